@@ -1,0 +1,164 @@
+import { fieldTime } from './row-writer';
+import { Slot, timeLayout, type Edge, type Shapes } from './shapes';
+import type { TableBuilder } from './table-builder';
+
+// A standard global in Node, browsers and workers alike, though not in the language's own typings.
+declare const TextEncoder: new () => { encodeInto(text: string, into: Uint8Array): { read: number; written: number } };
+
+const [NEWLINE, SPACE, DOT, ZERO, COLON, LOWER_A, LOWER_F, LOWER_X] = Array.from('\n .0:afx', (character) => character.charCodeAt(0));
+/** Room to compare a whole literal past the end of a block. */
+const PADDING = 2048;
+/** Longer numbers are not exact when built digit by digit. */
+const MOST_DIGITS = 15;
+const NO_MATCH = -1;
+
+/** The fast path: reads lines of a known shape straight into columns, with the grammar's range checks. Any other line is not its business. */
+export class ShapeScanner {
+  /** The longest line that it has read. */
+  width = 0;
+  private readonly encoder = new TextEncoder();
+  private block = '';
+  private bytes = new Uint8Array(0);
+  private view = new DataView(this.bytes.buffer);
+  private readonly times = new Map<string, number>();
+
+  constructor(private readonly shapes: Shapes, private readonly builder: TableBuilder) {}
+
+  load(block: string): void {
+    if (this.bytes.length < block.length + PADDING) {
+      this.bytes = new Uint8Array(block.length * 2 + PADDING);
+      this.view = new DataView(this.bytes.buffer);
+    }
+    this.block = block;
+    const { read, written } = this.encoder.encodeInto(block, this.bytes);
+    // One byte a character keeps offsets equal in both. No shape holds DEL, so those lines go to the grammar.
+    if (read !== block.length || written !== read) this.encoder.encodeInto(block.replace(/[\u0080-\uffff]/g, '\x7f'), this.bytes);
+  }
+
+  knows(start: number): boolean {
+    this.shapes.bind();
+    const end = this.readLine(start, this.builder.size);
+    this.builder.discard();
+    return end !== NO_MATCH;
+  }
+
+  /**
+   * Reads known lines from `start`, numbering them from `line`, and returns where it stopped.
+   * It gives the last one back unread, because the line after it may be its wrapped tail.
+   */
+  readRun(start: number, line: number): number {
+    const { builder, block } = this;
+    const first = builder.size;
+    let [at, previous] = [start, start];
+    while (at < block.length) {
+      this.shapes.bind();
+      const end = this.readLine(at, builder.size);
+      if (end === NO_MATCH) break;
+      builder.table.line[builder.size] = line + builder.size - first;
+      builder.commit();
+      if (end - at - 1 > this.width) this.width = end - at - 1;
+      previous = at;
+      at = end;
+    }
+    builder.discard();
+    if (builder.size > first) builder.takeBack();
+    return previous;
+  }
+
+  /** Returns where the next line starts. */
+  private readLine(start: number, row: number): number {
+    const { bytes, view } = this;
+    let at = start;
+    let edge = this.shapes.root.child;
+    while (edge !== undefined) {
+      const { words, slot } = edge;
+      const last = words.length - 1;
+      let word = 0;
+      while (word < last && view.getInt32(at + 4 * word, true) === words[word]) word++;
+      if (word < last || (view.getInt32(at + 4 * last, true) & edge.lastMask) !== words[last]) {
+        edge = edge.sibling;
+        continue;
+      }
+
+      const from = at + edge.length;
+      let end = from;
+      if (slot === Slot.NUMBER || slot === Slot.WIDE_NUMBER) {
+        let value = 0;
+        for (let digit = bytes[end] - ZERO; digit >>> 0 < 10; digit = bytes[++end] - ZERO) value = value * 10 + digit;
+        if (end === from || end - from > MOST_DIGITS || value > edge.most || bytes[end] === LOWER_X) end = NO_MATCH;
+        else if (edge.ints !== undefined) edge.ints[row] = value;
+        else if (edge.floats !== undefined) edge.floats[row] = value + 1;
+      } else if (slot === Slot.ADDRESS) {
+        end = this.readAddress(from, edge.ints as Int32Array, row);
+      } else if (slot === Slot.END) {
+        while (bytes[end] === SPACE) end++;
+        if (bytes[end] === NEWLINE) {
+          const { constants } = edge;
+          for (let index = 0; index < constants.length; index++) constants[index].cells[row] = constants[index].value;
+          return end + 1;
+        }
+        end = NO_MATCH;
+      } else {
+        end = slot === Slot.TIME ? this.readTime(from, edge, row) : this.readLabels(from, edge, row);
+      }
+
+      if (end === NO_MATCH) {
+        edge = edge.sibling;
+      } else {
+        at = end;
+        edge = edge.child;
+      }
+    }
+    return NO_MATCH;
+  }
+
+  private readAddress(from: number, column: Int32Array, row: number): number {
+    const { bytes } = this;
+    let at = from;
+    let bits = 0;
+    for (let octet = 0; octet < 4; octet++) {
+      let value = bytes[at++] - ZERO;
+      if (value >>> 0 > 9) break;
+      // No digit may follow a leading zero.
+      for (let digit = bytes[at] - ZERO; digit >>> 0 < 10 && value > 0 && value < 26; digit = bytes[++at] - ZERO) value = value * 10 + digit;
+      if (value > 255) break;
+      bits = (bits << 8) | value;
+      if (octet === 3 && bits >>> 28 !== 15 && (bytes[at] - ZERO) >>> 0 > 9) {
+        column[row] = bits;
+        return at;
+      }
+      if (bytes[at++] !== DOT) break;
+    }
+    at = from;
+    while (isHex(bytes[at]) || bytes[at] === COLON || bytes[at] === DOT) at++;
+    const code = this.builder.address(this.block.slice(from, at));
+    if (code === undefined) return NO_MATCH;
+    column[row] = code;
+    return at;
+  }
+
+  private readTime(from: number, { layout, floats }: Edge, row: number): number {
+    const text = this.block.slice(from, from + layout.length);
+    const key = layout + text;
+    let ms = this.times.get(key);
+    if (ms === undefined) {
+      ms = (timeLayout(text) === layout && fieldTime(text)?.ms) || 0;
+      if (this.times.size > 10_000) this.times.clear();
+      this.times.set(key, ms);
+    }
+    if (ms === 0) return NO_MATCH;
+    if (floats) floats[row] = ms + 1;
+    return from + layout.length;
+  }
+
+  private readLabels(from: number, { floats }: Edge, row: number): number {
+    const { bytes } = this;
+    let end = from + 2;
+    while (isHex(bytes[end])) end++;
+    if (bytes[from] !== ZERO || bytes[from + 1] !== LOWER_X || end === from + 2) return NO_MATCH;
+    if (floats) floats[row] = this.builder.noteIndex(this.block.slice(from, end)) + 1;
+    return end;
+  }
+}
+
+const isHex = (byte: number): boolean => (byte - ZERO) >>> 0 < 10 || (byte >= LOWER_A && byte <= LOWER_F);

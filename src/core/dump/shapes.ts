@@ -1,0 +1,134 @@
+import { isIcmp, TCP, UDP } from '../model/protocols';
+import { SCALAR_KEYS, SIDES, TUPLE_KEYS, type Extra, type Snapshot } from '../model/snapshot';
+import { detached } from '../model/words';
+import { ruleOf, type FieldRule } from './field-rules';
+import type { Field, PrintedRow } from './printed-row';
+import type { TableBuilder } from './table-builder';
+
+// A shape is a line that the grammar accepted, with its values taken out. A table of millions has a few dozen.
+
+export const Slot = { END: 0, NUMBER: 1, WIDE_NUMBER: 2, ADDRESS: 3, TIME: 4, LABELS: 5 } as const;
+
+/** A step through a line: literal text, then a value. Every edge has the same fields, which keeps the scanner's code monomorphic. */
+export class Edge {
+  /** The literal in little-endian words; the last is padded, and `lastMask` covers its real bytes. */
+  readonly words: Int32Array;
+  readonly lastMask: number;
+  readonly length: number;
+  readonly most: number;
+  /** The first of the edges that may follow, and the next to try when this one fails. */
+  child: Edge | undefined = undefined;
+  sibling: Edge | undefined = undefined;
+  ints: Int32Array | undefined = undefined;
+  floats: Float64Array | undefined = undefined;
+  /** At the end of a shape: what the example row held in the columns that no slot fills. */
+  constants: Constant[] = [];
+
+  /** `layout` is, for a time, the example's text with digits as 0 and letters as a. */
+  constructor(readonly literal: string, readonly slot: number, readonly rule: FieldRule | undefined, readonly layout: string) {
+    this.length = literal.length;
+    this.words = new Int32Array(Math.max(1, Math.ceil(literal.length / 4)));
+    for (let at = 0; at < literal.length; at++) this.words[at >> 2] |= literal.charCodeAt(at) << (8 * (at & 3));
+    const spare = this.words.length * 4 - literal.length;
+    this.lastMask = spare === 4 ? 0 : -1 >>> (8 * spare) | 0;
+    this.most = rule?.most ?? 0;
+  }
+}
+
+export interface Constant {
+  column: (builder: TableBuilder) => Int32Array | Float64Array;
+  cells: Int32Array | Float64Array;
+  value: number;
+}
+
+/** Past these, a line is left to the grammar, so that a table of ever new shapes costs no more than linear time. */
+const MOST_EDGES = 20_000;
+const MOST_SIBLINGS = 64;
+const LONGEST_SHAPE = 1024;
+
+export const timeLayout = (text: string): string => text.replace(/[A-Za-z]/g, 'a').replace(/\d/g, '0');
+
+function slotOf(field: Field, rule: FieldRule, builder: TableBuilder): number | undefined {
+  if (rule.kind === 'address') return builder.address(field.value) === undefined ? undefined : Slot.ADDRESS;
+  // A time with a zone in letters may mean something else with other letters.
+  if (rule.kind === 'time') return /[A-Z]{2}|Z/.test(field.value) ? undefined : Slot.TIME;
+  if (rule.kind === 'note') return field.key === 'labels' && /^0x[\da-f]+$/.test(field.value) ? Slot.LABELS : undefined;
+  if (!/^\d+$/.test(field.value)) return undefined;
+  return rule.column ? Slot.NUMBER : Slot.WIDE_NUMBER;
+}
+
+/** Rows whose meaning depends on their values (zero ports as filler, a timeout that may be the protocol) stay with the grammar. */
+function isLearnable({ form, fields }: PrintedRow, protocol: number): boolean {
+  const has = (key: string): boolean => fields.some((field) => field.key === key);
+  const whole = form === 'ovs' || (form === 'list' && has('name') && has('number') && (has('event') || !fields.at(-1)?.side));
+  const keys = fields.filter((field) => field.key !== 'flag').map((field) => `${field.side}.${field.key}`);
+  const plain = !has('srckey') && (protocol === TCP || protocol === UDP ? !has('type') : isIcmp(protocol) && !has('sport'));
+  return whole && plain && new Set(keys).size === keys.length;
+}
+
+const INT_COLUMNS: readonly ((table: Snapshot) => Int32Array)[] = [
+  ...SCALAR_KEYS.filter((key) => key !== 'line').map((key) => (table: Snapshot) => table[key]),
+  ...SIDES.flatMap((side) => TUPLE_KEYS.map((key) => (table: Snapshot) => table[side][key])),
+];
+
+export class Shapes {
+  /** Its children are the first steps of every shape. */
+  readonly root = new Edge('', Slot.END, undefined, '');
+  private readonly edges: Edge[] = [];
+  private boundTo: Snapshot | undefined;
+
+  constructor(private readonly builder: TableBuilder) {}
+
+  /** Learns from the builder's open row, which the grammar read from `text` without complaint. */
+  learn(indent: string, text: string, printed: PrintedRow): void {
+    const { builder } = this;
+    const { table, size: row } = builder;
+    if (this.edges.length > MOST_EDGES || text.length > LONGEST_SHAPE || /[^\t -~]/.test(indent + text) || !isLearnable(printed, table.protocol[row])) return;
+    const filled = new Set<unknown>();
+    let [edge, from]: [Edge | undefined, number] = [this.root, 0];
+    for (const field of printed.fields) {
+      const rule = ruleOf(field);
+      const slot = rule && slotOf(field, rule, builder);
+      if (!rule || !slot) continue;
+      const literal = (edge === this.root ? indent : '') + text.slice(from, field.valueStart);
+      edge = edge && this.step(edge, literal, slot, rule, slot === Slot.TIME ? timeLayout(field.value) : '');
+      filled.add(rule.column?.(table) ?? rule.extra);
+      from = field.end;
+    }
+    const end = edge === this.root ? undefined : edge && this.step(edge, text.slice(from), Slot.END, undefined, '');
+    if (!end || end.constants.length > 0) return;
+    const extras = (Object.keys(table.extras) as Extra[]).filter((name) => !filled.has(name) && table.extras[name]?.[row]);
+    end.constants = [
+      ...INT_COLUMNS.filter((column) => !filled.has(column(table))).map((column) => (own: TableBuilder) => column(own.table)),
+      ...extras.map((name) => (own: TableBuilder) => own.extraColumn(name)),
+    ].map((column) => ({ column, cells: column(builder), value: column(builder)[row] }));
+  }
+
+  /** Points every edge at the builder's current columns, which change when they grow. */
+  bind(): void {
+    if (this.boundTo === this.builder.table) return;
+    this.boundTo = this.builder.table;
+    for (const edge of this.edges) this.bindEdge(edge);
+  }
+
+  private bindEdge(edge: Edge): void {
+    edge.ints = edge.rule?.column?.(this.builder.table);
+    edge.floats = edge.rule?.extra && this.builder.extraColumn(edge.rule.extra);
+    for (const constant of edge.constants) constant.cells = constant.column(this.builder);
+  }
+
+  private step(parent: Edge, literal: string, slot: number, rule: FieldRule | undefined, layout: string): Edge | undefined {
+    let [last, siblings]: [Edge | undefined, number] = [undefined, 0];
+    for (let edge = parent.child; edge; edge = edge.sibling, siblings++) {
+      if (edge.literal === literal && edge.slot === slot && edge.rule === rule && edge.layout === layout) return edge;
+      last = edge;
+    }
+    if (siblings >= MOST_SIBLINGS) return undefined;
+    const edge = new Edge(detached(literal), slot, rule, layout);
+    if (last) last.sibling = edge;
+    else parent.child = edge;
+    this.edges.push(edge);
+    this.bindEdge(edge);
+    return edge;
+  }
+}

@@ -1,0 +1,82 @@
+import { InputError } from '../model/problem';
+import { mapColumns, sliceRows, type Extra, type Snapshot, type TupleColumns } from '../model/snapshot';
+import { ABSENT, addressCode, canonicalAddress, ipv4Bits, MOST_TEXTS, textIndex, Texts } from '../model/values';
+import { detached, digits } from '../model/words';
+
+export const MOST_ENTRIES = 20_000_000;
+
+/** Grows a snapshot row by row. Writers fill row `size` and then `commit` or `discard` it. */
+export class TableBuilder {
+  table: Snapshot;
+  size = 0;
+  readonly texts = new Texts();
+  private readonly notes = new Texts();
+  /** Codes by spelling, so that each IPv6 address is parsed once. */
+  private readonly spellings = new Map<string, number>();
+  private capacity: number;
+
+  /** Memory that is never written costs nothing, so a generous `expectedRows` is cheaper than growing. */
+  constructor(expectedRows: number) {
+    this.capacity = Math.min(Math.max(Math.ceil(expectedRows), 64), MOST_ENTRIES + 1);
+    const column = (): Int32Array => new Int32Array(this.capacity);
+    const tuple = (): TupleColumns => ({ src: column(), dst: column(), sport: column(), dport: column() });
+    this.table = {
+      size: 0, line: column(), protocol: column(), zone: column(), state: column(), flags: column(), timeout: column(),
+      original: tuple(), reply: tuple(), extras: {}, texts: this.texts.list, notes: this.notes.list,
+    };
+  }
+
+  begin(line: number): number {
+    const { table, size: row } = this;
+    table.line[row] = line;
+    table.zone[row] = table.flags[row] = 0;
+    table.protocol[row] = table.state[row] = table.timeout[row] = ABSENT;
+    for (const tuple of [table.original, table.reply]) tuple.src[row] = tuple.dst[row] = tuple.sport[row] = tuple.dport[row] = ABSENT;
+    return row;
+  }
+
+  commit(): void {
+    if (++this.size > MOST_ENTRIES) throw new InputError(`more than the limit of ${digits(MOST_ENTRIES)} entries.`);
+    if (this.size < this.capacity) return;
+    this.capacity = Math.min(this.capacity * 2, MOST_ENTRIES + 1);
+    this.table = mapColumns(this.table, <T extends Int32Array | Float64Array>(column: T) => {
+      const grown = column instanceof Int32Array ? new Int32Array(this.capacity) : new Float64Array(this.capacity);
+      grown.set(column);
+      return grown as T;
+    });
+  }
+
+  discard(): void {
+    for (const column of Object.values(this.table.extras)) if (column[this.size]) column[this.size] = 0;
+  }
+
+  /** Undoes the last commit. */
+  takeBack(): void {
+    this.size--;
+    this.discard();
+  }
+
+  extraColumn(name: Extra): Float64Array {
+    return (this.table.extras[name] ??= new Float64Array(this.capacity));
+  }
+
+  noteIndex(text: string): number {
+    return textIndex(this.notes.codeOf(text));
+  }
+
+  /** The code of an address in any valid spelling. */
+  address(text: string): number | undefined {
+    if (!text.includes(':')) return ipv4Bits(text) === undefined ? undefined : addressCode(text, this.texts);
+    let code = this.spellings.get(text);
+    if (code !== undefined) return code;
+    const canonical = canonicalAddress(text);
+    if (canonical === undefined) return undefined;
+    code = this.texts.codeOf(canonical);
+    if (this.spellings.size < MOST_TEXTS) this.spellings.set(detached(text), code);
+    return code;
+  }
+
+  finish(): Snapshot {
+    return sliceRows(this.table, 0, this.size);
+  }
+}
