@@ -1,0 +1,43 @@
+import type { Location } from '../model/problem';
+import type { Scope } from '../model/scope';
+import type { Stamp } from '../model/time';
+
+export const STRENGTHS = ['possible', 'likely', 'proven'] as const;
+export type Strength = (typeof STRENGTHS)[number];
+
+export const rank = (strength: Strength): number => STRENGTHS.indexOf(strength);
+
+/** One line of a log that speaks of a flush. */
+export interface Mention {
+  line: number;
+  text: string;
+  strength: Strength;
+  scope: Scope;
+  /** Who or what the line is from, as a noun phrase. */
+  source: string;
+  time?: Stamp;
+  host?: string;
+  /** The port or router that a zone was given to or taken from. */
+  owner?: string;
+}
+
+export interface Evidence extends Location {
+  text?: string;
+  strength: Strength;
+}
+
+/** One event: the lines of one scope and host within a second. With no evidence, it was inferred from the dumps. */
+export interface Flush {
+  strength: Strength;
+  scope: Scope;
+  source: string;
+  time?: Stamp;
+  /** The log printed no year, so `time` has an assumed one. */
+  yearAssumed?: boolean;
+  host?: string;
+  /** The strongest line comes first. */
+  evidence: Evidence[];
+  owners: string[];
+  /** For deletions that name their entries: rows of the table of that log. They take the place of the scope. */
+  deleted?: { log: number; rows: number[] };
+}
