@@ -1,0 +1,98 @@
+import { TIME_WAIT } from '../model/protocols';
+import type { Scope } from '../model/scope';
+import type { Snapshot } from '../model/snapshot';
+import { addressOf, differ, isText } from '../model/values';
+import { counted, digits, duration, entries } from '../model/words';
+import type { Pairing } from './pairing';
+import type { Renumbering } from './renumbering';
+import { Sign } from './signs';
+import { Tally } from './tally';
+
+/** A flush that only the dumps show. */
+export interface Inferred {
+  scope: Scope;
+  tally: Tally;
+}
+
+/** One address among many needs more than a stray pickup or two. */
+const FEWEST_PICKUPS_FOR_A_VIP = 3;
+/** This many services at once is no longer the deletion of one. */
+const TOO_MANY_VIPS = 3;
+/** A quiet node loses up to half of its entries between dumps; a flushed zone loses seven tenths or more. */
+const MORE_THAN_CHURN = 2 / 3;
+
+interface ZoneSplit {
+  vips: Map<number, Tally>;
+  outside: Tally;
+}
+
+/** In each zone with pickups, tallies each VIP that has one, and then all that lies outside the VIPs that look flushed. */
+function splitByVip({ zone, original, reply, size }: Snapshot, signs: Uint16Array, looksFlushed: (zone: number, vip: Tally) => boolean): Map<number, ZoneSplit> {
+  const splits = new Map<number, ZoneSplit>();
+  for (let row = 0; row < size; row++) {
+    if (!(signs[row] & Sign.MIDSTREAM) || isText(zone[row])) continue;
+    const split = splits.get(zone[row]) ?? { vips: new Map<number, Tally>(), outside: new Tally() };
+    splits.set(zone[row], split);
+    if (differ(original.dst[row], reply.src[row]) && !split.vips.has(original.dst[row])) split.vips.set(original.dst[row], new Tally());
+  }
+  if (splits.size === 0) return splits;
+  for (let row = 0; row < size; row++) splits.get(zone[row])?.vips.get(original.dst[row])?.add(signs[row]);
+  for (const [number, { vips }] of splits) for (const [vip, tally] of vips) if (!looksFlushed(number, tally)) vips.delete(vip);
+  for (let row = 0; row < size; row++) {
+    const split = splits.get(zone[row]);
+    if (split && !split.vips.has(original.dst[row])) split.outside.add(signs[row]);
+  }
+  return splits;
+}
+
+/** The narrowest scopes that account for the entries that were re-created mid-stream. */
+export function inferFlushes(before: Snapshot, signs: Uint16Array, zones: ReadonlyMap<number, Tally>, testable: boolean): Inferred[] {
+  const zoneShows = (zone: number): boolean => zones.get(zone)?.showsFlush(testable) ?? false;
+  const splits = splitByVip(before, signs, (zone, vip) => vip.showsFlush(testable) && (vip.midstream >= FEWEST_PICKUPS_FOR_A_VIP || zoneShows(zone)));
+  const inferred = [...splits].flatMap(([zone, { vips, outside }]): Inferred[] => {
+    const tally = zones.get(zone) ?? new Tally();
+    const beyondVips = vips.size === 0 || vips.size >= TOO_MANY_VIPS || outside.total === 0 || outside.showsFlush(testable)
+      || (outside.translatedTcp > 0 && outside.translatedTcpGone >= outside.translatedTcp * MORE_THAN_CHURN);
+    if (zoneShows(zone) && beyondVips) return [{ scope: { zone }, tally }];
+    return [...vips].map(([vip, own]) => ({ scope: { zone, dst: addressOf(vip, before.texts) }, tally: own }));
+  });
+
+  const flushed = new Set(inferred.filter(({ scope }) => scope.dst === undefined).map(({ scope }) => scope.zone));
+  if (flushed.size < 2 || [...zones].some(([zone, tally]) => !flushed.has(zone) && tally.paired > 0)) return inferred;
+  const all = new Tally();
+  for (const sign of signs) all.add(sign);
+  return [{ scope: {}, tally: all }];
+}
+
+const TIME_WAIT_LIMIT = 120;
+const ENOUGH_TIME_WAITS = 10;
+
+function oldestTimeWait(table: Snapshot, covers: (row: number) => boolean): { count: number; age: number } {
+  let [count, least] = [0, TIME_WAIT_LIMIT];
+  for (let row = 0; row < table.size; row++) {
+    if (table.state[row] !== TIME_WAIT || table.timeout[row] < 0 || !covers(row)) continue;
+    count++;
+    least = Math.min(least, table.timeout[row]);
+  }
+  return { count, age: TIME_WAIT_LIMIT - least };
+}
+
+/** A busy scope always has TIME_WAIT entries of every age up to their limit. If the oldest is young, that is the age of the flush. */
+export function flushAge({ before, after }: Pairing, covers: (table: Snapshot) => (row: number) => boolean): number | undefined {
+  const [was, is] = [oldestTimeWait(before, covers(before)), oldestTimeWait(after, covers(after))];
+  return was.count >= ENOUGH_TIME_WAITS && is.count >= ENOUGH_TIME_WAITS && was.age >= TIME_WAIT_LIMIT - 10 && is.age < was.age - 20 ? is.age : undefined;
+}
+
+/** What the dumps show in a scope, as sentences. */
+export function reasonsFrom(tally: Tally, testable: boolean, renumbering: Renumbering, age: number | undefined): string[] {
+  const { midstream, witnesses, disturbed, livePaired, total, paired, idle } = tally;
+  const moves = [...renumbering.zones].slice(0, 3).map(([from, to]) => `zone ${from} became zone ${to}`).join(', ');
+  return [
+    midstream > 0 && `${digits(midstream)} of ${counted(witnesses, 'live flow')} in both dumps ${midstream === 1 ? 'was' : 'were'} re-created mid-stream.`,
+    midstream === 0 && disturbed > 0 && `${digits(disturbed)} of ${counted(livePaired, 'live flow')} in both dumps changed binding or entry.`,
+    paired < total && `${digits(total - paired)} of ${entries(total)} vanished.`,
+    testable && idle > 0 && `None of its ${counted(idle, 'idle connection')} lived through, while idle entries elsewhere did.`,
+    age !== undefined && `Its oldest TIME_WAIT entry is ${duration(age)} old, so the flush came about that long before the second dump.`,
+    moves !== '' && midstream > 0 && `The same flows moved to other zone numbers (${moves}), as when ovn-controller meets a router as new.`,
+  ].filter((reason) => reason !== false);
+}

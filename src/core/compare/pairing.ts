@@ -1,0 +1,112 @@
+import { hasPorts } from '../model/protocols';
+import { bindingKey, keyOf, RowIndex } from '../model/row-index';
+import { isPickup, natOf, type Snapshot } from '../model/snapshot';
+import { ABSENT } from '../model/values';
+
+export const NONE = -1;
+export const Match = { NONE: 0, SAME_BINDING: 1, OTHER: 2, REPEAT: 3 } as const;
+
+/** Rows of the after table for each row of the before table. Both must share their codes. */
+export interface Pairing {
+  before: Snapshot;
+  after: Snapshot;
+  /** The entry with the same original tuple or, failing that, the same reply tuple. */
+  successor: Int32Array;
+  /** The entry whose original tuple is the old reply tuple. */
+  swapped: Int32Array;
+  beforeMatch: Uint8Array;
+  afterMatch: Uint8Array;
+  /** The rows that did not keep their binding, on each side. */
+  oldRows: Int32Array;
+  newRows: Int32Array;
+  /** Unanswered pickups before that are translated entries after: the damage of a flush, seen backwards. */
+  undonePickups: number;
+}
+
+function rowsWith(matches: Uint8Array, wanted: number): Int32Array {
+  const rows = new Int32Array(matches.length);
+  let count = 0;
+  for (let row = 0; row < matches.length; row++) if (matches[row] === wanted) rows[count++] = row;
+  return rows.subarray(0, count);
+}
+
+/** A tuple belongs to one entry in a table, so an entry that kept both of its tuples can pair with no other. */
+function pairSameBindings({ before, after, successor, beforeMatch, afterMatch }: Pairing): void {
+  const [beforeKey, afterKey] = [bindingKey(before), bindingKey(after)];
+  const index = new RowIndex(beforeKey, before.size);
+  for (let row = 0; row < before.size; row++) if (index.add(row) !== NONE) beforeMatch[row] = Match.REPEAT;
+  let unmatched = 0;
+  for (let row = 0; row < after.size; row++) {
+    const old = index.find(afterKey, row);
+    if (old === NONE) unmatched++;
+    else if (successor[old] !== NONE) afterMatch[row] = Match.REPEAT;
+    else [successor[old], beforeMatch[old], afterMatch[row]] = [row, Match.SAME_BINDING, Match.SAME_BINDING];
+  }
+  const fresh = new RowIndex(afterKey, unmatched);
+  for (let row = 0; row < after.size; row++) if (afterMatch[row] === Match.NONE && fresh.add(row) !== NONE) afterMatch[row] = Match.REPEAT;
+}
+
+/** XML and `-o save` leave out ICMP ids and OVS leaves out GRE keys. What one side does not print cannot tell entries apart. */
+function pairPortless({ before, after, successor, beforeMatch, afterMatch }: Pairing): void {
+  const isPortless = (table: Snapshot, row: number): boolean => !hasPorts(table.protocol[row]);
+  const isVague = (table: Snapshot, row: number): boolean => isPortless(table, row) && table.reply.sport[row] === ABSENT;
+  const key = ({ protocol, zone, original, reply }: Snapshot, row: number): string =>
+    [protocol[row], zone[row], original.src[row], original.dst[row], reply.src[row], reply.dst[row]].join();
+  const vagueProtocols = new Set<number>();
+  for (const table of [before, after]) for (let row = 0; row < table.size; row++) if (isVague(table, row)) vagueProtocols.add(table.protocol[row]);
+  if (vagueProtocols.size === 0) return;
+
+  // A row that repeats only because its id is missing is an entry of its own.
+  const isOpen = (table: Snapshot, matches: Uint8Array, row: number): boolean => vagueProtocols.has(table.protocol[row])
+    && (matches[row] === Match.NONE || (matches[row] === Match.REPEAT && isVague(table, row)));
+  const waiting = new Map<string, number[]>();
+  for (let row = after.size - 1; row >= 0; row--) {
+    if (!isOpen(after, afterMatch, row)) continue;
+    const rows = waiting.get(key(after, row)) ?? [];
+    rows.push(row);
+    waiting.set(key(after, row), rows);
+  }
+  for (let row = 0; row < before.size; row++) {
+    const rows = isOpen(before, beforeMatch, row) ? waiting.get(key(before, row)) : undefined;
+    const next = rows?.at(-1);
+    if (next === undefined || isVague(before, row) === isVague(after, next)) continue;
+    rows?.pop();
+    [successor[row], beforeMatch[row], afterMatch[next]] = [next, Match.SAME_BINDING, Match.SAME_BINDING];
+  }
+}
+
+function pairChangedBindings(pairing: Pairing): void {
+  const { before, after, successor, swapped, beforeMatch, afterMatch, oldRows, newRows } = pairing;
+  const [byOriginal, byReply] = [after.original, after.reply].map((tuple) => new RowIndex(keyOf(after, tuple), newRows.length));
+  for (let index = 0; index < newRows.length; index++) {
+    byOriginal.add(newRows[index]);
+    byReply.add(newRows[index]);
+  }
+  const [original, reply] = [keyOf(before, before.original), keyOf(before, before.reply)];
+  for (let index = 0; index < oldRows.length; index++) {
+    const row = oldRows[index];
+    const same = byOriginal.find(original, row);
+    successor[row] = same === NONE ? byReply.find(reply, row) : same;
+    const turned = byOriginal.find(reply, row);
+    if (turned !== successor[row]) swapped[row] = turned;
+    if (successor[row] !== NONE) beforeMatch[row] = afterMatch[successor[row]] = Match.OTHER;
+    if (swapped[row] !== NONE) beforeMatch[row] = afterMatch[swapped[row]] = Match.OTHER;
+    if (!isPickup(before, row)) continue;
+    const restored = same === NONE ? byReply.find(original, row) : same;
+    if (restored !== NONE && natOf(after, restored) && !isPickup(after, restored)) pairing.undonePickups++;
+  }
+}
+
+export function pair(before: Snapshot, after: Snapshot): Pairing {
+  const pairing: Pairing = {
+    before, after, successor: new Int32Array(before.size).fill(NONE), swapped: new Int32Array(before.size).fill(NONE),
+    beforeMatch: new Uint8Array(before.size), afterMatch: new Uint8Array(after.size),
+    oldRows: new Int32Array(0), newRows: new Int32Array(0), undonePickups: 0,
+  };
+  pairSameBindings(pairing);
+  pairPortless(pairing);
+  pairing.oldRows = rowsWith(pairing.beforeMatch, Match.NONE);
+  pairing.newRows = rowsWith(pairing.afterMatch, Match.NONE);
+  pairChangedBindings(pairing);
+  return pairing;
+}
