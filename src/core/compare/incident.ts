@@ -8,6 +8,9 @@ import { compare, type CompareOptions, type Comparison } from './comparison';
 /** Two or more dumps in order, each compared with the next. */
 export interface Incident {
   readings: readonly Reading[];
+  logs: readonly Log[];
+  options: CompareOptions;
+  dumps: readonly Dump[];
   steps: Comparison[];
   /** The index of the step with the most damage. */
   worst: number;
@@ -24,16 +27,19 @@ function isWorse(a: Comparison, b: Comparison): boolean {
   return (damage(a).map((count, index) => count - theirs[index]).find((difference) => difference !== 0) ?? 0) > 0;
 }
 
+export function compareDumps(dumps: readonly Dump[], logs: readonly Log[], options: CompareOptions): Pick<Incident, 'logs' | 'options' | 'dumps' | 'steps' | 'worst'> {
+  // The times given are those of the first dump and the last.
+  const steps = dumps.slice(1).map((after, index) => compare(dumps[index], after, logs, {
+    ...options, beforeTime: index === 0 ? options.beforeTime : undefined, afterTime: index === dumps.length - 2 ? options.afterTime : undefined,
+  }));
+  return { logs, options, dumps, steps, worst: steps.reduce((found, step, index) => (isWorse(step, steps[found]) ? index : found), 0) };
+}
+
 /** One reading is split into its dumps; several are one dump each. */
 export function compareReadings(readings: readonly Reading[], logs: readonly Log[], options: CompareOptions): Incident {
   const { dumps, problems }: { dumps: Dump[]; problems: Problem[] } = readings.length === 1 ? splitDumps(readings[0]) : { dumps: readings.map(wholeDump), problems: [] };
   if (dumps.length > MOST_DUMPS) {
     throw new InputError(`${dumps[0].file}: text between the entries splits it into ${counted(dumps.length, 'dump')}, past the limit of ${digits(MOST_DUMPS)}.`);
   }
-  // The times given are those of the first dump and the last.
-  const steps = dumps.slice(1).map((after, index) => compare(dumps[index], after, logs, {
-    ...options, beforeTime: index === 0 ? options.beforeTime : undefined, afterTime: index === dumps.length - 2 ? options.afterTime : undefined,
-  }));
-  const worst = steps.reduce((found, step, index) => (isWorse(step, steps[found]) ? index : found), 0);
-  return { readings, steps, worst, problems: [...readings.flatMap((reading) => reading.problems), ...problems, ...logs.flatMap((log) => log.problems)] };
+  return { readings, ...compareDumps(dumps, logs, options), problems: [...readings.flatMap((reading) => reading.problems), ...problems, ...logs.flatMap((log) => log.problems)] };
 }

@@ -15,6 +15,8 @@ export class Tally {
   paired = 0;
   live = 0;
   livePaired = 0;
+  /** Paired live flows with no sign of a new entry or binding. */
+  kept = 0;
   /** Paired live flows that could show a flush: TCP, and others that do. */
   witnesses = 0;
   midstream = 0;
@@ -39,6 +41,7 @@ export class Tally {
     }
     if (!(signs & Sign.PAIRED)) return;
     this.livePaired++;
+    if (!(signs & (Sign.CHANGED | Sign.RENEWED))) this.kept++;
     if (signs & (Sign.TCP | Sign.MIDSTREAM)) this.witnesses++;
     if (signs & Sign.MIDSTREAM) this.midstream++;
     if (!(signs & Sign.EXPIRABLE) && (signs & Sign.CHANGED || (signs & Sign.TCP && signs & Sign.RENEWED))) this.disturbed++;

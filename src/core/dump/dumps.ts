@@ -1,10 +1,10 @@
 import { InputError, type Problem } from '../model/problem';
 import { keyOf, RowIndex } from '../model/row-index';
 import { ANY_EVENT, extra, sameTuple, sliceRows, type Snapshot } from '../model/snapshot';
+import type { Origin } from '../model/source';
 import { addressOf, isText } from '../model/values';
 import { entries } from '../model/words';
 import type { Reading } from './dump-reader';
-import type { Origin } from './origin';
 import type { Part } from './parts';
 
 /** The table at one moment. */

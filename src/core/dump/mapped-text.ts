@@ -6,6 +6,13 @@ export interface Position {
   column: number;
 }
 
+/** Characters of one line, from `start` up to `end`. */
+export interface Span {
+  line: number;
+  start: number;
+  end: number;
+}
+
 interface Piece extends Position {
   offset: number;
 }
@@ -36,6 +43,18 @@ export class MappedText {
   locate(offset: number): Position {
     const piece = this.pieces[this.pieceAt(offset)];
     return { line: piece.line, column: piece.column + offset - piece.offset };
+  }
+
+  /** Where the characters from `start` up to `end` stand, a span for each line. */
+  spans(start: number, end: number): Span[] {
+    const spans: Span[] = [];
+    for (let offset = start; offset < end; offset++) {
+      const { line, column } = this.locate(offset);
+      const last = spans.at(-1);
+      if (last?.line === line) last.end = column + 1;
+      else spans.push({ line, start: column, end: column + 1 });
+    }
+    return spans;
   }
 
   slice(start: number, end = this.text.length): MappedText {

@@ -1,13 +1,7 @@
-import { findStamp, timeOfDay, type Stamp } from '../model/time';
+import type { Origin } from '../model/source';
+import { findStamp, timeOfDay } from '../model/time';
 
 export const CAPTURE_FORMAT = 1;
-
-/** When and where a dump was taken, from a line near it. */
-export interface Origin {
-  time?: Stamp;
-  host?: string;
-  bootId?: string;
-}
 
 const HEADER = /# conntrack-lens capture format=(\d+)((?: [a-z-]+=\S*)*)/;
 const WATCH = /\bEvery [\d.,]+s: /;

@@ -90,7 +90,7 @@ export class Shapes {
       const rule = ruleOf(field);
       const slot = rule && slotOf(field, rule, builder);
       if (!rule || !slot) continue;
-      const literal = (edge === this.root ? indent : '') + text.slice(from, field.valueStart);
+      const literal: string = (edge === this.root ? indent : '') + text.slice(from, field.valueStart);
       edge = edge && this.step(edge, literal, slot, rule, slot === Slot.TIME ? timeLayout(field.value) : '');
       filled.add(rule.column?.(table) ?? rule.extra);
       from = field.end;

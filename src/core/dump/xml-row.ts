@@ -1,5 +1,6 @@
 import sax from 'sax';
 import type { Side } from '../model/snapshot';
+import { quoted } from '../model/words';
 import type { Field, PrintedRow } from './printed-row';
 
 const TUPLE_ELEMENTS = new Set(['src', 'dst', 'sport', 'dport', 'srckey', 'dstkey', 'type', 'code', 'id', 'packets', 'bytes']);
@@ -44,7 +45,7 @@ export function parseXmlRow(text: string): PrintedRow {
   try {
     parser.write(text.slice(0, end + '</flow>'.length)).close();
   } catch (error) {
-    return { ...row, fault: { offset: parser.position, message: `the XML is not well formed (${(error as Error).message})` } };
+    return { ...row, fault: { offset: parser.position, message: `the XML is not well formed (${quoted((error as Error).message)})` } };
   }
   const [year, month, day, hour, minute, second] = CLOCK_PARTS.map((part) => clock.get(part));
   if (year) add('time', `${year}-${month}-${day} ${hour}:${minute}:${second}`);

@@ -41,6 +41,7 @@ export interface Analysis {
   reading: Reading;
   dump: Dump;
   logs: readonly Log[];
+  options: AnalyzeOptions;
   findings: Finding[];
   flushes: Flush[];
   zoneNames: ZoneNames;
@@ -80,7 +81,7 @@ export function analyze(reading: Reading, logs: readonly Log[], options: Analyze
   const zoneNames = new ZoneNames(logs);
   let shares: ReturnType<Analysis['shares']> | undefined;
   return {
-    reading, dump, logs, findings, flushes, zoneNames, hosts, shares: () => (shares ??= breakDown(subject, zoneNames)),
+    reading, dump, logs, options, findings, flushes, zoneNames, hosts, shares: () => (shares ??= breakDown(subject, zoneNames)),
     problems: [...reading.problems, ...caveatsOf(dump), ...logs.flatMap((log) => log.problems), ...problems, ...assumptions(logs, options)],
   };
 }

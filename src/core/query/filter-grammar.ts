@@ -37,14 +37,14 @@ const TOKENS = [Space, Comparator, And, Or, Not, In, Open, Close, OpenSet, Close
 const found = (token: IToken): string => (token.tokenType === EOF ? 'the filter ends' : `found ${quoted(token.image)}`);
 
 class FilterParser extends EmbeddedActionsParser {
-  readonly expression: () => Expression = this.RULE('expression', () => {
+  readonly expression: () => Expression = this.RULE('expression', (): Expression => {
     const operands: Expression[] = [];
     this.AT_LEAST_ONE_SEP({ SEP: Or, DEF: () => operands.push(this.SUBRULE(this.conjunction)) });
     return { kind: 'or', operands };
   });
 
   /** Terms side by side are joined by an unwritten "and". */
-  private readonly conjunction: () => Expression = this.RULE('conjunction', () => {
+  private readonly conjunction: () => Expression = this.RULE('conjunction', (): Expression => {
     const operands = [this.SUBRULE(this.term)];
     this.MANY(() => {
       this.OPTION(() => this.CONSUME(And));

@@ -1,0 +1,41 @@
+import type { Problem } from '../model/problem';
+
+export const FORMATS = ['text', 'json', 'csv', 'markdown'] as const;
+export type Format = (typeof FORMATS)[number];
+
+/** Every text in a block may come from a file. Each format escapes it in its own way. */
+export type Block =
+  | { kind: 'heading' | 'paragraph'; text: string }
+  | { kind: 'code'; lines: string[] }
+  | { kind: 'item'; text: string; nested?: boolean; quote?: string };
+
+export type Cell = string | number | undefined;
+
+/** One result, ready for any format. Its long parts are generated as they are written. */
+export interface Report {
+  title: string;
+  /** A value that is a generator becomes an array. */
+  json: () => Record<string, unknown>;
+  /** `capped`: short enough for a ticket. */
+  blocks: (capped: boolean) => Iterable<Block>;
+  /** The first row holds the column names. */
+  table: () => Iterable<Cell[]>;
+  problems: Problem[];
+}
+
+/** The flows or entries that a report lists, and in words which those are. */
+export interface Selection {
+  ids: Int32Array;
+  note?: string;
+}
+
+export const heading = (text: string): Block => ({ kind: 'heading', text });
+export const paragraph = (text: string): Block => ({ kind: 'paragraph', text });
+export const item = (text: string): Block => ({ kind: 'item', text });
+export const subitem = (text: string, quote?: string): Block => ({ kind: 'item', text, nested: true, quote });
+
+export const describeProblem = ({ file, line, message }: Problem): string => `${file}${line === undefined ? '' : `:${line}`}: ${message}`;
+
+export function* mapIds<T>(ids: Int32Array, make: (id: number) => T): Generator<T> {
+  for (let at = 0; at < ids.length; at++) yield make(ids[at]);
+}
