@@ -15,7 +15,7 @@ const forNode = { ...common, platform: 'node', target: 'node20', external: ['vsc
 const results = await Promise.all([
   build({ ...forNode, entryPoints: { cli: 'src/cli/main.ts' }, banner: { js: '#!/usr/bin/env node' } }),
   build({ ...forNode, entryPoints: { extension: 'src/extension/main.ts', worker: 'src/worker/main.ts' } }),
-  build({ ...common, entryPoints: { webview: 'src/webview/main.tsx' }, target: 'chrome120', loader: { '.ttf': 'file' }, assetNames: '[name]' }),
+  build({ ...common, entryPoints: { webview: 'src/webview/main.tsx' }, target: 'chrome120', tsconfig: 'src/webview/tsconfig.json', loader: { '.ttf': 'file' }, assetNames: '[name]' }),
 ]);
 
 const bundled = results.flatMap(({ metafile }) => Object.values(metafile.outputs)).flatMap(({ inputs }) => Object.keys(inputs));

@@ -1,4 +1,5 @@
-// Installs code-server, a real VS Code that runs in a browser, into .cache/ for `npm start` and the end-to-end tests.
+// code-server is a real VS Code that runs in a browser. `npm start` and the end-to-end tests install it into .cache/.
+import { execFileSync, spawn } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
 import { npm, ROOT } from './run.mjs';
@@ -23,4 +24,44 @@ export function ensureCodeServer() {
     fs.writeFileSync(installed, '');
   }
   return path.join(home, 'out', 'node', 'entry.js');
+}
+
+/**
+ * Installs the packaged extension into a profile and serves VS Code on loopback.
+ * @param {{ profile: string, vsix: string, password?: string, settings?: Record<string, unknown>, flags?: string[] }} options
+ * @returns {Promise<{ url: string, stop: () => void }>}
+ */
+export async function serve({ profile, vsix, password, settings, flags = [] }) {
+  const [config, data] = [path.join(profile, 'config.yaml'), path.join(profile, 'data')];
+  fs.mkdirSync(path.join(data, 'User'), { recursive: true });
+  fs.writeFileSync(config, password ? `auth: password\npassword: "${password}"\n` : 'auth: none\n', { mode: 0o600 });
+  if (settings) fs.writeFileSync(path.join(data, 'User', 'settings.json'), JSON.stringify(settings));
+  const base = [ensureCodeServer(), '--config', config, '--user-data-dir', data, '--extensions-dir', path.join(profile, 'extensions')];
+  // code-server lets these variables override its configuration, or hand the call to a VS Code that is running.
+  const inherited = Object.entries(process.env).filter(([name]) => !/^(?:PORT|(?:HASHED_)?PASSWORD|VSCODE_.*|CODE_SERVER_.*|NODE_ENV)$/.test(name));
+  const env = { ...Object.fromEntries(inherited), XDG_DATA_HOME: profile, EXTENSIONS_GALLERY: '{}' };
+  execFileSync(process.execPath, [...base, '--force', '--install-extension', vsix], { env, stdio: 'pipe' });
+
+  const quiet = ['--disable-telemetry', '--disable-update-check', '--disable-proxy', '--disable-getting-started-override'];
+  const server = spawn(process.execPath, [...base, '--bind-addr', '127.0.0.1:0', ...quiet, ...flags], { env, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
+  const stop = () => {
+    process.off('exit', stop);
+    try {
+      process.kill(-Number(server.pid), 'SIGKILL');
+    } catch {
+      // It has ended already.
+    }
+  };
+  process.once('exit', stop);
+  let log = '';
+  const url = await new Promise((resolve, reject) => {
+    for (const stream of [server.stdout, server.stderr]) {
+      stream.on('data', (chunk) => {
+        const address = /listening on (http:\/\/127\.0\.0\.1:\d+)/.exec((log += chunk))?.[1];
+        if (address) resolve(address);
+      });
+    }
+    server.once('exit', () => reject(new Error(`code-server ended:\n${log}`)));
+  });
+  return { url, stop };
 }

@@ -40,5 +40,5 @@ export { FilterError } from './query/filter-grammar';
 export type { KeyedHash } from './report/anonymizer';
 export { detailMarkdown } from './report/comparison-report';
 export { describeProblem, FORMATS, type Format, type Report } from './report/document';
-export { printable, render } from './report/render';
+export { codeSpan, escapeMarkdown, printable, render } from './report/render';
 export { reportAnalysis, reportComparison, reportEntries, reportFlushes } from './report/reports';

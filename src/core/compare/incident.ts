@@ -1,6 +1,6 @@
 import type { Reading } from '../dump/dump-reader';
 import { splitDumps, wholeDump, type Dump } from '../dump/dumps';
-import type { Log } from '../logs/log-reader';
+import { logInProse, type Log } from '../logs/log-reader';
 import { InputError, type Problem } from '../model/problem';
 import { counted, digits } from '../model/words';
 import { compare, type CompareOptions, type Comparison } from './comparison';
@@ -36,7 +36,8 @@ export function compareDumps(dumps: readonly Dump[], logs: readonly Log[], optio
 }
 
 /** One reading is split into its dumps; several are one dump each. */
-export function compareReadings(readings: readonly Reading[], logs: readonly Log[], options: CompareOptions): Incident {
+export function compareReadings(readings: readonly Reading[], given: readonly Log[], options: CompareOptions): Incident {
+  const logs = [...given, ...readings.filter(({ file }) => !given.some((log) => log.file === file)).flatMap(logInProse)];
   const { dumps, problems }: { dumps: Dump[]; problems: Problem[] } = readings.length === 1 ? splitDumps(readings[0]) : { dumps: readings.map(wholeDump), problems: [] };
   if (dumps.length > MOST_DUMPS) {
     throw new InputError(`${dumps[0].file}: text between the entries splits it into ${counted(dumps.length, 'dump')}, past the limit of ${digits(MOST_DUMPS)}.`);

@@ -12,6 +12,8 @@ import { Tally } from './tally';
 export interface Inferred {
   scope: Scope;
   tally: Tally;
+  /** The code of `scope.dst`. */
+  vip?: number;
 }
 
 /** One address among many needs more than a stray pickup or two. */
@@ -45,17 +47,38 @@ function splitByVip({ zone, original, reply, size }: Snapshot, signs: Uint16Arra
   return splits;
 }
 
+/** A deletion by address takes no notice of zones. So in other zones, a VIP that was flushed in one needs only a sign for and none against. */
+function acrossZones({ zone, original, size, texts }: Snapshot, signs: Uint16Array, inferred: Inferred[], testable: boolean): Inferred[] {
+  const vips = new Map(inferred.flatMap(({ vip }) => (vip === undefined ? [] : [[vip, { all: new Tally(), zones: new Map<number, Tally>() }] as const])));
+  const wholeZones = inferred.filter(({ vip }) => vip === undefined);
+  const flushedZones = new Set(wholeZones.map(({ scope }) => scope.zone));
+  for (let row = 0; vips.size > 0 && row < size; row++) {
+    const seen = vips.get(original.dst[row]);
+    if (!seen || flushedZones.has(zone[row]) || isText(zone[row])) continue;
+    if (!seen.zones.has(zone[row])) seen.zones.set(zone[row], new Tally());
+    seen.zones.get(zone[row])?.add(signs[row]);
+    seen.all.add(signs[row]);
+  }
+  return [...wholeZones, ...[...vips].flatMap(([vip, { all, zones }]): Inferred[] => {
+    const dst = addressOf(vip, texts);
+    const agreeing = [...zones].filter(([, tally]) => tally.lived === 0 && (tally.midstream > 0 || (testable && tally.idle > 0)));
+    return agreeing.length > 1 && agreeing.length === zones.size ? [{ scope: { dst }, tally: all, vip }]
+      : agreeing.map(([number, tally]) => ({ scope: { zone: number, dst }, tally, vip }));
+  })];
+}
+
 /** The narrowest scopes that account for the entries that were re-created mid-stream. */
 export function inferFlushes(before: Snapshot, signs: Uint16Array, zones: ReadonlyMap<number, Tally>, testable: boolean): Inferred[] {
   const zoneShows = (zone: number): boolean => zones.get(zone)?.showsFlush(testable) ?? false;
   const splits = splitByVip(before, signs, (zone, vip) => vip.showsFlush(testable) && (vip.midstream >= FEWEST_PICKUPS_FOR_A_VIP || zoneShows(zone)));
-  const inferred = [...splits].flatMap(([zone, { vips, outside }]): Inferred[] => {
+  const byZone = [...splits].flatMap(([zone, { vips, outside }]): Inferred[] => {
     const tally = zones.get(zone) ?? new Tally();
     const beyondVips = vips.size === 0 || vips.size >= TOO_MANY_VIPS || outside.total === 0 || outside.showsFlush(testable)
       || (outside.translatedTcp > 0 && outside.translatedTcpGone >= outside.translatedTcp * MORE_THAN_CHURN);
     if (zoneShows(zone) && beyondVips) return [{ scope: { zone }, tally }];
-    return [...vips].map(([vip, own]) => ({ scope: { zone, dst: addressOf(vip, before.texts) }, tally: own }));
+    return [...vips].map(([vip, own]) => ({ scope: { zone, dst: addressOf(vip, before.texts) }, tally: own, vip }));
   });
+  const inferred = acrossZones(before, signs, byZone, testable);
 
   const flushed = new Set(inferred.filter(({ scope }) => scope.dst === undefined).map(({ scope }) => scope.zone));
   if (flushed.size < 2 || [...zones].some(([zone, tally]) => !flushed.has(zone) && tally.paired > 0)) return inferred;

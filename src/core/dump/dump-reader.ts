@@ -1,7 +1,7 @@
 import { LineBlocks } from '../model/line-blocks';
 import { InputError, naming, ProblemList, type Problem } from '../model/problem';
 import type { Snapshot } from '../model/snapshot';
-import { counted } from '../model/words';
+import { counted, detached } from '../model/words';
 import { CutRows } from './cut-rows';
 import { parseRow } from './grammars';
 import { looksLikeRow } from './heads';
@@ -30,6 +30,8 @@ export interface Reading {
   unread: number;
   /** Lines of prose, prompts and the like: how many, and the first stretches of them. */
   skipped: { count: number; ranges: [first: number, last: number][] };
+  /** The first of those lines. In a pasted session they may hold the flush itself. */
+  prose: { line: number; text: string }[];
   problems: Problem[];
 }
 
@@ -44,6 +46,7 @@ export interface ReaderOptions {
 
 const SHORTEST_USUAL_ROW = 90;
 const MOST_SKIPPED_RANGES = 100;
+const PROSE = { lines: 1000, length: 1000 };
 const NO_START = 'it looks like part of an entry, but not like a whole one';
 /** Marks for rows left out of a paste, and grep's mark between groups. They do not start another dump. */
 const ELISION = /^[\s>]*(?:[[(<]?(?:\.{3,4}|…|snip)[\])>]?|--)\s{0,200}$/i;
@@ -57,6 +60,7 @@ export class DumpReader {
   private readonly parts = new PartFinder();
   private readonly cuts = new CutRows();
   private readonly skipped: Reading['skipped'] = { count: 0, ranges: [] };
+  private readonly prose: Reading['prose'] = [];
   private readonly otherTables = new Map<string, { line: number; count: number }>();
   private readonly blocks = new LineBlocks(LONGEST_DUMP_LINE, (block) => this.readBlock(block), () => this.line);
   private readonly unwrapper = new Unwrapper({
@@ -132,8 +136,8 @@ export class DumpReader {
     for (const [name, { line, count }] of this.otherTables) problems.add(line, `Not read: ${counted(count, 'line')} of ${name}, not of conntrack entries.`);
     const parts = this.parts.finish(problems);
     const lines = this.line - (this.options.firstLine ?? 1) + 1;
-    const { file, unread, skipped } = this;
-    return { file, table: builder.finish(), parts, afterBlank: this.parts.afterBlank, lines, unread, skipped, problems: problems.toArray() };
+    const { file, unread, skipped, prose } = this;
+    return { file, table: builder.finish(), parts, afterBlank: this.parts.afterBlank, lines, unread, skipped, prose, problems: problems.toArray() };
   }
 
   /** Ends a text that was meant to be a dump, and refuses it if it is none. */
@@ -195,7 +199,7 @@ export class DumpReader {
     if (!ELISION.test(text.text)) this.parts.prose(origin);
     const { ranges } = this.skipped;
     const last = ranges.at(-1);
-    this.skipped.count++;
+    if (this.skipped.count++ < PROSE.lines) this.prose.push({ line, text: detached(text.text.slice(0, PROSE.length)) });
     if (last?.[1] === line - 1) last[1] = line;
     else if (ranges.length < MOST_SKIPPED_RANGES) ranges.push([line, line]);
   }

@@ -47,6 +47,8 @@ export class MappedText {
 
   /** Where the characters from `start` up to `end` stand, a span for each line. */
   spans(start: number, end: number): Span[] {
+    const { line: first, column: from } = this.locate(start);
+    if (this.pieces.length === 1) return start < end ? [{ line: first, start: from, end: from + end - start }] : [];
     const spans: Span[] = [];
     for (let offset = start; offset < end; offset++) {
       const { line, column } = this.locate(offset);

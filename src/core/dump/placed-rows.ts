@@ -10,6 +10,7 @@ export interface PlacedField {
   side?: Side;
   value: string;
   spans: Span[];
+  valueSpans: Span[];
 }
 
 /** An entry with the true place of each of its fields, for an editor. */
@@ -29,7 +30,7 @@ export function placeRows(text: string, firstLine: number): PlacedRow[] {
     return seen.slice(0, table.size).map(([printed, mapped], row) => ({
       entry: entryAt(table, row),
       spans: mapped.spans(0, mapped.text.length),
-      fields: printed.fields.map(({ key, side, value, start, end }) => ({ key, side, value, spans: mapped.spans(start, end) })),
+      fields: printed.fields.map(({ key, side, value, start, valueStart, end }) => ({ key, side, value, spans: mapped.spans(start, end), valueSpans: mapped.spans(valueStart, end) })),
     }));
   } catch (error) {
     // Reading the whole file reports it.

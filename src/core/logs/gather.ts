@@ -24,8 +24,12 @@ function sameEvent(open: Flush, next: Flush): boolean {
   return !open.time && !next.time && last.file === first.file && first.line - last.line <= MERGE_LINES;
 }
 
+/** The datapath's own line is the best witness: it is never rate-limited, and it shows what was done and not what was asked. */
+const worth = ({ strength, text }: Flush['evidence'][number]): number => rank(strength) * 2 + (text?.includes('ct_flush:') ? 1 : 0);
+
 function absorb(open: Flush, next: Flush): void {
-  if (rank(next.strength) > rank(open.strength)) Object.assign(open, { strength: next.strength, source: next.source });
+  const isBetter = rank(next.strength) > rank(open.strength) || worth(next.evidence[0]) > rank(open.strength) * 2;
+  if (isBetter) Object.assign(open, { strength: next.strength, source: next.source });
   if (next.scope.zone !== undefined) open.scope = next.scope;
   open.host ??= next.host;
   const [last, first] = [open.evidence[open.evidence.length - 1], next.evidence[0]];
@@ -42,8 +46,6 @@ function listedHandovers(logs: readonly Log[]): Flush[] {
 }
 
 const byTime = (a: Flush, b: Flush): number => (a.time && b.time ? a.time.ms - b.time.ms : Number(!a.time) - Number(!b.time));
-/** The datapath's own line is the best witness: it is never rate-limited, and it shows what was done and not what was asked. */
-const worth = ({ strength, text }: Flush['evidence'][number]): number => rank(strength) * 2 + (text?.includes('ct_flush:') ? 1 : 0);
 
 /** Every flush that the logs speak of, oldest first. `latest` is a time that yearless lines are taken not to be after. */
 export function gatherFlushes(logs: readonly Log[], calendar: Calendar, latest?: number): Flush[] {

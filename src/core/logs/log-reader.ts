@@ -173,6 +173,13 @@ export class LogReader {
   }
 }
 
+/** The text around the dumps of a pasted session, as a log. Talk of flushing is what such a text is about, so hints do not count. */
+export function logInProse({ file, prose, lines }: Reading): Log[] {
+  const mentions = prose.filter(({ text }) => text.search(KEYWORDS) >= 0)
+    .flatMap(({ line, text }) => readLog(file, text, line).mentions).filter(({ strength }) => strength !== 'possible');
+  return mentions.length > 0 ? [{ ...readLog(file, '\n'), lines, mentions }] : [];
+}
+
 export function readLog(file: string, text: string, firstLine?: number): Log {
   const reader = new LogReader(file, firstLine);
   return naming(file, () => {

@@ -52,13 +52,13 @@ function tellDamage(comparison: Comparison, hasCause: boolean, inDoubt: boolean)
     if (inDoubt) return ['No live flow that is in both has another binding.'];
     const rest = [recreated > 0 && `${counted(recreated, 'entry was', 'entries were')} re-created with the same binding`,
       gone > 0 && `${counted(gone, 'entry is', 'entries are')} gone`].filter((part) => part !== false);
-    const lead = hasCause ? 'No flow is flagged: none that was live has another binding.' : 'Nothing changed: no live flow has another binding, and nothing shows a flush.';
-    return rest.length > 0 ? [lead, `${listed(rest)}${hasCause ? '' : ', which is ordinary'}.`] : [lead];
+    const lead = hasCause ? 'No flow is flagged: none that was live has another binding.' : 'Nothing changed: no live flow has another binding, and no flush is known to have hit one.';
+    return rest.length > 0 ? [lead, `${listed(rest)}${hasCause ? '' : ', which alone means nothing'}.`] : [lead];
   }
   let others = 0;
   for (let row = 0; atRisk > 0 && row < before.size; row++) if (verdicts[row] === Is.AT_RISK && before.protocol[row] !== TCP) others++;
   const clauses: [count: number, lead: string, one: string, many: string][] = [
-    [broken, '', 'broke', 'broke'], [changed, '', 'changed its binding', 'changed their binding'], [atRisk, 'up to ', 'is at risk', 'are at risk'],
+    [broken, '', 'broke', 'broke'], [changed, '', 'changed its binding', 'changed their binding'], [atRisk, atRisk > 1 ? 'up to ' : '', 'is at risk', 'are at risk'],
   ];
   const parts = clauses.filter(([count]) => count > 0)
     .map(([count, lead, one, many], index) => `${lead}${index === 0 ? counted(count, 'connection') : digits(count)} ${count === 1 ? one : many}`);
@@ -87,7 +87,8 @@ function nextStep(comparison: Comparison, causes: readonly JudgedFlush[], flagge
     return { text: 'The logs mix several nodes. Say which one the dumps are from.' };
   }
   const proof = causes.find(({ strength }) => strength === 'proven');
-  if (proof) return flagged ? { text: `Find out what asked for it: read the lines before ${place(proof.evidence[0])}.` } : undefined;
+  const trace = proof?.deleted ? 'Find out why that program deleted them' : 'Find out what asked for the flush';
+  if (proof) return flagged ? { text: `${trace}: read the node's logs from just before ${place(proof.evidence[0])}.` } : undefined;
   if (!flagged && causes.length === 0) {
     return doubts.length > 0 ? { text: 'Take two whole dumps of one node a few seconds apart, around the event.' } : undefined;
   }
@@ -110,7 +111,7 @@ export function conclude(comparison: Comparison): Conclusion {
   const cause = groups.length > 0 ? [tellCause(groups[0])] : [];
   const others = sure.length > 1 ? [`Also flushed: ${listed(sure.slice(1).map(([flush]) => flushed(flush)), 3)}.`] : [];
   const doubt = blocking.length > 0 ? [`These dumps cannot tell whether a flush happened: ${blocking.map(({ reason }) => reason).join('; ')}.`] : [];
-  const unexplained = flagged && groups.length === 0 && blocking.length === 0 ? ['No flush was found that explains it.'] : [];
+  const unexplained = flagged && groups.length === 0 && blocking.length === 0 ? [`No flush was found${counts.broken > 0 ? ' that explains it' : ', and the dumps cannot tell a break from a redial'}.`] : [];
   const moves = [...renumbering.zones].map(([from, to]) => `${from} → ${to}`);
   const repeats = signs.length - (Object.values(counts).reduce((sum, count) => sum + count) - counts.new);
   return {

@@ -7,7 +7,8 @@ import { groupHeading, rowOfFlow, type FlowGroups, type GroupHeading } from './f
 export type FlowRow = { kind: 'group'; group: number; open: boolean } & GroupHeading | {
   kind: 'flow';
   id: number;
-  group: number;
+  /** Its place in its group, from 1. */
+  position: number;
   verdict: Verdict;
   client: string;
   summary: string;
@@ -56,7 +57,7 @@ export class FlowTree {
     const id = groups.ids[groups.starts[group] + index - tops[group] - 1];
     const { client, dialled, seenAs, server } = pathOf(...rowOfFlow(comparison, id));
     const translation = [dialled !== server && `DNAT → ${server}`, client !== seenAs && `SNAT → ${seenAs}`].filter(Boolean).join(', ');
-    return { kind: 'flow', id, group, verdict: VERDICTS[comparison.verdicts[id]], client, translation, ...tell(comparison, id) };
+    return { kind: 'flow', id, position: index - tops[group], verdict: VERDICTS[comparison.verdicts[id]], client, translation, ...tell(comparison, id) };
   }
 
   private isOpen(group: number): boolean {

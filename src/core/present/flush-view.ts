@@ -17,7 +17,7 @@ export function flushed({ scope, deleted }: Flush): string {
 export function claim(flush: Flush): string {
   const one = flush.deleted ? flush.deleted.rows.length === 1 : isWhole(flush.scope);
   const be = { proven: one ? 'was' : 'were', likely: one ? 'was probably' : 'were probably', possible: 'may have been' }[flush.strength];
-  return `${capitalized(flushed(flush))} ${be} ${flush.deleted ? `deleted by ${flush.source}` : 'flushed'}`;
+  return `${capitalized(flushed(flush).replace(/^(?:tcp|udp|icmp|sctp)/, (name) => name.toUpperCase()))} ${be} ${flush.deleted ? `deleted by ${flush.source}` : 'flushed'}`;
 }
 
 export function when({ time, age }: Flush & { age?: number }, withDate = false): string {

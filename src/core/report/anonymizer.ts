@@ -21,6 +21,7 @@ const FREE_TEXT_COLUMNS = ['labels', 'helper', 'secctx', 'program'];
  */
 export class Anonymizer {
   private readonly flips = new Map<string, Uint8Array>();
+  private readonly files = new Map<string, string>();
   private readonly tables = new Map<Snapshot, Snapshot>();
   private readonly aliases = new Map<string, Map<string, number>>();
 
@@ -28,22 +29,22 @@ export class Anonymizer {
 
   reading(reading: Reading): Reading {
     const { file, table, parts, problems } = reading;
-    return { ...reading, file: this.file(file), table: this.table(table), parts: parts.map((part) => this.origin(part)), problems: this.problems(problems) };
+    return { ...reading, file: this.file(file, 'dump'), table: this.table(table), parts: parts.map((part) => this.origin(part)), prose: [], problems: this.problems(problems) };
   }
 
   dump(dump: Dump): Dump {
-    const file = this.file(dump.file);
+    const file = this.file(dump.file, 'dump');
     return { ...this.origin(dump), file, label: file + dump.label.slice(dump.file.length), table: this.table(dump.table) };
   }
 
   /** A problem's message can quote the line that it is about. */
   problems(problems: readonly Problem[]): Problem[] {
-    return problems.map(({ file, line, message }) => ({ file: this.file(file), line, message: message.replace(/".*"/s, '"…"') }));
+    return problems.map(({ file, line, message }) => ({ file: this.file(file, 'input'), line, message: message.replace(/".*"/s, '"…"') }));
   }
 
   log(log: Log): Log {
     return {
-      ...log, file: this.file(log.file), rows: this.reading(log.rows), hosts: log.hosts.flatMap((host) => this.host(host) ?? []), problems: this.problems(log.problems),
+      ...log, file: this.file(log.file, 'log'), rows: this.reading(log.rows), hosts: log.hosts.flatMap((host) => this.host(host) ?? []), problems: this.problems(log.problems),
       owners: new Map([...log.owners].map(([owner, zone]) => [this.owner(owner), zone])),
       mentions: log.mentions.map(({ line, strength, source, time, scope, host, owner }) =>
         ({ line, strength, source, time, text: '', scope: this.scope(scope), host: this.host(host), owner: owner && this.owner(owner) })),
@@ -60,8 +61,10 @@ export class Anonymizer {
     return labels?.map((_, index) => `${index === 0 ? 'host-' : 'd'}${this.alias(`label ${index}`, labels.slice(0, index + 1).join('.'))}`).join('.');
   }
 
-  private file(name: string): string {
-    return `file-${this.alias('file', name)}`;
+  private file(name: string, kind: 'dump' | 'log' | 'input'): string {
+    const known = this.files.get(name) ?? `${kind}-${this.alias(kind, name)}`;
+    this.files.set(name, known);
+    return known;
   }
 
   private origin<T extends Origin>(origin: T): T {

@@ -1,0 +1,157 @@
+// Drives the packaged extension in a real VS Code, in headless Chromium, for the end-to-end tests and the screenshots.
+import fs from 'node:fs';
+import os from 'node:os';
+import path from 'node:path';
+import { chromium } from 'playwright-core';
+import { ensureBrowser } from './browser.mjs';
+import { serve } from './code-server.mjs';
+import { VSIX } from './run.mjs';
+
+/** @import { Browser, FrameLocator, Locator, Page } from 'playwright-core' */
+
+const SETTINGS = {
+  'workbench.startupEditor': 'none', 'workbench.tips.enabled': false, 'workbench.colorTheme': 'Default Dark Modern', 'workbench.reduceMotion': 'on',
+  'workbench.editor.enablePreview': false, 'workbench.editor.empty.hint': 'hidden', 'editor.minimap.enabled': false, 'git.enabled': false,
+  'telemetry.telemetryLevel': 'off', 'extensions.autoCheckUpdates': false, 'extensions.ignoreRecommendations': true, 'json.schemaDownload.enable': false,
+  'chat.commandCenter.enabled': false, 'files.autoSave': 'off',
+};
+const BROWSER_FLAGS = ['--disable-gpu', '--disable-quic', '--disable-background-networking', '--disable-component-update', '--disable-sync',
+  '--host-resolver-rules=MAP * ~NOTFOUND , EXCLUDE 127.0.0.1'];
+
+/**
+ * Extensions register their commands and providers after the window has painted.
+ * @template T
+ * @param {() => Promise<T>} attempt
+ * @returns {Promise<T>}
+ */
+async function retrying(attempt, times = 8) {
+  return times > 1 ? attempt().catch(() => retrying(attempt, times - 1)) : attempt();
+}
+
+export class Workbench {
+  /** Errors in the browser's console. @type {string[]} */
+  errors = [];
+
+  /**
+   * @param {Browser} browser
+   * @param {Page} page
+   * @param {() => void} cleanUp
+   */
+  constructor(browser, page, cleanUp) {
+    this.browser = browser;
+    this.page = page;
+    this.cleanUp = cleanUp;
+    page.on('console', (message) => message.type() === 'error' && this.errors.push(message.text()));
+    page.on('pageerror', (error) => this.errors.push(String(error.stack)));
+  }
+
+  /**
+   * @param {string} folder the workspace, which must not be empty
+   * @param {{ settings?: Record<string, unknown>, trusted?: boolean, scale?: number }} [options]
+   */
+  static async start(folder, { settings, trusted = true, scale = 1 } = {}) {
+    // A short path, as it holds a Unix socket.
+    const profile = fs.mkdtempSync(path.join(os.tmpdir(), 'lens-'));
+    const server = await serve({ profile, vsix: VSIX, settings: { ...SETTINGS, ...settings }, flags: trusted ? ['--disable-workspace-trust'] : [] });
+    const browser = await chromium.launch({ executablePath: ensureBrowser(), args: BROWSER_FLAGS });
+    const context = await browser.newContext({ viewport: { width: 1400, height: 850 }, deviceScaleFactor: scale, permissions: ['clipboard-read', 'clipboard-write'] });
+    const workbench = new Workbench(browser, await context.newPage(), () => {
+      server.stop();
+      fs.rmSync(profile, { recursive: true, force: true, maxRetries: 5 });
+    });
+    await workbench.page.goto(`${server.url}/?${new URLSearchParams({ folder })}`);
+    await workbench.page.locator('.explorer-folders-view .monaco-list-row').first().waitFor({ timeout: 120_000 });
+    return workbench;
+  }
+
+  async stop() {
+    await this.browser.close();
+    this.cleanUp();
+  }
+
+  /** The visible panel. @returns {FrameLocator} */
+  get panel() {
+    return this.page.frameLocator('iframe.webview.ready:visible').frameLocator('#active-frame');
+  }
+
+  /** @type {(name: string) => Locator} */
+  inExplorer = (name) => this.page.locator('.explorer-folders-view').getByRole('treeitem', { name, exact: true });
+
+  /** @type {(name: string) => Locator} */
+  editor = (name) => this.page.locator(`.editor-instance .monaco-editor[data-uri$="${name}"]`);
+
+  /** Clicks a row of the open quick pick. @type {(label: string) => Promise<void>} */
+  choose = (label, timeout = 20_000) => this.page.locator('.quick-input-list .monaco-list-row')
+    .filter({ has: this.page.locator('.label-name').getByText(label, { exact: true }) }).first().click({ timeout });
+
+  /** @param {string} title as the palette shows it, with its category */
+  async run(title) {
+    await retrying(async () => {
+      // A click reaches the palette even while a webview has the keyboard.
+      if (!await this.page.locator('.quick-input-widget').isVisible()) await this.page.locator('.command-center-center').click({ timeout: 5000 });
+      await this.page.locator('.quick-input-box input').fill('', { timeout: 2000 });
+      await this.page.locator('.quick-input-box input').fill(`>${title}`, { timeout: 2000 });
+      await this.page.locator('.quick-input-list .label-name').getByText(title, { exact: true }).first().click({ timeout: 3000 });
+    });
+  }
+
+  /** @param {string} name a file at the top of the workspace */
+  async open(name) {
+    await this.inExplorer(name).click();
+    await this.editor(`/${name}`).locator('.view-line').first().waitFor();
+  }
+
+  /** @param {string} label such as "Light Modern" or "Dark High Contrast" */
+  async setTheme(label) {
+    await this.run('Preferences: Color Theme');
+    await this.page.locator('.quick-input-box input[placeholder^="Select Color Theme"]').fill(label);
+    await this.choose(label);
+  }
+
+  /** The active editor's file and cursor line, such as "before.txt:17". */
+  async cursor() {
+    const name = await this.page.locator('.editor-group-container.active .tab.active').getAttribute('data-resource-name');
+    return `${name}:${/Ln (\d+)/.exec(await this.page.locator('[id="status.editor.selection"]').innerText())?.[1]}`;
+  }
+
+  /**
+   * Where some text is on a visible line of the active editor.
+   * @param {number} line
+   * @param {string} text
+   * @returns {Promise<[number, number]>}
+   */
+  pointAt(line, text) {
+    return this.page.locator('.editor-group-container.active .editor-instance .monaco-editor[data-uri]').first().evaluate((editor, [number, wanted]) => {
+      // Lines are recycled out of order, so one is found by the height of its number.
+      const top = [...editor.querySelectorAll('.line-numbers')].find((each) => each.textContent === String(number))?.parentElement?.style.top;
+      const element = [...editor.querySelectorAll('.view-line')].find((each) => each.style.top === top);
+      let at = element?.textContent.replaceAll('\u00a0', ' ').indexOf(wanted) ?? -1;
+      for (const walker = editor.ownerDocument.createTreeWalker(element ?? editor, 4); at >= 0 && walker.nextNode(); at -= walker.currentNode.length) {
+        if (at >= walker.currentNode.length) continue;
+        const range = editor.ownerDocument.createRange();
+        range.setStart(walker.currentNode, at);
+        range.setEnd(walker.currentNode, at + 1);
+        const { x, y, width, height } = range.getBoundingClientRect();
+        return [x + width / 2, y + height / 2];
+      }
+      throw new Error(`"${wanted}" is not visible on line ${number}`);
+    }, [line, text]);
+  }
+
+  /**
+   * Rests the mouse on some text until a hover shows what is expected, and returns the hover.
+   * @param {number} line
+   * @param {string} text
+   * @param {string | RegExp} expected
+   */
+  hover(line, text, expected) {
+    const hover = this.page.locator('.monaco-editor .monaco-hover:visible');
+    return retrying(async () => {
+      await this.page.mouse.move(0, 0);
+      await hover.first().waitFor({ state: 'hidden', timeout: 2000 });
+      await this.page.mouse.move(...await this.pointAt(line, text), { steps: 3 });
+      await hover.filter({ hasText: expected }).first().waitFor({ timeout: 2500 });
+      return hover.first();
+    });
+  }
+}

@@ -1,0 +1,66 @@
+import type { VNode } from 'preact';
+import { useState } from 'preact/hooks';
+import type { DumpView, Overview } from '../core';
+import type { Query } from '../protocol/saved-state';
+import type { PanelState } from '../protocol/view-api';
+import { Action, Icon } from './controls';
+import { ExportForm, TimesForm } from './forms';
+import { host } from './host';
+import { LineLink } from './parts';
+
+function DumpName({ dump }: { dump: DumpView }): VNode {
+  const parts = dump.label.split('/');
+  return (
+    <span class="dump">
+      <LineLink to={dump} title={`${dump.label}: ${dump.about}`}>{parts.length > 2 ? parts[0] : dump.label}</LineLink> <span class="muted">{dump.size}</span>
+    </span>
+  );
+}
+
+function Dumps({ overview, canSwap }: { overview: Overview; canSwap: boolean }): VNode {
+  if (overview.kind === 'analyze') return <><DumpName dump={overview.dump} />{overview.dump.time && <span class="muted">{overview.dump.time.text}</span>}</>;
+  return (
+    <>
+      <DumpName dump={overview.before} />
+      {canSwap ? <Action icon="arrow-swap" label="Swap Before and After" onClick={() => host.act('swap')} /> : <Icon name="arrow-right" />}
+      <DumpName dump={overview.after} />
+      {overview.interval && <span class="muted interval">{overview.interval.text}</span>}
+    </>
+  );
+}
+
+/** The logs that the user added. Those of a bundle are listed under Inputs. */
+function Logs({ state: { inputs, overview } }: { state: PanelState }): VNode[] {
+  return inputs.logs.map(({ uri }, index) => {
+    const name = decodeURIComponent(uri.split('/').at(-1) ?? '');
+    const log = overview?.logs.find(({ file }) => file === name || (file.endsWith(`/${name}`) && decodeURIComponent(uri).endsWith(file)));
+    return (
+      <span key={uri} class="log">
+        <Icon name="output" />{log ? <LineLink to={log} title={log.about}>{log.label}</LineLink> : name}
+        <Action icon="close" label={`Remove ${name}`} onClick={() => host.removeLog(index)} />
+      </span>
+    );
+  });
+}
+
+export function Header({ state, query }: { state: PanelState; query: Query }): VNode {
+  const [form, setForm] = useState<'times' | 'export'>();
+  const toggle = (name: typeof form) => (): void => setForm(form === name ? undefined : name);
+  const { overview, inputs } = state;
+  return (
+    <header>
+      <div class="inputs">
+        {overview && <Dumps overview={overview} canSwap={inputs.dumps.length > 1} />}
+        <Logs state={state} />
+        <span class="actions">
+          <Action icon="add" label="Add Log" showLabel onClick={() => host.act('addLog')} />
+          {inputs.kind === 'analyze' && <Action icon="server" label="Add Endpoints" showLabel onClick={() => host.act('addEndpoints')} />}
+          <Action icon="watch" label="Times" showLabel onClick={toggle('times')} />
+          {overview && <Action icon="export" label="Export" showLabel onClick={toggle('export')} />}
+        </span>
+      </div>
+      {form === 'times' && <TimesForm state={state} />}
+      {form === 'export' && <ExportForm query={query} />}
+    </header>
+  );
+}

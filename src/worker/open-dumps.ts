@@ -1,0 +1,32 @@
+import { analyze, connectionChain, describeReading, findingViews, InputError, rowAtOrBefore, splitDumps, type Reading, type Snapshot } from '../core';
+import { readDumpSource } from '../node/readers';
+import type { WorkerApi } from '../protocol/worker-api';
+
+function dumpsIn(reading: Reading): number {
+  try {
+    return splitDumps(reading).dumps.length;
+  } catch (error) {
+    if (error instanceof InputError) return 1;
+    throw error;
+  }
+}
+
+/** Serves the dumps that are open in editors. */
+export function openDumps(): Pick<WorkerApi, 'inspect' | 'sameConnection' | 'forget'> {
+  const tables = new Map<string, Snapshot>();
+  return {
+    async inspect(source) {
+      tables.delete(source.name);
+      const reading = await readDumpSource(source);
+      const analysis = analyze(reading, [], { now: Date.now() });
+      tables.set(source.name, reading.table);
+      return { entries: reading.table.size, about: describeReading(reading), dumps: dumpsIn(reading), problems: analysis.problems, findings: findingViews(analysis) };
+    },
+    sameConnection({ file, line }) {
+      const table = tables.get(file);
+      const row = table ? rowAtOrBefore(table, line) : -1;
+      return table && row >= 0 ? connectionChain(table, row).map((member) => table.line[member]) : [];
+    },
+    forget: (name) => void tables.delete(name),
+  };
+}

@@ -1,0 +1,70 @@
+import {
+  analysisOverview, comparisonOverview, entryDetail, entryRow, flaggedLines, flowAtLine, flowDetail, FlowTree, flushesAtLine, flushLines, groupFlows,
+  reportAnalysis, reportComparison, rowAtOrBefore, selectEntries, selectFlows,
+  type Analysis, type Incident, type KeyedHash, type Report,
+} from '../core';
+import type { Query } from '../protocol/saved-state';
+import type { Opened, Row, WorkerApi } from '../protocol/worker-api';
+
+export interface List {
+  length: number;
+  matches: number;
+  rowAt(index: number): Row;
+  indexOf(id: number): number;
+}
+
+/** A comparison or an analysis, as a panel uses it. */
+export interface Result extends Pick<WorkerApi, 'detail' | 'idAt' | 'flushesAt'> {
+  opened: Opened;
+  /** Throws a `FilterError`. */
+  list(query: Query): List;
+  report(query: Query, hash?: KeyedHash): Report;
+}
+
+/** An editor slows down under more decorations than this many flows make. */
+const MOST_MARKED_FLOWS = 5000;
+
+/** Scrolling asks for the same list again and again. */
+function rememberLast<A, T>(work: (argument: A) => T): (argument: A) => T {
+  let last: { key: string; value: T } | undefined;
+  return (argument) => {
+    const key = JSON.stringify(argument);
+    if (last?.key !== key) last = { key, value: work(argument) };
+    return last.value;
+  };
+}
+
+export function comparisonResult(incident: Incident, step: number): Result {
+  const comparison = incident.steps[step];
+  const grouped = rememberLast((query: Omit<Query, 'folding'>) => groupFlows(comparison, selectFlows(comparison, query)));
+  return {
+    opened: { overview: comparisonOverview(incident, step), marks: flaggedLines(comparison, MOST_MARKED_FLOWS), lenses: flushLines(comparison) },
+    list: rememberLast(({ folding, ...query }: Query): List => {
+      const groups = grouped(query);
+      const tree = new FlowTree(comparison, groups, folding);
+      return { length: tree.length, matches: groups.ids.length, rowAt: (index) => tree.rowAt(index), indexOf: (id) => tree.indexOf(id) };
+    }),
+    detail: (id) => flowDetail(comparison, id),
+    idAt: (location) => flowAtLine(comparison, location),
+    flushesAt: (location) => flushesAtLine(comparison, location),
+    report: (query, hash) => reportComparison(incident, step, query, hash),
+  };
+}
+
+export function analysisResult(analysis: Analysis): Result {
+  const { file, table } = analysis.dump;
+  return {
+    opened: { overview: analysisOverview(analysis), marks: [], lenses: [] },
+    list: rememberLast((query: Query): List => {
+      const rows = selectEntries(table, query);
+      return { length: rows.length, matches: rows.length, rowAt: (index) => entryRow(table, rows[index]), indexOf: (id) => rows.indexOf(id) };
+    }),
+    detail: (id) => entryDetail(analysis, id),
+    idAt(location) {
+      const row = rowAtOrBefore(table, location.line);
+      return location.file === file && table.line[row] === location.line ? row : undefined;
+    },
+    flushesAt: () => [],
+    report: (query, hash) => reportAnalysis(analysis, query, hash),
+  };
+}
