@@ -6,7 +6,8 @@ import { createGunzip } from 'node:zlib';
 import { DecodeStream } from 'encoding-sniffer';
 import { inFile, InputError, type Source } from '../core';
 
-const CHUNK = 2 ** 18;
+/** A string of this size still fits V8's young generation. Larger ones each cost fresh pages from the kernel. */
+const CHUNK = 2 ** 16;
 const MIB = 2 ** 20;
 const MOST_UNPACKED = 4096 * MIB;
 /** Logs and dumps pack by 50 to 1 at best. A bomb packs by 1,000 to 1, and is refused long before the cap. */
@@ -35,6 +36,21 @@ function unpacking(packed: () => number): Transform[] {
   })];
 }
 
+/** Blocking reads: the thread pool would only compete with the readers for cores. */
+function* chunksOf(path: string): Generator<Buffer> {
+  const file = fs.openSync(path, 'r');
+  try {
+    for (;;) {
+      const chunk = Buffer.allocUnsafe(CHUNK);
+      const count = fs.readSync(file, chunk);
+      if (count === 0) return;
+      yield chunk.subarray(0, count);
+    }
+  } finally {
+    fs.closeSync(file);
+  }
+}
+
 /** A failure of the system, worded for the user. Any other error is a bug and passes through. */
 export function explained(name: string, error: unknown): unknown {
   const { errno, code, message } = error as NodeJS.ErrnoException;
@@ -48,7 +64,7 @@ export async function readText(source: Source, take: (text: string) => void, onB
   try {
     if (text !== undefined) return take(text);
     let read = 0;
-    const input = path !== undefined ? fs.createReadStream(path, { highWaterMark: CHUNK }) : bytes ? Readable.from([Buffer.from(bytes)]) : process.stdin;
+    const input = path !== undefined ? Readable.from(chunksOf(path), { highWaterMark: 1 }) : bytes ? Readable.from([Buffer.from(bytes)]) : process.stdin;
     const decoder = new DecodeStream({ defaultEncoding: 'utf8' });
     decoder.on('data', (chunk: string) => {
       try {

@@ -44,7 +44,7 @@ function Zone({ zone: { label, owner, live, kept, paired, flushed }, onClick }: 
       <span class="label">{label} <span class="muted">{owner}</span></span>
       <Meter parts={[['kept', kept], ['disturbed', paired - kept]]} whole={live} />
       <span class="count">{digits(kept)} of {digits(live)}</span>
-      <span class="flush-icon">{flushed && <><Icon name="zap" /> flushed</>}</span>
+      <span class="flush-icon">{flushed && <><Icon name="zap" /> {flushed === 'likely' && 'likely '}flushed</>}</span>
     </button>
   );
 }

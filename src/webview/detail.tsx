@@ -2,13 +2,16 @@ import type { VNode } from 'preact';
 import type { Detail, EntryView } from '../core';
 import { Action } from './controls';
 import { host } from './host';
-import { Command, counted, FlushCard, LineLink, VerdictIcon, verdictName } from './parts';
+import { counted, FlushCard, LineLink, LinkButton, VerdictIcon, verdictName } from './parts';
 
 type End = keyof EntryView['path'];
 
 const CAPTIONS: Readonly<Record<End, string>> = { client: 'client', dialled: 'VIP', seenAs: 'SNAT', server: 'server' };
 
 const passes = ({ path }: EntryView, end: End): boolean => (end === 'dialled' ? path.dialled !== path.server : end !== 'seenAs' || path.seenAs !== path.client);
+
+/** In a narrow box, an address breaks at a colon and never inside a number. */
+const breakable = (end: string): VNode[] => end.split(/(?<!:)(?=:)/).map((part, index) => <>{index > 0 && <wbr />}{part}</>);
 
 /** One entry's way from client to server. `ends` are the columns of the whole picture; a translation that it lacks is a plain wire. */
 function Path({ entry, ends, reference }: { entry: EntryView; ends: End[]; reference?: EntryView }): VNode {
@@ -24,7 +27,7 @@ function Path({ entry, ends, reference }: { entry: EntryView; ends: End[]; refer
         return (
           <>
             {index > 0 && <span class={`${wire}${toClient && stops.includes(ends[index - 1]) ? ' to-client' : ''}${toServer && stops.includes(end) ? ' to-server' : ''}`} />}
-            {stops.includes(end) ? <span class={differs ? 'node differs' : 'node'}><small>{CAPTIONS[end]}</small>{path[end]}</span>
+            {stops.includes(end) ? <span class={differs ? 'node differs' : 'node'}><small>{CAPTIONS[end]}</small>{breakable(path[end])}</span>
               : <span class={wire}>{differs && <small>{end === 'dialled' ? 'DNAT' : 'SNAT'} lost</small>}</span>}
           </>
         );
@@ -68,7 +71,9 @@ export function DetailPane({ detail }: { detail: Detail | undefined }): VNode {
       {entries.map((entry, index) => <Line key={index} entry={entry} />)}
       {flushes.map((flush) => <FlushCard key={flush.index} flush={flush} />)}
       {moreFlushes > 0 && <p class="muted">and {counted(moreFlushes, 'earlier or weaker flush', 'earlier or weaker flushes')}</p>}
-      {deleteCommand && <p class="delete"><span class="muted">To delete {verdict ? 'the stalled' : 'this'} entry on its node:</span> <Command text={deleteCommand} /></p>}
+      {deleteCommand && (
+        <p><LinkButton title={`${deleteCommand}\nIt is copied, never run.`} onClick={() => host.copy(deleteCommand)}>Copy conntrack -D for {verdict ? 'the stalled' : 'this'} entry</LinkButton></p>
+      )}
     </section>
   );
 }

@@ -31,8 +31,8 @@ export function LineLink({ to: { file, line }, children, title }: { to: Location
   return <LinkButton title={title ?? `Open ${file} at line ${line}`} onClick={() => host.reveal({ file, line }, generation)}>{children ?? `${short}:${line}`}</LinkButton>;
 }
 
-export function Command({ text, label = 'Copy Command' }: { text: string; label?: string }): VNode {
-  return <span class="command"><code>{text}</code><Action icon="copy" label={label} onClick={() => host.copy(text)} /></span>;
+export function Command({ text }: { text: string }): VNode {
+  return <span class="command"><code>{text}</code><Action icon="copy" label="Copy Command" onClick={() => host.copy(text)} /></span>;
 }
 
 export function Section({ title, note, open = true, children }: { title: string; note?: string; open?: boolean; children: ComponentChildren }): VNode {

@@ -58,8 +58,8 @@ export function EntryItem({ index, row, selected, onClick, onOpen }: Props<Entry
     <div id={rowId(index)} class="row entry" role="row" aria-rowindex={index + 2} aria-selected={selected} onClick={onClick} onDblClick={onOpen}>
       {COLUMNS.map(([column]) => (
         <span key={column} class={column} role="gridcell" title={row?.[column]}>
-          {column === 'state' && row?.unreplied && <span class="changed" role="img" aria-label="unreplied" title="No reply was seen"><Icon name="arrow-small-right" /></span>}
           {row?.[column]}
+          {column === 'state' && row?.unreplied && (row.state ? <strong class="changed" role="img" aria-label="unreplied" title="No reply was seen"> !</strong> : <span class="muted">unreplied</span>)}
         </span>
       ))}
     </div>

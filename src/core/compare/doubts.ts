@@ -1,7 +1,7 @@
 import type { Dump } from '../dump/dumps';
 import { protocolName } from '../model/protocols';
-import { isIpv6, type Snapshot } from '../model/snapshot';
-import { valueOf } from '../model/values';
+import type { Snapshot } from '../model/snapshot';
+import { isText, textIndex, valueOf } from '../model/values';
 import { duration, entries, listed } from '../model/words';
 import type { Pairing } from './pairing';
 import type { Renumbering } from './renumbering';
@@ -44,22 +44,30 @@ function unrelated(before: Dump, after: Dump, zones: ReadonlyMap<number, Tally>)
   return { kind: 'unrelated', reason: 'almost nothing pairs, as after a reboot, a flush of everything, or in dumps of two nodes' };
 }
 
+/** Protocols and zones are 16 bits wide at most. Masked zones share the last place. */
+const KINDS = 2 ** 16;
+
 /** Marks the rows of each kind that the after dump lacks altogether, and returns those kinds with their counts. */
 function markMissing(
-  { before, after }: Pairing, signs: Uint16Array, kindOf: (table: Snapshot, row: number) => number, isGap: (kind: number, live: number, present: number) => boolean,
+  { before, after, oldRows }: Pairing, signs: Uint16Array, kindsOf: (table: Snapshot) => Int32Array, isGap: (kind: number, live: number, present: number) => boolean,
 ): Map<number, number> {
-  const present = new Set<number>();
-  for (let row = 0, last = NaN; row < after.size; row++) if (kindOf(after, row) !== last) present.add((last = kindOf(after, row)));
+  const [was, is, present] = [kindsOf(before), kindsOf(after), new Uint8Array(KINDS + 1)];
+  for (let row = 0; row < is.length; row++) present[is[row] < 0 ? KINDS : is[row]] = 1;
   const missing = new Map<number, number>();
-  for (let row = 0, last = NaN; row < before.size; row++) {
-    if (signs[row] & Sign.PAIRED || !(signs[row] & Sign.LIVE) || kindOf(before, row) === last) continue;
-    const kind = kindOf(before, row);
-    if (present.has(kind)) last = kind;
-    else missing.set(kind, (missing.get(kind) ?? 0) + 1);
+  for (let at = 0; at < oldRows.length; at++) {
+    const kind = was[oldRows[at]];
+    if (!present[kind < 0 ? KINDS : kind] && (signs[oldRows[at]] & (Sign.LIVE | Sign.PAIRED)) === Sign.LIVE) missing.set(kind, (missing.get(kind) ?? 0) + 1);
   }
-  for (const [kind, live] of missing) if (!isGap(kind, live, present.size)) missing.delete(kind);
-  for (let row = 0; missing.size > 0 && row < before.size; row++) if (missing.has(kindOf(before, row))) signs[row] |= Sign.UNCOVERED;
+  const kinds = missing.size > 0 ? present.reduce((sum, one) => sum + one) : 0;
+  for (const [kind, live] of missing) if (!isGap(kind, live, kinds)) missing.delete(kind);
+  for (let row = 0; missing.size > 0 && row < was.length; row++) if (missing.has(was[row])) signs[row] |= Sign.UNCOVERED;
   return missing;
+}
+
+function familiesOf({ original: { src }, texts }: Snapshot): Int32Array {
+  const [ofText, families] = [Uint8Array.from(texts, (text) => (text.includes(':') ? 6 : 4)), new Int32Array(src.length)];
+  for (let row = 0; row < src.length; row++) families[row] = isText(src[row]) ? ofText[textIndex(src[row])] : 4;
+  return families;
 }
 
 function gaps(pairing: Pairing, signs: Uint16Array, label: string, renumbering: Renumbering, isPortZone: (zone: number) => boolean): Doubt[] {
@@ -68,9 +76,9 @@ function gaps(pairing: Pairing, signs: Uint16Array, label: string, renumbering: 
     const reason = `${label} has nothing of ${listed([...missing.keys()].map(name), 4)}, which had ${entries(live)} live before (${cause})`;
     return missing.size > 0 ? [{ kind: 'gap', reason }] : [];
   };
-  const families = markMissing(pairing, signs, (table, row) => (isIpv6(table, row) ? 6 : 4), (_, live) => live >= TOO_MANY_TO_VANISH.family);
-  const protocols = markMissing(pairing, signs, (table, row) => table.protocol[row], (_, live, present) => present === 1 && live >= TOO_MANY_TO_VANISH.other);
-  const zones = markMissing(pairing, signs, (table, row) => table.zone[row],
+  const families = markMissing(pairing, signs, familiesOf, (_, live) => live >= TOO_MANY_TO_VANISH.family);
+  const protocols = markMissing(pairing, signs, (table) => table.protocol, (_, live, present) => present === 1 && live >= TOO_MANY_TO_VANISH.other);
+  const zones = markMissing(pairing, signs, (table) => table.zone,
     (zone, live) => live >= TOO_MANY_TO_VANISH.other && !renumbering.zones.has(zone) && !isPortZone(zone));
   return [
     ...gap(families, (family) => `IPv${family}`, 'conntrack 1.4.4 and 1.4.6 list one family only'),

@@ -1,8 +1,8 @@
 import type { Flush } from '../logs/flush';
 import type { Log } from '../logs/log-reader';
 import { isClosing } from '../model/protocols';
-import { keyOf, RowIndex } from '../model/row-index';
-import { ANY_EVENT, extra, Flag, isPickup, recode, sameTuple, type Snapshot } from '../model/snapshot';
+import { allRows, keyOf, RowIndex } from '../model/row-index';
+import { extra, Flag, hasEvents, isPickup, recode, sameTuple, type Snapshot } from '../model/snapshot';
 import { resolveStamp, type Calendar } from '../model/time-zone';
 import type { Texts } from '../model/values';
 import { BINDING, changesOf } from './changes';
@@ -39,14 +39,11 @@ export function readStories({ before, texts, logs, flushes, timing, calendar }: 
   const stories = new Map<number, Story>();
   const flushOfRow = logs.map(() => new Map<number, number>());
   for (const [index, { deleted }] of flushes.entries()) for (const row of deleted?.rows ?? []) flushOfRow[deleted?.log ?? 0].set(row, index);
-  const hasEvents = logs.map((log) => log.rows.table.flags.some((flags) => (flags & ANY_EVENT) !== 0));
-  if (!hasEvents.includes(true) && flushOfRow.every((rows) => rows.size === 0)) return stories;
+  const isStream = logs.map((log) => hasEvents(log.rows.table));
+  if (!isStream.includes(true) && flushOfRow.every((rows) => rows.size === 0)) return stories;
 
   const [byOriginal, byReply] = [before.original, before.reply].map((tuple) => new RowIndex(keyOf(before, tuple), before.size));
-  for (let row = 0; row < before.size; row++) {
-    byOriginal.add(row);
-    byReply.add(row);
-  }
+  for (const index of [byOriginal, byReply]) index.addAll(allRows(before.size));
   const storyOf = (old: number): Story => stories.get(old) ?? stories.set(old, {}).get(old) ?? {};
 
   for (const [index, { file, rows }] of logs.entries()) {
@@ -57,7 +54,7 @@ export function readStories({ before, texts, logs, flushes, timing, calendar }: 
       const flush = flushOfRow[index].get(row);
       const ms = timing.before ?? timing.after ? extra(table, 'time', row) : undefined;
       const time = ms === undefined ? flushes[flush ?? -1]?.time : resolveStamp({ ms, zoned: !(flags & Flag.LOCAL_TIME) }, calendar);
-      if ((flush === undefined && !hasEvents[index]) || placementOf(time, timing) === 'outside') continue;
+      if ((flush === undefined && !isStream[index]) || placementOf(time, timing) === 'outside') continue;
       const same = byOriginal.find(original, row);
       if (same !== NONE && sameTuple(before.reply, same, table.reply, row)) {
         const story = storyOf(same);

@@ -1,4 +1,5 @@
 import { TIME_WAIT } from '../model/protocols';
+import { mix } from '../model/row-index';
 import type { Scope } from '../model/scope';
 import type { Snapshot } from '../model/snapshot';
 import { addressOf, differ, isText } from '../model/values';
@@ -38,9 +39,13 @@ function splitByVip({ zone, original, reply, size }: Snapshot, signs: Uint16Arra
     if (differ(original.dst[row], reply.src[row]) && !split.vips.has(original.dst[row])) split.vips.set(original.dst[row], new Tally());
   }
   if (splits.size === 0) return splits;
-  for (let row = 0; row < size; row++) splits.get(zone[row])?.vips.get(original.dst[row])?.add(signs[row]);
+  // A sieve spares most rows the two lookups.
+  const sieve = new Uint8Array(2 ** 16);
+  for (const [number, { vips }] of splits) for (const vip of vips.keys()) sieve[mix(number, vip) >>> 16] = 1;
+  for (let row = 0; row < size; row++) if (sieve[mix(zone[row], original.dst[row]) >>> 16]) splits.get(zone[row])?.vips.get(original.dst[row])?.add(signs[row]);
   for (const [number, { vips }] of splits) for (const [vip, tally] of vips) if (!looksFlushed(number, tally)) vips.delete(vip);
-  for (let row = 0; row < size; row++) {
+  const needsOutside = [...splits.values()].some(({ vips }) => vips.size > 0 && vips.size < TOO_MANY_VIPS);
+  for (let row = 0; needsOutside && row < size; row++) {
     const split = splits.get(zone[row]);
     if (split && !split.vips.has(original.dst[row])) split.outside.add(signs[row]);
   }

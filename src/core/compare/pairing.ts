@@ -1,5 +1,5 @@
 import { hasPorts } from '../model/protocols';
-import { bindingKey, keyOf, RowIndex } from '../model/row-index';
+import { allRows, bindingKey, keyOf, RowIndex } from '../model/row-index';
 import { isPickup, natOf, type Snapshot } from '../model/snapshot';
 import { ABSENT } from '../model/values';
 
@@ -26,24 +26,35 @@ export interface Pairing {
 function rowsWith(matches: Uint8Array, wanted: number): Int32Array {
   const rows = new Int32Array(matches.length);
   let count = 0;
-  for (let row = 0; row < matches.length; row++) if (matches[row] === wanted) rows[count++] = row;
+  for (let row = 0; row < matches.length; row++) {
+    // Without a branch, which would be mispredicted half the time.
+    rows[count] = row;
+    count += Number(matches[row] === wanted);
+  }
   return rows.subarray(0, count);
+}
+
+function markRepeats(index: RowIndex, rows: Int32Array, matches: Uint8Array): void {
+  const earlier = index.addAll(rows);
+  for (let at = 0; at < rows.length; at++) if (earlier[at] !== NONE) matches[rows[at]] = Match.REPEAT;
 }
 
 /** A tuple belongs to one entry in a table, so an entry that kept both of its tuples can pair with no other. */
 function pairSameBindings({ before, after, successor, beforeMatch, afterMatch }: Pairing): void {
   const [beforeKey, afterKey] = [bindingKey(before), bindingKey(after)];
   const index = new RowIndex(beforeKey, before.size);
-  for (let row = 0; row < before.size; row++) if (index.add(row) !== NONE) beforeMatch[row] = Match.REPEAT;
-  let unmatched = 0;
+  const rows = allRows(Math.max(before.size, after.size));
+  markRepeats(index, rows.subarray(0, before.size), beforeMatch);
+  const twins = index.findAll(afterKey, rows.subarray(0, after.size));
   for (let row = 0; row < after.size; row++) {
-    const old = index.find(afterKey, row);
-    if (old === NONE) unmatched++;
-    else if (successor[old] !== NONE) afterMatch[row] = Match.REPEAT;
-    else [successor[old], beforeMatch[old], afterMatch[row]] = [row, Match.SAME_BINDING, Match.SAME_BINDING];
+    const old = twins[row];
+    if (old === NONE) continue;
+    afterMatch[row] = successor[old] === NONE ? Match.SAME_BINDING : Match.REPEAT;
+    if (successor[old] === NONE) successor[old] = row;
+    beforeMatch[old] = Match.SAME_BINDING;
   }
-  const fresh = new RowIndex(afterKey, unmatched);
-  for (let row = 0; row < after.size; row++) if (afterMatch[row] === Match.NONE && fresh.add(row) !== NONE) afterMatch[row] = Match.REPEAT;
+  const unmatched = rowsWith(afterMatch, Match.NONE);
+  markRepeats(new RowIndex(afterKey, unmatched.length), unmatched, afterMatch);
 }
 
 /** XML and `-o save` leave out ICMP ids and OVS leaves out GRE keys. What one side does not print cannot tell entries apart. */
@@ -53,7 +64,10 @@ function pairPortless({ before, after, successor, beforeMatch, afterMatch }: Pai
   const key = ({ protocol, zone, original, reply }: Snapshot, row: number): string =>
     [protocol[row], zone[row], original.src[row], original.dst[row], reply.src[row], reply.dst[row]].join();
   const vagueProtocols = new Set<number>();
-  for (const table of [before, after]) for (let row = 0; row < table.size; row++) if (isVague(table, row)) vagueProtocols.add(table.protocol[row]);
+  for (const table of [before, after]) {
+    const { sport } = table.reply;
+    for (let row = sport.indexOf(ABSENT); row >= 0; row = sport.indexOf(ABSENT, row + 1)) if (isPortless(table, row)) vagueProtocols.add(table.protocol[row]);
+  }
   if (vagueProtocols.size === 0) return;
 
   // A row that repeats only because its id is missing is an entry of its own.
@@ -78,16 +92,15 @@ function pairPortless({ before, after, successor, beforeMatch, afterMatch }: Pai
 function pairChangedBindings(pairing: Pairing): void {
   const { before, after, successor, swapped, beforeMatch, afterMatch, oldRows, newRows } = pairing;
   const [byOriginal, byReply] = [after.original, after.reply].map((tuple) => new RowIndex(keyOf(after, tuple), newRows.length));
-  for (let index = 0; index < newRows.length; index++) {
-    byOriginal.add(newRows[index]);
-    byReply.add(newRows[index]);
-  }
+  byOriginal.addAll(newRows);
+  byReply.addAll(newRows);
   const [original, reply] = [keyOf(before, before.original), keyOf(before, before.reply)];
+  const [sameOriginal, sameReply, turnedRound] = [byOriginal.findAll(original, oldRows), byReply.findAll(reply, oldRows), byOriginal.findAll(reply, oldRows)];
   for (let index = 0; index < oldRows.length; index++) {
     const row = oldRows[index];
-    const same = byOriginal.find(original, row);
-    successor[row] = same === NONE ? byReply.find(reply, row) : same;
-    const turned = byOriginal.find(reply, row);
+    const same = sameOriginal[index];
+    const turned = turnedRound[index];
+    successor[row] = same === NONE ? sameReply[index] : same;
     if (turned !== successor[row]) swapped[row] = turned;
     if (successor[row] !== NONE) beforeMatch[row] = afterMatch[successor[row]] = Match.OTHER;
     if (swapped[row] !== NONE) beforeMatch[row] = afterMatch[swapped[row]] = Match.OTHER;

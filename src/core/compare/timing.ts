@@ -52,8 +52,10 @@ class Readings {
   add(seconds: number, start: number): void {
     if (seconds <= TIMEOUT_SLACK) return;
     const seen = this.counts.get(seconds);
-    if (!seen) this.counts.set(seconds, { count: 1, least: start, most: start });
-    else [seen.count, seen.least, seen.most] = [seen.count + 1, Math.min(seen.least, start), Math.max(seen.most, start)];
+    if (!seen) return void this.counts.set(seconds, { count: 1, least: start, most: start });
+    seen.count++;
+    seen.least = Math.min(seen.least, start);
+    seen.most = Math.max(seen.most, start);
   }
 
   /**
@@ -62,9 +64,10 @@ class Readings {
    */
   agreed(varied: boolean): number | undefined {
     const near = (seconds: number) => [-1, 0, 1].flatMap((step) => this.counts.get(seconds + step) ?? []);
+    const countAt = (seconds: number): number => this.counts.get(seconds)?.count ?? 0;
     let best = { seconds: 0, support: 0, own: 0 };
     for (const [seconds, { count: own }] of this.counts) {
-      const support = near(seconds).reduce((sum, { count }) => sum + count, 0);
+      const support = countAt(seconds - 1) + own + countAt(seconds + 1);
       if (support > best.support || (support === best.support && own > best.own)) best = { seconds, support, own };
     }
     let [above, total] = [0, 0];
@@ -89,8 +92,9 @@ function measure({ before, after, successor, beforeMatch }: Pairing, longestTime
     else if (drop < 0 && isClock(after, row, before, old, longestTimeout)) rose.add(-drop, before.timeout[old]);
     if (oldAges?.[old] && newAges?.[row]) aged.add(newAges[row] - oldAges[old], oldAges[old]);
   }
-  const [idle, ages, backwards] = [fell.agreed(false), aged.agreed(true), rose.agreed(true)];
+  const idle = fell.agreed(false);
   if (idle !== undefined) return { seconds: idle, by: 'idle entries' };
+  const [ages, backwards] = [aged.agreed(true), rose.agreed(true)];
   if (ages !== undefined) return { seconds: ages, by: 'entry ages' };
   return backwards === undefined ? undefined : { seconds: -backwards, by: 'idle entries' };
 }

@@ -62,7 +62,7 @@ export class DumpReader {
   private readonly skipped: Reading['skipped'] = { count: 0, ranges: [] };
   private readonly prose: Reading['prose'] = [];
   private readonly otherTables = new Map<string, { line: number; count: number }>();
-  private readonly blocks = new LineBlocks(LONGEST_DUMP_LINE, (block) => this.readBlock(block), () => this.line);
+  private readonly blocks = new LineBlocks(LONGEST_DUMP_LINE, (block) => this.readBlock(block), () => this.line + Number(this.held !== ''));
   private readonly unwrapper = new Unwrapper({
     row: (text, form, prefix) => this.readRow(text, form, prefix),
     other: (text) => this.readOther(text),
@@ -77,6 +77,8 @@ export class DumpReader {
       return !fault && !garbled;
     },
   });
+  /** The last line of a run that reached the end of its block. The next block shows whether it needs the grammar. */
+  private held = '';
   private line: number;
   private unread = 0;
   /** The sum of what the summaries counted. */
@@ -95,11 +97,14 @@ export class DumpReader {
   }
 
   /** Takes whole lines, each ending in `\n`. */
-  readBlock(block: string): void {
-    const { builder, scanner, unwrapper } = this;
+  readBlock(lines: string): void {
+    const { builder, scanner, unwrapper, held } = this;
+    const block = held + lines;
+    this.held = '';
     scanner.load(block);
     for (let at = 0; at < block.length;) {
-      if (unwrapper.endsInRow && scanner.knows(at)) {
+      const isRun = (unwrapper.endsInRow || (at === 0 && held !== '')) && scanner.knows(at);
+      if (isRun) {
         unwrapper.flush();
         const first = builder.size;
         at = scanner.readRun(at, this.line + 1);
@@ -107,15 +112,16 @@ export class DumpReader {
         this.line += builder.size - first;
         unwrapper.noteWidth(scanner.width);
       }
-      const end = block.indexOf('\n', at);
-      unwrapper.line(block.slice(at, end), ++this.line);
-      at = end + 1;
+      const end = block.indexOf('\n', at) + 1;
+      if (isRun && end === block.length) this.held = block.slice(at);
+      else unwrapper.line(block.slice(at, end - 1), ++this.line);
+      at = end;
     }
   }
 
   /** Passes over lines that are known to hold no row. */
   skipLines(count: number): void {
-    this.unwrapper.flush();
+    this.letGo();
     this.parts.prose();
     this.line += count;
   }
@@ -124,7 +130,7 @@ export class DumpReader {
   finish(): Reading {
     const { builder, problems } = this;
     const unterminated = this.blocks.end();
-    this.unwrapper.flush();
+    this.letGo();
     const cut = this.cuts.atEnd(unterminated);
     if (cut?.drop) {
       builder.takeBack();
@@ -154,6 +160,12 @@ export class DumpReader {
     }
     const why = reading.parts.length > 0 ? 'The table was empty.' : 'The file is empty. It is taken as an empty table, but more often the command had failed.';
     return { ...reading, problems: [...reading.problems, { file: this.file, message: why }] };
+  }
+
+  private letGo(): void {
+    if (this.held) this.unwrapper.line(this.held.slice(0, -1), ++this.line);
+    this.held = '';
+    this.unwrapper.flush();
   }
 
   private readRow(text: MappedText, form: Form, prefix: string): void {

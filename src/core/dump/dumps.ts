@@ -1,6 +1,6 @@
 import { InputError, type Problem } from '../model/problem';
 import { keyOf, RowIndex } from '../model/row-index';
-import { ANY_EVENT, extra, sameTuple, sliceRows, type Snapshot } from '../model/snapshot';
+import { extra, hasEvents, sameTuple, sliceRows, type Snapshot } from '../model/snapshot';
 import type { Origin } from '../model/source';
 import { addressOf, isText } from '../model/values';
 import { entries } from '../model/words';
@@ -18,8 +18,6 @@ export interface Dump extends Origin {
   /** Why it is no snapshot at all, likewise. */
   notSnapshot?: string;
 }
-
-const hasEvents = (table: Snapshot): boolean => table.flags.some((flags) => (flags & ANY_EVENT) !== 0);
 
 function notSnapshot(table: Snapshot, parts: readonly Part[]): string | undefined {
   if (hasEvents(table)) return 'holds conntrack -E events, not a snapshot of the table';

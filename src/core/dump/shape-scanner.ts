@@ -1,11 +1,13 @@
 import { fieldTime } from './row-writer';
 import { Slot, timeLayout, type Edge, type Shapes } from './shapes';
+import { Spellings } from './spellings';
 import type { TableBuilder } from './table-builder';
 
 // A standard global in Node, browsers and workers alike, though not in the language's own typings.
 declare const TextEncoder: new () => { encodeInto(text: string, into: Uint8Array): { read: number; written: number } };
 
-const [NEWLINE, SPACE, DOT, ZERO, COLON, LOWER_A, LOWER_F, LOWER_X] = Array.from('\n .0:afx', (character) => character.charCodeAt(0));
+// The bundler inlines a const enum, and would load a constant from memory at each use.
+const enum Byte { NEWLINE = 0x0a, SPACE = 0x20, DOT = 0x2e, ZERO = 0x30, COLON = 0x3a, LOWER_A = 0x61, LOWER_F = 0x66, LOWER_X = 0x78 }
 /** Room to compare a whole literal past the end of a block. */
 const PADDING = 2048;
 /** Longer numbers are not exact when built digit by digit. */
@@ -20,6 +22,7 @@ export class ShapeScanner {
   private block = '';
   private bytes = new Uint8Array(0);
   private view = new DataView(this.bytes.buffer);
+  private readonly spellings = new Spellings((from, to) => this.builder.address(this.block.slice(from, to)));
   private readonly times = new Map<string, number>();
 
   constructor(private readonly shapes: Shapes, private readonly builder: TableBuilder) {}
@@ -71,28 +74,26 @@ export class ShapeScanner {
     let at = start;
     let edge = this.shapes.root.child;
     while (edge !== undefined) {
-      const { words, slot } = edge;
-      const last = words.length - 1;
-      let word = 0;
-      while (word < last && view.getInt32(at + 4 * word, true) === words[word]) word++;
-      if (word < last || (view.getInt32(at + 4 * last, true) & edge.lastMask) !== words[last]) {
+      const { length, slot } = edge;
+      const differs = ((view.getInt32(at, true) & edge.firstMask) ^ edge.first) | ((view.getInt32(at + 4, true) & edge.secondMask) ^ edge.second);
+      if (differs !== 0 || (length > 8 && !restMatches(view, at, edge))) {
         edge = edge.sibling;
         continue;
       }
 
-      const from = at + edge.length;
+      const from = at + length;
       let end = from;
-      if (slot === Slot.NUMBER || slot === Slot.WIDE_NUMBER) {
+      if (slot === Slot.NUMBER) {
         let value = 0;
-        for (let digit = bytes[end] - ZERO; digit >>> 0 < 10; digit = bytes[++end] - ZERO) value = value * 10 + digit;
-        if (end === from || end - from > MOST_DIGITS || value > edge.most || bytes[end] === LOWER_X) end = NO_MATCH;
+        for (let digit = bytes[end] - Byte.ZERO; digit >>> 0 < 10; digit = bytes[++end] - Byte.ZERO) value = value * 10 + digit;
+        if (end === from || end - from > MOST_DIGITS || value > edge.most || bytes[end] === Byte.LOWER_X) end = NO_MATCH;
         else if (edge.ints !== undefined) edge.ints[row] = value;
         else if (edge.floats !== undefined) edge.floats[row] = value + 1;
       } else if (slot === Slot.ADDRESS) {
         end = this.readAddress(from, edge.ints as Int32Array, row);
       } else if (slot === Slot.END) {
-        while (bytes[end] === SPACE) end++;
-        if (bytes[end] === NEWLINE) {
+        while (bytes[end] === Byte.SPACE) end++;
+        if (bytes[end] === Byte.NEWLINE) {
           const { constants } = edge;
           for (let index = 0; index < constants.length; index++) constants[index].cells[row] = constants[index].value;
           return end + 1;
@@ -117,21 +118,21 @@ export class ShapeScanner {
     let at = from;
     let bits = 0;
     for (let octet = 0; octet < 4; octet++) {
-      let value = bytes[at++] - ZERO;
+      let value = bytes[at++] - Byte.ZERO;
       if (value >>> 0 > 9) break;
       // No digit may follow a leading zero.
-      for (let digit = bytes[at] - ZERO; digit >>> 0 < 10 && value > 0 && value < 26; digit = bytes[++at] - ZERO) value = value * 10 + digit;
+      for (let digit = bytes[at] - Byte.ZERO; digit >>> 0 < 10 && value > 0 && value < 26; digit = bytes[++at] - Byte.ZERO) value = value * 10 + digit;
       if (value > 255) break;
       bits = (bits << 8) | value;
-      if (octet === 3 && bits >>> 28 !== 15 && (bytes[at] - ZERO) >>> 0 > 9) {
+      if (octet === 3 && bits >>> 28 !== 15 && (bytes[at] - Byte.ZERO) >>> 0 > 9) {
         column[row] = bits;
         return at;
       }
-      if (bytes[at++] !== DOT) break;
+      if (bytes[at++] !== Byte.DOT) break;
     }
     at = from;
-    while (isHex(bytes[at]) || bytes[at] === COLON || bytes[at] === DOT) at++;
-    const code = this.builder.address(this.block.slice(from, at));
+    while (isHex(bytes[at]) || bytes[at] === Byte.COLON || bytes[at] === Byte.DOT) at++;
+    const code = this.spellings.codeOf(this.view, from, at);
     if (code === undefined) return NO_MATCH;
     column[row] = code;
     return at;
@@ -155,10 +156,16 @@ export class ShapeScanner {
     const { bytes } = this;
     let end = from + 2;
     while (isHex(bytes[end])) end++;
-    if (bytes[from] !== ZERO || bytes[from + 1] !== LOWER_X || end === from + 2) return NO_MATCH;
+    if (bytes[from] !== Byte.ZERO || bytes[from + 1] !== Byte.LOWER_X || end === from + 2) return NO_MATCH;
     if (floats) floats[row] = this.builder.noteIndex(this.block.slice(from, end)) + 1;
     return end;
   }
 }
 
-const isHex = (byte: number): boolean => (byte - ZERO) >>> 0 < 10 || (byte >= LOWER_A && byte <= LOWER_F);
+function restMatches(view: DataView, at: number, { rest, length }: Edge): boolean {
+  const last = rest.length - 1;
+  for (let word = 0; word < last; word++) if (view.getInt32(at + 8 + 4 * word, true) !== rest[word]) return false;
+  return view.getInt32(at + length - 4, true) === rest[last];
+}
+
+const isHex = (byte: number): boolean => (byte - Byte.ZERO) >>> 0 < 10 || (byte >= Byte.LOWER_A && byte <= Byte.LOWER_F);

@@ -7,13 +7,17 @@ import type { TableBuilder } from './table-builder';
 
 // A shape is a line that the grammar accepted, with its values taken out. A table of millions has a few dozen.
 
-export const Slot = { END: 0, NUMBER: 1, WIDE_NUMBER: 2, ADDRESS: 3, TIME: 4, LABELS: 5 } as const;
+export const enum Slot { END, NUMBER, ADDRESS, TIME, LABELS }
 
 /** A step through a line: literal text, then a value. Every edge has the same fields, which keeps the scanner's code monomorphic. */
 export class Edge {
-  /** The literal in little-endian words; the last is padded, and `lastMask` covers its real bytes. */
-  readonly words: Int32Array;
-  readonly lastMask: number;
+  /** The literal in little-endian words. Most literals fit the first two, which are masked to their real bytes. */
+  readonly first: number;
+  readonly firstMask: number;
+  readonly second: number;
+  readonly secondMask: number;
+  /** The words from the third on. The last of them overlaps its neighbour, so that it ends where the literal does. */
+  readonly rest: Int32Array;
   readonly length: number;
   readonly most: number;
   /** The first of the edges that may follow, and the next to try when this one fails. */
@@ -25,12 +29,15 @@ export class Edge {
   constants: Constant[] = [];
 
   /** `layout` is, for a time, the example's text with digits as 0 and letters as a. */
-  constructor(readonly literal: string, readonly slot: number, readonly rule: FieldRule | undefined, readonly layout: string) {
+  constructor(readonly literal: string, readonly slot: Slot, readonly rule: FieldRule | undefined, readonly layout: string) {
     this.length = literal.length;
-    this.words = new Int32Array(Math.max(1, Math.ceil(literal.length / 4)));
-    for (let at = 0; at < literal.length; at++) this.words[at >> 2] |= literal.charCodeAt(at) << (8 * (at & 3));
-    const spare = this.words.length * 4 - literal.length;
-    this.lastMask = spare === 4 ? 0 : -1 >>> (8 * spare) | 0;
+    const wordAt = (at: number, text = literal): number => [0, 1, 2, 3].reduce((word, byte) => word | (text.charCodeAt(at + byte) << (8 * byte)), 0);
+    const mask = '\xff'.repeat(literal.length);
+    this.first = wordAt(0);
+    this.firstMask = wordAt(0, mask);
+    this.second = wordAt(4);
+    this.secondMask = wordAt(4, mask);
+    this.rest = Int32Array.from({ length: Math.max(0, Math.ceil(literal.length / 4) - 2) }, (_, index) => wordAt(Math.min(8 + 4 * index, literal.length - 4)));
     this.most = rule?.most ?? 0;
   }
 }
@@ -48,13 +55,12 @@ const LONGEST_SHAPE = 1024;
 
 export const timeLayout = (text: string): string => text.replace(/[A-Za-z]/g, 'a').replace(/\d/g, '0');
 
-function slotOf(field: Field, rule: FieldRule, builder: TableBuilder): number | undefined {
+function slotOf(field: Field, rule: FieldRule, builder: TableBuilder): Slot | undefined {
   if (rule.kind === 'address') return builder.address(field.value) === undefined ? undefined : Slot.ADDRESS;
   // A time with a zone in letters may mean something else with other letters.
   if (rule.kind === 'time') return /[A-Z]{2}|Z/.test(field.value) ? undefined : Slot.TIME;
   if (rule.kind === 'note') return field.key === 'labels' && /^0x[\da-f]+$/.test(field.value) ? Slot.LABELS : undefined;
-  if (!/^\d+$/.test(field.value)) return undefined;
-  return rule.column ? Slot.NUMBER : Slot.WIDE_NUMBER;
+  return /^\d+$/.test(field.value) ? Slot.NUMBER : undefined;
 }
 
 /** Rows whose meaning depends on their values (zero ports as filler, a timeout that may be the protocol) stay with the grammar. */
@@ -117,7 +123,7 @@ export class Shapes {
     for (const constant of edge.constants) constant.cells = constant.column(this.builder);
   }
 
-  private step(parent: Edge, literal: string, slot: number, rule: FieldRule | undefined, layout: string): Edge | undefined {
+  private step(parent: Edge, literal: string, slot: Slot, rule: FieldRule | undefined, layout: string): Edge | undefined {
     let [last, siblings]: [Edge | undefined, number] = [undefined, 0];
     for (let edge = parent.child; edge; edge = edge.sibling, siblings++) {
       if (edge.literal === literal && edge.slot === slot && edge.rule === rule && edge.layout === layout) return edge;

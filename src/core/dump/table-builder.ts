@@ -1,7 +1,7 @@
 import { InputError } from '../model/problem';
 import { mapColumns, sliceRows, type Extra, type Snapshot, type TupleColumns } from '../model/snapshot';
-import { ABSENT, addressCode, canonicalAddress, ipv4Bits, MOST_TEXTS, textIndex, Texts } from '../model/values';
-import { detached, digits } from '../model/words';
+import { ABSENT, addressCode, canonicalAddress, textIndex, Texts } from '../model/values';
+import { digits } from '../model/words';
 
 export const MOST_ENTRIES = 20_000_000;
 
@@ -11,8 +11,6 @@ export class TableBuilder {
   size = 0;
   readonly texts = new Texts();
   private readonly notes = new Texts();
-  /** Codes by spelling, so that each IPv6 address is parsed once. */
-  private readonly spellings = new Map<string, number>();
   private capacity: number;
 
   /** Memory that is never written costs nothing, so a generous `expectedRows` is cheaper than growing. */
@@ -66,14 +64,8 @@ export class TableBuilder {
 
   /** The code of an address in any valid spelling. */
   address(text: string): number | undefined {
-    if (!text.includes(':')) return ipv4Bits(text) === undefined ? undefined : addressCode(text, this.texts);
-    let code = this.spellings.get(text);
-    if (code !== undefined) return code;
     const canonical = canonicalAddress(text);
-    if (canonical === undefined) return undefined;
-    code = this.texts.codeOf(canonical);
-    if (this.spellings.size < MOST_TEXTS) this.spellings.set(detached(text), code);
-    return code;
+    return canonical === undefined ? undefined : addressCode(canonical, this.texts);
   }
 
   finish(): Snapshot {

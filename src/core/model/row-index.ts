@@ -27,40 +27,75 @@ function hashKey(key: Key, row: number): number {
   return mix(key.second ? hashTuple(hash, key.second, row) : hash, 0);
 }
 
+const BATCH = 256;
+
+export function allRows(size: number): Int32Array {
+  const rows = new Int32Array(size);
+  for (let row = 0; row < size; row++) rows[row] = row;
+  return rows;
+}
+
 /** An open-addressing hash table from a key to the first row that was added with it. */
 export class RowIndex {
-  /** Pairs of hash and row + 1, so that a miss reads no column. */
+  /** Row + 1 in the low bits and the top of the hash above them, so that a miss rarely reads a column. */
   private readonly slots: Int32Array;
   private readonly mask: number;
+  private readonly rowMask: number;
+  /** Only there so that the compiler keeps the reads that warm the cache. */
+  touched = 0;
 
   constructor(private readonly key: Key, capacity: number) {
-    const size = 2 ** Math.ceil(Math.log2(capacity * 1.6 + 2));
-    this.slots = new Int32Array(size * 2);
-    this.mask = size * 2 - 2;
+    // Filling maps each page once. Reading an untouched page and then writing it would map it twice.
+    this.slots = new Int32Array(2 ** Math.ceil(Math.log2(capacity * 1.6 + 2))).fill(0);
+    this.mask = this.slots.length - 1;
+    this.rowMask = -1 >>> Math.clz32(key.zone.length + 1) | 0;
   }
 
   /** Returns the row that already has this key, or -1 after adding this one. */
-  add(row: number): number {
-    const hash = hashKey(this.key, row);
+  add(row: number, hash = hashKey(this.key, row)): number {
     const slot = this.probe(this.key, row, hash);
-    const held = this.slots[slot + 1] - 1;
-    if (held < 0) {
-      this.slots[slot] = hash;
-      this.slots[slot + 1] = row + 1;
-    }
+    const held = (this.slots[slot] & this.rowMask) - 1;
+    if (held < 0) this.slots[slot] = (hash & ~this.rowMask) | (row + 1);
     return held;
   }
 
   /** The indexed row whose key equals `other`'s at `row`, or -1. */
-  find(other: Key, row: number): number {
-    return this.slots[this.probe(other, row, hashKey(other, row)) + 1] - 1;
+  find(other: Key, row: number, hash = hashKey(other, row)): number {
+    return (this.slots[this.probe(other, row, hash)] & this.rowMask) - 1;
+  }
+
+  /** `add` for each of the rows. */
+  addAll(rows: Int32Array): Int32Array {
+    return this.inBatches(this.key, rows, true);
+  }
+
+  /** `find` for each of the rows. */
+  findAll(other: Key, rows: Int32Array): Int32Array {
+    return this.inBatches(other, rows, false);
+  }
+
+  /** A large table's slots are never in the cache. Touching a batch of them first lets the processor wait for all at once. */
+  private inBatches(key: Key, rows: Int32Array, adding: boolean): Int32Array {
+    const results = new Int32Array(rows.length);
+    for (let start = 0; start < rows.length; start += BATCH) this.batch(key, rows, start, Math.min(rows.length, start + BATCH), results, adding);
+    return results;
+  }
+
+  private batch(key: Key, rows: Int32Array, start: number, end: number, results: Int32Array, adding: boolean): void {
+    const { slots, mask } = this;
+    for (let at = start; at < end; at++) results[at] = hashKey(key, rows[at]);
+    let touched = 0;
+    for (let at = start; at < end; at++) touched |= slots[results[at] & mask];
+    this.touched = touched;
+    for (let at = start; at < end; at++) results[at] = adding ? this.add(rows[at], results[at]) : this.find(key, rows[at], results[at]);
   }
 
   private probe(other: Key, row: number, hash: number): number {
-    const { slots, mask } = this;
-    let slot = (hash << 1) & mask;
-    while (slots[slot + 1] !== 0 && !(slots[slot] === hash && this.equal(slots[slot + 1] - 1, other, row))) slot = (slot + 2) & mask;
-    return slot;
+    const { slots, mask, rowMask } = this;
+    for (let slot = hash & mask; ; slot = (slot + 1) & mask) {
+      const held = slots[slot];
+      if (held === 0 || (((held ^ hash) & ~rowMask) === 0 && this.equal((held & rowMask) - 1, other, row))) return slot;
+    }
   }
 
   private equal(own: number, other: Key, row: number): boolean {

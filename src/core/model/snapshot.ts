@@ -36,7 +36,12 @@ export const Flag = {
   /** `start` or `time` is a wall-clock reading with no time zone. */
   LOCAL_START: 512, LOCAL_TIME: 1024,
 } as const;
-export const ANY_EVENT = Flag.NEW | Flag.UPDATE | Flag.DESTROY;
+
+export function hasEvents({ flags }: Snapshot): boolean {
+  let all = 0;
+  for (let row = 0; row < flags.length; row++) all |= flags[row];
+  return (all & (Flag.NEW | Flag.UPDATE | Flag.DESTROY)) !== 0;
+}
 
 export function extra(table: Snapshot, name: Extra, row: number): number | undefined {
   const stored = table.extras[name]?.[row];

@@ -62,9 +62,13 @@ export function ipv4Bits(text: string): number | undefined {
   return octets ? (Number(octets[1]) << 24) | (Number(octets[2]) << 16) | (Number(octets[3]) << 8) | Number(octets[4]) : undefined;
 }
 
+const GROUP = '[1-9a-f][\\da-f]{0,3}';
+/** Most of what the kernel prints: no zero group outside the `::`, which therefore leaves nothing to choose. */
+const PLAINLY_CANONICAL = new RegExp(`^(?:${GROUP}(?::${GROUP}){7}|(?!(?:[^:]*:){7})(?:${GROUP}:){1,5}(?::${GROUP}){1,5})$`);
+
 /** The address as RFC 5952 spells it, or undefined when the text is no address. */
 export function canonicalAddress(text: string): string | undefined {
-  if (IPV4.test(text)) return text;
+  if (IPV4.test(text) || PLAINLY_CANONICAL.test(text)) return text;
   if (!/^[\da-f:.]{2,45}$/i.test(text) || !text.includes(':')) return undefined;
   try {
     const address = ipaddr.IPv6.parse(text);

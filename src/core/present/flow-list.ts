@@ -2,6 +2,7 @@ import { REPLY_SOURCE } from '../compare/changes';
 import { flushesOf, type Comparison } from '../compare/comparison';
 import { Is, VERDICTS, type Verdict } from '../compare/verdicts';
 import { groupRows, serviceOf, zoneOf } from '../findings/groups';
+import { allRows } from '../model/row-index';
 import type { Snapshot } from '../model/snapshot';
 import { digits } from '../model/words';
 import { flowFilter } from '../query/filter';
@@ -60,7 +61,7 @@ export function groupFlows(comparison: Comparison, ranked: Int32Array): FlowGrou
   const asBad = new Int32Array(sizes.length);
   for (let at = 0; at < ranked.length; at++) if (rankOf(comparison, ranked[at]) === worst[of[at]]) asBad[of[at]]++;
   const most = 2 ** 20 - 1;
-  const order = sortBy(idsWhere(sizes.length, () => true), (group) => worst[group] * (most + 1) + most - Math.min(most, asBad[group]));
+  const order = sortBy(allRows(sizes.length), (group) => worst[group] * (most + 1) + most - Math.min(most, asBad[group]));
   const [starts, next, ids] = [new Int32Array(sizes.length + 1), new Int32Array(sizes.length), new Int32Array(ranked.length)];
   for (let position = 0; position < order.length; position++) {
     next[order[position]] = starts[position];

@@ -3,7 +3,7 @@ import type { Comparison } from '../compare/comparison';
 import { NONE } from '../compare/pairing';
 import { renewalOf, Sign } from '../compare/signs';
 import { Is } from '../compare/verdicts';
-import { isIcmp } from '../model/protocols';
+import { hasPorts, isIcmp } from '../model/protocols';
 import { DNAT, natOf, SNAT, type Snapshot, type TupleColumns } from '../model/snapshot';
 import { addressOf, endpoint, valueOf } from '../model/values';
 
@@ -54,7 +54,7 @@ export function pathOf(table: Snapshot, row: number, swapped = false): Path {
   };
 }
 
-/** The change that matters most, old → new. */
+/** The change that matters most, old → new. A port that stayed is left out. */
 export interface Shift {
   what: 'replies from' | 'answered by' | 'seen as' | 'replies go to';
   from: string;
@@ -72,12 +72,15 @@ function natChange(kind: string, had: boolean, has: boolean, otherwise: string):
 
 function tellChange(before: Snapshot, id: number, { table, row, swapped }: Successor, changes: number): Telling {
   const [was, is] = [pathOf(before, id), pathOf(table, row, swapped)];
-  const hostOf = (end: string): string => end.replace(/:[^:\]]*$| id .*/, '');
+  const hostOf = (end: string): string => (hasPorts(before.protocol[id]) ? end.slice(0, end.lastIndexOf(':')) : end.split(' id ')[0]);
   const dnat = natChange('DNAT', was.dialled !== was.server, is.dialled !== is.server, changes & Change.SEEN_SOURCE ? 'another VIP' : 'another backend');
   const snat = natChange('SNAT', was.client !== was.seenAs, is.client !== is.seenAs,
     changes & Change.SNAT ? `another SNAT ${hostOf(was.seenAs) === hostOf(is.seenAs) ? 'port' : 'address'}` : 'another client has its SNAT port');
   const both = changes & (Change.SNAT | Change.CLIENT) ? `${dnat}, ${snat}` : dnat;
-  const told = (what: Shift['what'], key: keyof Path, summary: string): Telling => ({ summary, shift: { what, from: was[key], to: is[key] } });
+  const told = (what: Shift['what'], key: keyof Path, summary: string): Telling => {
+    const samePort = was[key].slice(hostOf(was[key]).length) === is[key].slice(hostOf(is[key]).length);
+    return { summary, shift: { what, from: samePort ? hostOf(was[key]) : was[key], to: samePort ? hostOf(is[key]) : is[key] } };
+  };
   if (changes & Change.SEEN_SOURCE) {
     const client = addressOf(before.original.src[id], before.texts);
     return told('replies from', 'dialled', `Replies now reach ${client} from ${is.dialled}; they came from ${was.dialled} (${both}).`);

@@ -8,6 +8,7 @@ import type { Analysis } from '../findings/analysis';
 import type { Breakdown, Vip } from '../findings/breakdown';
 import type { Severity } from '../findings/finding';
 import { term } from '../findings/groups';
+import { rank, type Strength } from '../logs/flush';
 import type { Log } from '../logs/log-reader';
 import { entryAt } from '../model/entry';
 import type { Location, Problem } from '../model/problem';
@@ -43,7 +44,8 @@ export interface ZoneView {
   /** Of the live entries: those that kept entry and binding, and those that pair at all. */
   kept: number;
   paired: number;
-  flushed: boolean;
+  /** The strength of the best flush of the whole zone. */
+  flushed?: Strength;
 }
 
 interface Common {
@@ -128,11 +130,12 @@ export function notableFlushes(comparison: Comparison): { shown: number[]; folde
 }
 
 function zoneViews({ zones, flushes, zoneNames, pairing }: Comparison): ZoneView[] {
-  const flushed = new Set(flushes.filter((flush) => flush.status === 'linked' && flush.strength !== 'possible' && isWhole(flush.scope)).map(({ scope }) => scope.zone));
+  const whole = flushes.filter((flush) => flush.status === 'linked' && flush.strength !== 'possible' && isWhole(flush.scope));
+  const flushed = new Map(whole.sort((a, b) => rank(a.strength) - rank(b.strength)).map(({ scope, strength }) => [scope.zone, strength]));
   return [...zones].filter(([, { live }]) => live > 0).map(([zone, { live, livePaired, kept }]): ZoneView => {
     const value = valueOf(zone, pairing.before.texts);
-    return { label: `zone ${value}`, filter: `zone == ${term(value)}`, owner: zoneNames.describe(zone), live, kept, paired: livePaired, flushed: flushed.has(zone) || flushed.has(undefined) };
-  }).sort((a, b) => Number(b.flushed) - Number(a.flushed) || b.live - a.live);
+    return { label: `zone ${value}`, filter: `zone == ${term(value)}`, owner: zoneNames.describe(zone), live, kept, paired: livePaired, flushed: flushed.get(zone) ?? flushed.get(undefined) };
+  }).sort((a, b) => Number(!a.flushed) - Number(!b.flushed) || b.live - a.live);
 }
 
 export function comparisonOverview({ readings, steps, problems }: Incident, step: number): ComparisonOverview {
