@@ -1,6 +1,5 @@
 import fs from 'node:fs';
-import { Readable, Transform, type Writable } from 'node:stream';
-import { pipeline } from 'node:stream/promises';
+import { pipeline, Readable } from 'node:stream';
 import { getSystemErrorMap } from 'node:util';
 import { createGunzip } from 'node:zlib';
 import { DecodeStream } from 'encoding-sniffer';
@@ -25,29 +24,27 @@ export function sizeOf({ path, bytes, text }: Source): number {
   }
 }
 
-const watching = (see: (count: number) => Error | void): Transform => new Transform({ transform: (chunk: Buffer, _, done) => done(see(chunk.length) ?? null, chunk) });
-
-function unpacking(packed: () => number): Transform[] {
-  let unpacked = 0;
-  return [createGunzip({ chunkSize: CHUNK }), watching((count) => {
-    unpacked += count;
-    if (unpacked > MOST_UNPACKED) return new InputError('it unpacks to more than the limit of 4 GiB.');
-    if (unpacked > RATIO_GRACE && unpacked > packed() * MOST_RATIO) return new InputError(`it unpacks to more than the limit of ${MOST_RATIO} times its size.`);
-  })];
-}
-
-/** Blocking reads: the thread pool would only compete with the readers for cores. */
-function* chunksOf(path: string): Generator<Buffer> {
-  const file = fs.openSync(path, 'r');
+/** Blocking reads into one buffer: the thread pool would compete with the readers for cores, and fresh buffers cost page faults. */
+function* chunksOf(path: string): Generator<Uint8Array> {
+  const [file, buffer] = [fs.openSync(path, 'r'), Buffer.allocUnsafe(CHUNK)];
   try {
-    for (;;) {
-      const chunk = Buffer.allocUnsafe(CHUNK);
-      const count = fs.readSync(file, chunk);
-      if (count === 0) return;
-      yield chunk.subarray(0, count);
-    }
+    // The decoder holds on to a short first chunk.
+    for (let count; (count = fs.readSync(file, buffer)) > 0;) yield count < CHUNK ? Buffer.from(buffer.subarray(0, count)) : buffer;
   } finally {
     fs.closeSync(file);
+  }
+}
+
+async function* unpacked(packed: Readable, onBytes: OnBytes | undefined): AsyncGenerator<Uint8Array> {
+  const gunzip = createGunzip({ chunkSize: CHUNK });
+  let [counted, size] = [0, 0];
+  // A failure of either stream reaches the loop through the second.
+  for await (const chunk of pipeline(packed, gunzip, () => undefined) as AsyncIterable<Buffer>) {
+    onBytes?.(gunzip.bytesWritten - counted);
+    [counted, size] = [gunzip.bytesWritten, size + chunk.length];
+    if (size > MOST_UNPACKED) throw new InputError('it unpacks to more than the limit of 4 GiB.');
+    if (size > RATIO_GRACE && size > counted * MOST_RATIO) throw new InputError(`it unpacks to more than the limit of ${MOST_RATIO} times its size.`);
+    yield chunk;
   }
 }
 
@@ -61,23 +58,18 @@ export function explained(name: string, error: unknown): unknown {
 /** Streams a source as text. `onBytes` counts towards `sizeOf`. */
 export async function readText(source: Source, take: (text: string) => void, onBytes?: OnBytes): Promise<void> {
   const { name, path, bytes, text } = source;
+  const isPacked = (path ?? name).endsWith('.gz');
   try {
     if (text !== undefined) return take(text);
-    let read = 0;
-    const input = path !== undefined ? Readable.from(chunksOf(path), { highWaterMark: 1 }) : bytes ? Readable.from([Buffer.from(bytes)]) : process.stdin;
+    const chunks = isPacked ? unpacked(path === undefined ? Readable.from([bytes]) : fs.createReadStream(path), onBytes)
+      : path !== undefined ? chunksOf(path) : bytes ? [bytes] : (process.stdin as AsyncIterable<Buffer>);
     const decoder = new DecodeStream({ defaultEncoding: 'utf8' });
-    decoder.on('data', (chunk: string) => {
-      try {
-        take(chunk);
-      } catch (error) {
-        decoder.destroy(error as Error);
-      }
-    });
-    const counting = watching((count) => {
-      read += count;
-      onBytes?.(count);
-    });
-    await pipeline([input, counting, ...((path ?? name).endsWith('.gz') ? unpacking(() => read) : []), decoder as Writable]);
+    for await (const chunk of chunks) {
+      if (!isPacked) onBytes?.(chunk.length);
+      decoder.write(chunk);
+      for (let decoded; (decoded = decoder.read() as string | null) !== null;) take(decoded);
+    }
+    for await (const decoded of decoder.end()) take(decoded as string);
   } catch (error) {
     throw explained(name, error);
   }

@@ -93,13 +93,16 @@ function judgeFlows(comparison: Comparison, groups: readonly ScopeGroup[]): Set<
   const needed = new Set<ScopeGroup>();
   const isLogged = ({ causes }: ScopeGroup): boolean => causes.length > 0 && flushes[causes[0]].evidence.length > 0;
   const none: ScopeGroup[] = [];
+  const hasLinks = !links.isEmpty;
   for (let row = 0; row < before.size; row++) {
     const story = stories.size > 0 ? stories.get(row) : undefined;
     const deletion = story?.deletion && flushes[story.deletion.flush].status === 'linked' ? flushes[story.deletion.flush] : undefined;
-    const matters = signs[row] & Sign.LIVE && (signs[row] & (Sign.CHANGED | Sign.MIDSTREAM) || !(signs[row] & Sign.PAIRED));
-    const covering = matters && !links.isEmpty ? links.covering(row) : none;
-    let [covered, endangered] = [deletion !== undefined, deletion !== undefined && reachOf(deletion, doubts) !== 'none'];
-    for (const { causes, reach } of covering) {
+    const matters = hasLinks && signs[row] & Sign.LIVE && (signs[row] & (Sign.CHANGED | Sign.MIDSTREAM) || !(signs[row] & Sign.PAIRED));
+    const covering = matters ? links.covering(row) : none;
+    let covered = deletion !== undefined;
+    let endangered = deletion !== undefined && reachOf(deletion, doubts) !== 'none';
+    for (let at = 0; at < covering.length; at++) {
+      const { causes, reach } = covering[at];
       covered ||= causes.length > 0;
       endangered ||= reach === 'all' || (reach === 'covered' && !(signs[row] & Sign.UNCOVERED));
     }

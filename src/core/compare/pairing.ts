@@ -53,8 +53,18 @@ function pairSameBindings({ before, after, successor, beforeMatch, afterMatch }:
     if (successor[old] === NONE) successor[old] = row;
     beforeMatch[old] = Match.SAME_BINDING;
   }
-  const unmatched = rowsWith(afterMatch, Match.NONE);
-  markRepeats(new RowIndex(afterKey, unmatched.length), unmatched, afterMatch);
+}
+
+/** Indexes the other after rows by their original tuples. Only those that share one can be repeats. */
+function indexNewRows({ after, afterMatch }: Pairing): RowIndex {
+  const rows = rowsWith(afterMatch, Match.NONE);
+  const byOriginal = new RowIndex(keyOf(after, after.original), rows.length);
+  const earlier = byOriginal.addAll(rows);
+  const sharing = new Uint8Array(after.size);
+  for (let at = 0; at < rows.length; at++) if (earlier[at] !== NONE) sharing[rows[at]] = sharing[earlier[at]] = 1;
+  const suspects = sharing.includes(1) ? rowsWith(sharing, 1) : new Int32Array(0);
+  markRepeats(new RowIndex(bindingKey(after), suspects.length), suspects, afterMatch);
+  return byOriginal;
 }
 
 /** XML and `-o save` leave out ICMP ids and OVS leaves out GRE keys. What one side does not print cannot tell entries apart. */
@@ -89,17 +99,19 @@ function pairPortless({ before, after, successor, beforeMatch, afterMatch }: Pai
   }
 }
 
-function pairChangedBindings(pairing: Pairing): void {
+function pairChangedBindings(pairing: Pairing, byOriginal: RowIndex): void {
   const { before, after, successor, swapped, beforeMatch, afterMatch, oldRows, newRows } = pairing;
-  const [byOriginal, byReply] = [after.original, after.reply].map((tuple) => new RowIndex(keyOf(after, tuple), newRows.length));
-  byOriginal.addAll(newRows);
+  const byReply = new RowIndex(keyOf(after, after.reply), newRows.length);
   byReply.addAll(newRows);
   const [original, reply] = [keyOf(before, before.original), keyOf(before, before.reply)];
   const [sameOriginal, sameReply, turnedRound] = [byOriginal.findAll(original, oldRows), byReply.findAll(reply, oldRows), byOriginal.findAll(reply, oldRows)];
+  // `pairPortless` may have taken a row since it was indexed.
+  const open = (row: number): number => (row !== NONE && afterMatch[row] === Match.SAME_BINDING ? NONE : row);
   for (let index = 0; index < oldRows.length; index++) {
     const row = oldRows[index];
-    const same = sameOriginal[index];
-    const turned = turnedRound[index];
+    const same = open(sameOriginal[index]);
+    const turned = open(turnedRound[index]);
+    if (same === NONE && turned === NONE && sameReply[index] === NONE && !isPickup(before, row)) continue;
     successor[row] = same === NONE ? sameReply[index] : same;
     if (turned !== successor[row]) swapped[row] = turned;
     if (successor[row] !== NONE) beforeMatch[row] = afterMatch[successor[row]] = Match.OTHER;
@@ -117,9 +129,10 @@ export function pair(before: Snapshot, after: Snapshot): Pairing {
     oldRows: new Int32Array(0), newRows: new Int32Array(0), undonePickups: 0,
   };
   pairSameBindings(pairing);
+  const byOriginal = indexNewRows(pairing);
   pairPortless(pairing);
   pairing.oldRows = rowsWith(pairing.beforeMatch, Match.NONE);
   pairing.newRows = rowsWith(pairing.afterMatch, Match.NONE);
-  pairChangedBindings(pairing);
+  pairChangedBindings(pairing, byOriginal);
   return pairing;
 }

@@ -21,10 +21,11 @@ export function riskScores(before: Snapshot, signs: Uint16Array, verdicts: Uint8
   const serviceOf = (row: number): number => mix(mix(zone[row], original.dst[row]), original.dport[row]) >> 2;
   const services = new Map<number, { live: number; closing: number; broken: number }>();
   for (let row = 0; row < before.size; row++) {
-    if (protocol[row] !== TCP) continue;
-    const service = services.get(serviceOf(row)) ?? { live: 0, closing: 0, broken: 0 };
-    if (service.live + service.closing === 0) services.set(serviceOf(row), service);
-    service[signs[row] & Sign.LIVE ? 'live' : 'closing']++;
+    if (protocol[row] !== TCP || !(signs[row] & Sign.TRANSLATED)) continue;
+    let service = services.get(serviceOf(row));
+    if (!service) services.set(serviceOf(row), (service = { live: 0, closing: 0, broken: 0 }));
+    if (signs[row] & Sign.LIVE) service.live++;
+    else service.closing++;
     if (verdicts[row] === Is.BROKEN) service.broken++;
   }
   for (let row = 0; row < before.size; row++) {

@@ -18,13 +18,14 @@ export function mix(hash: number, value: number): number {
   return product ^ (product >>> 15);
 }
 
-function hashTuple(seed: number, tuple: TupleColumns, row: number): number {
-  return mix(mix(mix(mix(seed, tuple.src[row]), tuple.sport[row]), tuple.dst[row]), tuple.dport[row]);
+/** A sum of products, which the processor works out side by side. `mix` then spreads it. */
+function hashTuple({ src, dst, sport, dport }: TupleColumns, row: number): number {
+  return (Math.imul(src[row], 0x2c1b3c6d) + Math.imul(dst[row], 0x297a2d39) + Math.imul(sport[row], 0x5bd1e995) + Math.imul(dport[row], 0x27d4eb2f)) | 0;
 }
 
-function hashKey(key: Key, row: number): number {
-  const hash = hashTuple(mix(key.protocol[row] << 16, key.zone[row]), key.first, row);
-  return mix(key.second ? hashTuple(hash, key.second, row) : hash, 0);
+function hashKey({ protocol, zone, first, second }: Key, row: number): number {
+  const hash = mix(hashTuple(first, row), Math.imul((protocol[row] << 16) ^ zone[row], 0x165667b1));
+  return mix(hash, second ? hashTuple(second, row) : 0);
 }
 
 const BATCH = 256;

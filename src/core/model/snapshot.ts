@@ -91,20 +91,20 @@ export function sliceRows(table: Snapshot, start: number, end: number): Snapshot
 
 const CODED = new Set<string>([...TUPLE_KEYS, 'zone', 'state']);
 
+function recodeColumn(column: Int32Array, codes: Int32Array): Int32Array {
+  let first = 0;
+  while (first < column.length && !isText(column[first])) first++;
+  if (first === column.length) return column;
+  const copy = column.slice();
+  for (let row = first; row < copy.length; row++) if (isText(copy[row])) copy[row] = codes[textIndex(copy[row])];
+  return copy;
+}
+
 /** Recodes a table so that equal codes mean equal values in it and in every table coded by `shared`, which grows as needed. */
 export function recode(table: Snapshot, shared: Texts): Snapshot {
-  const codes = Int32Array.from(table.texts, (text) => shared.codeOf(text));
+  const codes = Int32Array.from(table.texts, (text) => shared.codeOf(text, true));
   if (codes.every((code, index) => textIndex(code) === index)) return { ...table, texts: shared.list };
-  const recoded = mapColumns(table, <T extends Column>(column: T, key: string) => {
-    let copy = column;
-    if (!CODED.has(key)) return copy;
-    for (let row = 0; row < column.length; row++) {
-      if (!isText(column[row])) continue;
-      if (copy === column) copy = column.slice() as T;
-      copy[row] = codes[textIndex(column[row])];
-    }
-    return copy;
-  });
+  const recoded = mapColumns(table, <T extends Column>(column: T, key: string) => (CODED.has(key) ? (recodeColumn(column as Int32Array, codes) as T) : column));
   return { ...recoded, texts: shared.list };
 }
 

@@ -32,11 +32,12 @@ export class Texts {
     return this.codes.get(text);
   }
 
-  codeOf(text: string): number {
+  /** `owned`: the text is no slice of a larger one, so it needs no copy. */
+  codeOf(text: string, owned = false): number {
     const known = this.codes.get(text);
     if (known !== undefined) return known;
     if (this.list.length >= MOST_TEXTS) throw new InputError('more than 16 million distinct IPv6 addresses and placeholders.');
-    const own = detached(text);
+    const own = owned ? text : detached(text);
     const code = EMPTY - this.list.length;
     this.list.push(own);
     this.codes.set(own, code);
@@ -49,7 +50,9 @@ export function valueOf(code: number, texts: readonly string[]): Value | undefin
   return isText(code) ? texts[textIndex(code)] : code;
 }
 
-export const ipv4Text = (code: number): string => `${code >>> 24}.${(code >>> 16) & 255}.${(code >>> 8) & 255}.${code & 255}`;
+const DOTTED = Array.from({ length: 256 }, (_, octet) => `.${octet}`);
+
+const ipv4Text = (code: number): string => (code >>> 24) + DOTTED[(code >>> 16) & 255] + DOTTED[(code >>> 8) & 255] + DOTTED[code & 255];
 
 export const addressOf = (code: number, texts: readonly string[]): string => (isText(code) ? texts[textIndex(code)] : ipv4Text(code));
 

@@ -1,5 +1,5 @@
 // Intl.NumberFormat would do, but loading it costs a small job a tenth of its run time.
-export const digits = (count: number): string => String(count).replace(/\B(?=(?:\d{3})+$)/g, ',');
+export const digits = (count: number): string => (count < 1000 ? String(count) : String(count).replace(/\B(?=(?:\d{3})+$)/g, ','));
 
 export const counted = (count: number, one: string, many = `${one}s`): string => `${digits(count)} ${count === 1 ? one : many}`;
 

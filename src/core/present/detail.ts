@@ -13,7 +13,7 @@ import { deleteCommand, markChanges, wordsOf, type Word } from './notation';
 export const VERDICT_MEANINGS: Readonly<Record<Verdict, string>> = {
   'broken': 'The binding changed under a live connection: its packets were picked up mid-stream and not answered.',
   'changed': 'The binding of a live flow changed. The dumps cannot tell a break from a redial.',
-  'at-risk': 'A live, translated flow vanished, and a flush covers it. The dumps cannot tell whether it was still in use.',
+  'at-risk': 'A live, translated flow vanished, and a flush covers it. It may have been reset, may heal, or may have closed first.',
   'recreated': 'The same binding in a new entry. Harmless in itself.',
   'reused': 'Another binding on a tuple whose old entry was closing or had run out of time.',
   'unchanged': 'The same binding in both dumps.',

@@ -86,7 +86,7 @@ export function groupHeading(comparison: Comparison, { ids, starts }: FlowGroups
   return {
     service: serviceOf(table, row).label,
     zone: zoneOf(table, row).label,
-    counts: VERDICTS.flatMap((verdict, index) => (counts[index] ? `${digits(counts[index])} ${verdictWords(verdict)}` : [])).join(', '),
+    counts: VERDICTS.map((verdict, index) => counts[index] && `${digits(counts[index])} ${verdictWords(verdict)}`).filter(Boolean).join(', '),
     worst: VERDICTS[comparison.verdicts[ids[starts[group]]]],
   };
 }

@@ -43,8 +43,7 @@ function end(table: Snapshot, row: number, tuple: TupleColumns, isSource: boolea
   return id === undefined ? address : `${address} id ${id}`;
 }
 
-export const clientOf = (table: Snapshot, row: number): string => end(table, row, table.original, true, true);
-export const dialledOf = (table: Snapshot, row: number): string => end(table, row, table.original, false, false);
+const flowName = (table: Snapshot, row: number): string => `The flow from ${end(table, row, table.original, true, true)} to ${end(table, row, table.original, false, false)}`;
 
 export function pathOf(table: Snapshot, row: number, swapped = false): Path {
   const [forward, backward] = swapped ? [table.reply, table.original] : [table.original, table.reply];
@@ -96,10 +95,10 @@ const NAT_WORDS: Readonly<Record<number, string>> = { [DNAT]: 'DNAT', [SNAT]: 'S
 
 function tellSame({ pairing, verdicts, signs, renumbering, stories }: Comparison, id: number): string {
   const { before, after, successor } = pairing;
-  const connection = `${clientOf(before, id)} → ${dialledOf(before, id)}`;
+  const connection = flowName(before, id);
   switch (verdicts[id]) {
     case Is.AT_RISK:
-      return `${connection} vanished with its ${NAT_WORDS[natOf(before, id)]} under a flush; it may have been reset, may heal, or may have closed first.`;
+      return `${connection} vanished with its ${NAT_WORDS[natOf(before, id)]} under a flush.`;
     case Is.RECREATED: {
       const why = successor[id] === NONE ? 'the server spoke first' : renewalOf(before, id, after, successor[id]) ?? 'the server spoke first';
       return `${connection} has the same binding in a new entry (${why}).`;
@@ -118,12 +117,12 @@ function tellSame({ pairing, verdicts, signs, renumbering, stories }: Comparison
 /** One plain sentence for a flow, told from its client's side. */
 export function tell(comparison: Comparison, id: number): Telling {
   const { before, after } = comparison.pairing;
-  if (id >= before.size) return { summary: `${clientOf(after, id - before.size)} → ${dialledOf(after, id - before.size)} is new.` };
+  if (id >= before.size) return { summary: `${flowName(after, id - before.size)} is new.` };
   if (!(comparison.changes[id] & BINDING)) return { summary: tellSame(comparison, id) };
   const own = successorsOf(comparison, id).map((next) => ({ next, changes: changesOf(before, id, next.table, next.row, next.swapped) }));
   const { next, changes } = own.find((each) => each.changes & REPLY_SOURCE) ?? own.find((each) => each.changes & BINDING) ?? own[0];
   const telling = tellChange(before, id, next, changes);
   if (comparison.verdicts[id] !== Is.REUSED) return telling;
   const { what, from, to } = telling.shift as Shift;
-  return { ...telling, summary: `A later connection took a tuple of ${clientOf(before, id)} → ${dialledOf(before, id)} (${what} ${from} → ${to}).` };
+  return { ...telling, summary: `${flowName(before, id)} gave way to a later one (${what} ${to}, not ${from}).` };
 }
