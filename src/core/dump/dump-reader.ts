@@ -62,7 +62,7 @@ export class DumpReader {
   private readonly skipped: Reading['skipped'] = { count: 0, ranges: [] };
   private readonly prose: Reading['prose'] = [];
   private readonly otherTables = new Map<string, { line: number; count: number }>();
-  private readonly blocks = new LineBlocks(LONGEST_DUMP_LINE, (block) => this.readBlock(block), () => this.line + Number(this.held !== ''));
+  private readonly blocks = new LineBlocks(LONGEST_DUMP_LINE, (block) => this.readBlock(block), () => this.line);
   private readonly unwrapper = new Unwrapper({
     row: (text, form, prefix) => this.readRow(text, form, prefix),
     other: (text) => this.readOther(text),
@@ -77,8 +77,8 @@ export class DumpReader {
       return !fault && !garbled;
     },
   });
-  /** The last line of a run that reached the end of its block. The next block shows whether it needs the grammar. */
-  private held = '';
+  /** The latest line, if the fast path read it. */
+  private lastOfRun = '';
   private line: number;
   private unread = 0;
   /** The sum of what the summaries counted. */
@@ -97,31 +97,32 @@ export class DumpReader {
   }
 
   /** Takes whole lines, each ending in `\n`. */
-  readBlock(lines: string): void {
-    const { builder, scanner, unwrapper, held } = this;
-    const block = held + lines;
-    this.held = '';
+  readBlock(block: string): void {
+    const { builder, scanner, unwrapper } = this;
     scanner.load(block);
     for (let at = 0; at < block.length;) {
-      const isRun = (unwrapper.endsInRow || (at === 0 && held !== '')) && scanner.knows(at);
-      if (isRun) {
+      if ((unwrapper.endsInRow || this.lastOfRun) && scanner.knows(at)) {
         unwrapper.flush();
         const first = builder.size;
-        at = scanner.readRun(at, this.line + 1);
-        this.parts.rows(first, builder.size, this.line + 1);
+        const last = scanner.readRun(at, this.line + 1);
+        this.parts.rows(first - Number(this.lastOfRun !== ''), builder.size - 1, this.line + 1);
         this.line += builder.size - first;
         unwrapper.noteWidth(scanner.width);
+        at = block.indexOf('\n', last) + 1;
+        this.lastOfRun = block.slice(last, at - 1);
+        if (at === block.length) return;
       }
-      const end = block.indexOf('\n', at) + 1;
-      if (isRun && end === block.length) this.held = block.slice(at);
-      else unwrapper.line(block.slice(at, end - 1), ++this.line);
-      at = end;
+      this.endRun();
+      const end = block.indexOf('\n', at);
+      unwrapper.line(block.slice(at, end), ++this.line);
+      at = end + 1;
     }
   }
 
   /** Passes over lines that are known to hold no row. */
   skipLines(count: number): void {
-    this.letGo();
+    this.endRun();
+    this.unwrapper.flush();
     this.parts.prose();
     this.line += count;
   }
@@ -130,7 +131,8 @@ export class DumpReader {
   finish(): Reading {
     const { builder, problems } = this;
     const unterminated = this.blocks.end();
-    this.letGo();
+    this.endRun();
+    this.unwrapper.flush();
     const cut = this.cuts.atEnd(unterminated);
     if (cut?.drop) {
       builder.takeBack();
@@ -162,10 +164,12 @@ export class DumpReader {
     return { ...reading, problems: [...reading.problems, { file: this.file, message: why }] };
   }
 
-  private letGo(): void {
-    if (this.held) this.unwrapper.line(this.held.slice(0, -1), ++this.line);
-    this.held = '';
-    this.unwrapper.flush();
+  /** The grammar reads a run's last line again, because the line after it may be its wrapped tail. */
+  private endRun(): void {
+    if (!this.lastOfRun) return;
+    this.builder.takeBack();
+    this.unwrapper.line(this.lastOfRun, this.line);
+    this.lastOfRun = '';
   }
 
   private readRow(text: MappedText, form: Form, prefix: string): void {

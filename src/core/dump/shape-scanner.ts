@@ -45,10 +45,7 @@ export class ShapeScanner {
     return end !== NO_MATCH;
   }
 
-  /**
-   * Reads known lines from `start`, numbering them from `line`, and returns where it stopped.
-   * It gives the last one back unread, because the line after it may be its wrapped tail.
-   */
+  /** Reads known lines from `start`, numbering them from `line`, and returns where the last of them starts. */
   readRun(start: number, line: number): number {
     const { builder, block } = this;
     const first = builder.size;
@@ -64,7 +61,6 @@ export class ShapeScanner {
       at = end;
     }
     builder.discard();
-    if (builder.size > first) builder.takeBack();
     return previous;
   }
 
