@@ -48,7 +48,7 @@ function explain(error: unknown): string {
 async function main(): Promise<void> {
   process.stdout.on('error', ({ code, message }: NodeJS.ErrnoException) => {
     if (code !== 'EPIPE') console.error(`conntrack-lens: the result could not be written: ${message}`);
-    process.exit(code === 'EPIPE' ? undefined : COULD_NOT);
+    process.exit(code === 'EPIPE' ? process.exitCode : COULD_NOT);
   });
   try {
     await program().parseAsync();

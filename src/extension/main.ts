@@ -19,4 +19,13 @@ export function activate(context: vscode.ExtensionContext): void {
     registerHovers(panels), ...registerInlayHints(), registerWrappedColours(), ...registerNavigation(panels, inspector),
     ...registerMarks(panels, home), registerLenses(panels),
   );
+  void greetInSampleFolder();
+}
+
+/** `npm start` opens a folder with this marker in it. A panel that was restored is not opened twice. */
+async function greetInSampleFolder(): Promise<void> {
+  const folder = vscode.workspace.workspaceFolders?.[0].uri;
+  const isSample = folder && await vscode.workspace.fs.stat(vscode.Uri.joinPath(folder, '.conntrack-lens-sample')).then(() => true, () => false);
+  const hasPanel = vscode.window.tabGroups.all.some(({ tabs }) => tabs.some(({ input }) => input instanceof vscode.TabInputWebview && input.viewType.endsWith(VIEW_TYPE)));
+  if (isSample && !hasPanel) await vscode.commands.executeCommand('conntrack.openSampleIncident');
 }

@@ -30,7 +30,7 @@ export async function reveal(session: Session, location: Location, panelColumn: 
     // Typing makes a document dirty only after this event, so it is told apart a moment later.
     if (document === documentOf(uri) && contentChanges.length > 0 && !reason) setTimeout(() => document.isDirty || show(document.uri, now.line), 50);
   });
-  setTimeout(() => reloading?.dispose(), RELOAD_MS);
+  setTimeout(() => void reloading?.dispose(), RELOAD_MS);
   await vscode.commands.executeCommand('vscode.open', uri, { selection: startOf(now.line), viewColumn: columnFor(uri, panelColumn) });
 }
 

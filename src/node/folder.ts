@@ -5,7 +5,7 @@ import { explained } from './text-source';
 
 const MOST_ENTRIES = 500_000;
 /** Copies of /sys and of each process hold most of a sosreport's files, and nothing of use here. */
-const PASSED_OVER = /(?:^|\/)(?:sys|proc\/\d+|proc\/sys\/net|\.git|node_modules)$/;
+const PASSED_OVER = /(?:^|\/)(?:(?<!proc\/)sys|proc\/\d+|proc\/sys\/net|\.git|node_modules)$/;
 
 /** A folder's files, by their paths within it, with `/` between the parts. */
 export interface Listing {

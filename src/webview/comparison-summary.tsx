@@ -84,7 +84,7 @@ export function ComparisonSummary(props: Props): VNode {
       {steps.length > 0 && (
         <Section title="Steps" note={`${steps.length + 1} dumps, each compared with the next`}>
           {steps.map((text, index) => (
-            <button key={index} type="button" class="toggle step" aria-pressed={index === step} onClick={() => host.configure({ ...inputs.settings, step: index })}>{text}</button>
+            <button key={index} type="button" class="toggle step" aria-pressed={index === step} onClick={() => void host.configure({ ...inputs.settings, step: index })}>{text}</button>
           ))}
         </Section>
       )}

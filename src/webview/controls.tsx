@@ -6,7 +6,7 @@ import { h, type ComponentChildren, type Ref, type VNode } from 'preact';
 // The only file that knows the toolkit. Its badge and tag are left out, as they need inline styles.
 provideVSCodeDesignSystem().register(vsCodeButton(), vsCodeCheckbox(), vsCodeDropdown(), vsCodeOption(), vsCodeProgressRing(), vsCodeTextField());
 
-const element = (tag: string, props: Record<string, unknown>, ...children: ComponentChildren[]): VNode => h(`vscode-${tag}`, props, ...children) as VNode;
+const element = (tag: string, props: Record<string, unknown>, ...children: ComponentChildren[]): VNode => h(`vscode-${tag}`, props, ...children);
 const targetOf = (event: Event): HTMLInputElement => event.currentTarget as HTMLInputElement;
 
 export const Icon = ({ name, slot }: { name: string; slot?: string }): VNode => <span class={`codicon codicon-${name}`} slot={slot} aria-hidden="true" />;

@@ -51,7 +51,7 @@ export function Choices({ state: { inputs: { settings }, overview, namespaces } 
     <span class="choice">
       {label}
       <Dropdown label={label} value={settings[name] ?? ''} options={[['', none], ...values.map((value) => [value, value] as const)]}
-        onChange={(value) => host.configure({ ...settings, [name]: value })} />
+        onChange={(value) => void host.configure({ ...settings, [name]: value })} />
     </span>
   );
   if (hosts.length + namespaces.length === 0) return null;

@@ -91,7 +91,8 @@ function linkDeletions(flushes: JudgedFlush[], stories: ReadonlyMap<number, Stor
 function judgeFlows(comparison: Comparison, groups: readonly ScopeGroup[]): Set<ScopeGroup> {
   const { pairing: { before, afterMatch }, signs, changes, verdicts, stories, flushes, links, doubts } = comparison;
   const needed = new Set<ScopeGroup>();
-  const isLogged = ({ causes }: ScopeGroup): boolean => causes.length > 0 && flushes[causes[0]].evidence.length > 0;
+  const logged = new Set(groups.filter(({ causes }) => causes.some((number) => flushes[number].evidence.length > 0)));
+  const isLogged = (group: ScopeGroup): boolean => logged.has(group);
   const none: ScopeGroup[] = [];
   const hasLinks = !links.isEmpty;
   for (let row = 0; row < before.size; row++) {

@@ -4,7 +4,8 @@ import type { Snapshot } from '../model/snapshot';
 import { counted, detached } from '../model/words';
 import { CutRows } from './cut-rows';
 import { parseRow } from './grammars';
-import { looksLikeRow } from './heads';
+import { beginsLikeRow, looksLikeRow } from './heads';
+import { isRowSoFar } from './joints';
 import type { MappedText } from './mapped-text';
 import { originOf } from './origin';
 import { otherTable } from './other-tables';
@@ -80,6 +81,7 @@ export class DumpReader {
   /** The latest line, if the fast path read it. */
   private lastOfRun = '';
   private line: number;
+  private unterminatedLine = 0;
   private unread = 0;
   /** The sum of what the summaries counted. */
   private counts = 0;
@@ -131,6 +133,7 @@ export class DumpReader {
   finish(): Reading {
     const { builder, problems } = this;
     const unterminated = this.blocks.end();
+    if (unterminated) this.unterminatedLine = this.line;
     this.endRun();
     this.unwrapper.flush();
     const cut = this.cuts.atEnd(unterminated);
@@ -178,7 +181,8 @@ export class DumpReader {
     const { fault = this.cuts.faultOf(printed), garbled } = writeRow(builder, printed, text.line);
     if (fault) {
       builder.discard();
-      if (!this.readOtherTable(text)) this.reject(text.locate(fault.offset).line, fault.atEnd ? `the entry is cut short (${fault.message})` : fault.message);
+      const isCut = fault.atEnd || (printed.fault && isRowSoFar(text.text, form));
+      if (!this.readOtherTable(text)) this.reject(text.locate(fault.offset).line, isCut ? `the entry is cut short (${fault.message})` : fault.message);
       return;
     }
     if (garbled) this.problems.add(text.locate(garbled.offset).line, `The entry was kept, but ${garbled.message} after its tuples was not understood.`);
@@ -195,7 +199,7 @@ export class DumpReader {
     this.parts.rows(size, size, line, 1);
     // A file that begins in mid-row is the tail of a longer one.
     if (line === 1 && reason === NO_START) this.parts.markCut();
-    this.cuts.rejected(line, reason === NO_START || reason.includes('cut short'));
+    this.cuts.rejected(line, reason === NO_START || reason.includes('cut short') || line === this.unterminatedLine);
     this.unread++;
   }
 
@@ -210,6 +214,7 @@ export class DumpReader {
   private readOther(text: MappedText): void {
     const { line } = text;
     if (this.readOtherTable(text)) return this.parts.prose();
+    if (line === this.unterminatedLine && this.builder.size > 0 && beginsLikeRow(text.text)) return this.reject(line, 'the entry is cut short');
     if (looksLikeRow(text.text)) return this.reject(line, NO_START);
     const origin = originOf(text.text);
     if (!ELISION.test(text.text)) this.parts.prose(origin);

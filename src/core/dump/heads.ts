@@ -49,3 +49,10 @@ const COMMAND = /\b(?:e?grep|awk|sed)\s/;
 export function looksLikeRow(text: string): boolean {
   return !COMMAND.test(text) && (ROW_START.test(text.trim()) || (text.match(ROW_MARKS)?.length ?? 0) >= 2);
 }
+
+const FIRST_WORDS = [...PROTOCOLS.keys(), 'unknown', 'ipv4', 'ipv6'];
+
+/** Could a row begin like this? It is too little to go by, except where a file ends without a line break. */
+export function beginsLikeRow(text: string): boolean {
+  return FIRST_WORDS.some((word) => word.startsWith(text) || (text.startsWith(word) && /^(?:,|\s+(?:\d|$))/.test(text.slice(word.length, word.length + 20))));
+}

@@ -6,6 +6,7 @@ import type { TableBuilder } from './table-builder';
 // A standard global in Node, browsers and workers alike, though not in the language's own typings.
 declare const TextEncoder: new () => { encodeInto(text: string, into: Uint8Array): { read: number; written: number } };
 
+/* eslint-disable @typescript-eslint/no-unsafe-enum-comparison */
 // The bundler inlines a const enum, and would load a constant from memory at each use.
 const enum Byte { NEWLINE = 0x0a, SPACE = 0x20, DOT = 0x2e, ZERO = 0x30, COLON = 0x3a, LOWER_A = 0x61, LOWER_F = 0x66, LOWER_X = 0x78 }
 /** Room to compare a whole literal past the end of a block. */

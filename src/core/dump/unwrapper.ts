@@ -1,4 +1,4 @@
-import { findHeads, mayHoldHead, type Head } from './heads';
+import { beginsLikeRow, findHeads, mayHoldHead, type Head } from './heads';
 import { isRowSoFar, marginLength, quoteLength, rejoin } from './joints';
 import { MappedText } from './mapped-text';
 import type { Form } from './printed-row';
@@ -151,7 +151,8 @@ export class Unwrapper {
     const text = unquoted.reduce((left, right) => rejoin(left, right));
     const heads = findHeads(text.text);
     const first = heads.length > 0 ? text.locate(heads[0].offset).line : line.line;
-    if (first >= line.line) return undefined;
+    // OVS's head is a bare word, which any word on the line above would lengthen.
+    if (first >= line.line || (heads[0].form === 'ovs' && !beginsLikeRow(text.text.slice(heads[0].offset)))) return undefined;
     this.lead = this.lead.filter((early) => early.line < first);
     return { text, heads, margin: line.text.slice(0, quoteLength(line.text)) };
   }

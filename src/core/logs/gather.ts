@@ -29,7 +29,7 @@ const worth = ({ strength, text }: Flush['evidence'][number]): number => rank(st
 
 function absorb(open: Flush, next: Flush): void {
   const isBetter = rank(next.strength) > rank(open.strength) || worth(next.evidence[0]) > rank(open.strength) * 2;
-  if (isBetter) Object.assign(open, { strength: next.strength, source: next.source });
+  if (isBetter) Object.assign(open, { strength: next.strength, source: next.source, time: next.time });
   if (next.scope.zone !== undefined) open.scope = next.scope;
   open.host ??= next.host;
   const [last, first] = [open.evidence[open.evidence.length - 1], next.evidence[0]];

@@ -99,7 +99,7 @@ class FilterParser extends EmbeddedActionsParser {
       maxLookahead: 1,
       skipValidations: true,
       errorMessageProvider: {
-        buildMismatchTokenMessage: ({ expected, actual }) => `Expected "${String(expected.PATTERN)}" but ${found(actual)}.`,
+        buildMismatchTokenMessage: ({ expected, actual }) => `Expected "${expected.PATTERN as string}" but ${found(actual)}.`,
         buildNoViableAltMessage: ({ actual, ruleName }) => `Expected ${ruleName === 'term' ? 'a field, an address or a port' : 'a value'} but ${found(actual[0])}.`,
         buildEarlyExitMessage: ({ actual, ruleName }) => `Expected ${ruleName === 'values' ? 'a value' : 'a field, an address or a port'} but ${found(actual[0])}.`,
         buildNotAllInputParsedMessage: ({ firstRedundant }) => `Did not expect ${quoted(firstRedundant.image)}.`,

@@ -73,13 +73,13 @@ function* csv(rows: Iterable<Cell[]>): Generator<string> {
   yield drain();
 }
 
-function* pieces(report: Report, format: Format): Generator<string> {
+function pieces(report: Report, format: Format): Iterable<string> {
   const { title, problems } = report;
-  if (format === 'json') return yield* json({ schemaVersion: SCHEMA_VERSION, ...report.json(), problems });
-  if (format === 'csv') return yield* csv(report.table());
-  if (format === 'text') return yield* text(report.blocks(false));
-  yield `# ${escapeMarkdown(title)}\n\n`;
-  yield* markdown([...report.blocks(true), ...(problems.length > 0 ? [heading('Problems with the input'), ...problems.map(describeProblem).map(item)] : [])]);
+  if (format === 'json') return json({ schemaVersion: SCHEMA_VERSION, ...report.json(), problems });
+  if (format === 'csv') return csv(report.table());
+  if (format === 'text') return text(report.blocks(false));
+  const caveats = problems.length > 0 ? [heading('Problems with the input'), ...problems.map(describeProblem).map(item)] : [];
+  return [`# ${escapeMarkdown(title)}\n\n`, ...markdown([...report.blocks(true), ...caveats])];
 }
 
 const CHUNK = 2 ** 16;

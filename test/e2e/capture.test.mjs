@@ -1,0 +1,47 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { describe, expect, test } from 'vitest';
+import { sample } from '../support/files.mjs';
+import { clipboard, textOf, toast, useVsCode } from '../support/vscode.mjs';
+
+const files = {
+  'table.txt': sample('before.txt'), 'after.txt': sample('after.txt'),
+  '.vscode/settings.json': JSON.stringify({ 'conntrack.capture.command': ['touch', 'ran-from-workspace'] }),
+};
+const captures = (folder) => fs.readdirSync(folder).filter((name) => name.startsWith('capture-'));
+
+describe('in a trusted workspace', () => {
+  const vscode = useVsCode(files, (folder) => ({ settings: { 'conntrack.capture.command': ['cat', path.join(folder, 'table.txt')] } }));
+
+  test('the second capture offers the comparison, and a failed one leaves no file', async () => {
+    const { workbench, folder } = vscode;
+    await workbench.run('Conntrack: Capture Snapshot');
+    await textOf(toast(workbench)).toContain('Capture again after the event');
+    fs.writeFileSync(path.join(folder, 'table.txt'), sample('after.txt'));
+    await workbench.run('Conntrack: Capture Snapshot');
+    await toast(workbench).getByRole('button', { name: 'Compare' }).click();
+    await textOf(workbench.panel.locator('main')).toMatch(/\d s apart[^]*9 connections broke/);
+
+    fs.rmSync(path.join(folder, 'table.txt'));
+    await workbench.run('Conntrack: Capture Snapshot');
+    await textOf(toast(workbench)).toMatch(/cat failed with status 1/);
+    expect(captures(folder)).toHaveLength(2);
+    await toast(workbench).getByRole('button', { name: 'Copy Capture Command' }).click();
+    await clipboard(workbench).toMatch(/conntrack-lens capture format=1.*conntrack -L/);
+  });
+});
+
+describe('in Restricted Mode', () => {
+  const vscode = useVsCode(files, () => ({ trusted: false, settings: { 'security.workspace.trust.startupPrompt': 'never' } }));
+
+  test('comparing works, and capturing is not offered', async () => {
+    const { page, panel } = vscode.workbench;
+    await textOf(page.locator('.statusbar')).toContain('Restricted Mode');
+    await vscode.workbench.run('Conntrack: Open Sample Incident');
+    await textOf(panel.locator('.headline')).toContain('9 connections broke');
+    await page.locator('.command-center-center').click();
+    await page.locator('.quick-input-box input').fill('>Conntrack: Cap');
+    await textOf(page.locator('.quick-input-list')).toContain('Copy Capture Command');
+    expect(await page.locator('.quick-input-list').innerText()).not.toContain('Capture Snapshot');
+  });
+});

@@ -1,0 +1,4 @@
+import fc from 'fast-check';
+
+// A fixed seed makes a failure repeat. SEED and RUNS search further.
+fc.configureGlobal({ seed: Number(process.env.SEED ?? 2224199), numRuns: Number(process.env.RUNS ?? 100) });

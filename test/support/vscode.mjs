@@ -1,0 +1,59 @@
+import fs from 'node:fs';
+import path from 'node:path';
+import { afterAll, afterEach, beforeAll, expect } from 'vitest';
+import { Workbench } from '../../scripts/workbench.mjs';
+import { ROOT, scratch } from './files.mjs';
+
+const RESULTS = path.join(ROOT, 'test-results');
+
+/** One VS Code for a test file, on a folder of these files. Each test starts with no editors open. */
+export function useVsCode(files, options = () => ({})) {
+  const folder = scratch(files, afterAll);
+  const vscode = { folder };
+  beforeAll(async () => {
+    vscode.workbench = await Workbench.start(folder, await options(folder));
+  });
+  afterEach(async ({ task }) => {
+    const { workbench } = vscode;
+    if (task.result.state === 'fail') await saveScreenshot(workbench, `failed ${task.name}`);
+    await workbench.page.keyboard.press('Escape');
+    while (await workbench.page.locator('.tab.dirty').count() > 0) {
+      await workbench.page.locator('.tab.dirty').first().click();
+      await workbench.run('View: Revert and Close Editor');
+    }
+    await workbench.run('View: Close All Editor Groups');
+    await workbench.run('Notifications: Clear All Notifications');
+    // code-server logs errors of its own, about the native modules that it was installed without.
+    expect(workbench.errors.splice(0).filter((error) => /Content Security Policy|conntrack-lens|webview\.js/.test(error))).toEqual([]);
+  });
+  afterAll(() => vscode.workbench?.stop());
+  return vscode;
+}
+
+export function saveScreenshot({ page }, name) {
+  fs.mkdirSync(RESULTS, { recursive: true });
+  return page.screenshot({ path: path.join(RESULTS, `${name.replace(/\W+/g, '-').slice(0, 80)}.png`) });
+}
+
+/** Polls the text of everything that a locator finds. */
+export const textOf = (locator) => expect.poll(async () => (await locator.allInnerTexts().catch(() => [])).join('\n').replaceAll('\u00a0', ' '));
+
+export const toast = ({ page }) => page.locator('.notifications-toasts .notification-list-item');
+export const clipboard = ({ page }) => expect.poll(() => page.evaluate(() => navigator.clipboard.readText()));
+
+/** Selects files in the Explorer and runs one of the extension's commands from their menu. */
+export async function fromExplorer(workbench, names, command) {
+  const { page } = workbench;
+  for (const [index, name] of names.entries()) await workbench.inExplorer(name).click({ modifiers: index > 0 ? ['ControlOrMeta'] : [] });
+  await workbench.inExplorer(names.at(-1)).click({ button: 'right' });
+  await page.getByRole('menuitem', { name: 'Conntrack' }).hover();
+  await page.getByRole('menuitem', { name: command }).hover();
+  await page.keyboard.press('Enter');
+}
+
+export async function paste(workbench, text) {
+  await workbench.run('File: New Untitled Text File');
+  await workbench.editor('Untitled-1').locator('.view-lines').click();
+  await workbench.page.evaluate((own) => navigator.clipboard.writeText(own), text);
+  await workbench.page.keyboard.press('ControlOrMeta+V');
+}
