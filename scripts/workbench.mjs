@@ -35,12 +35,14 @@ export class Workbench {
   /**
    * @param {Browser} browser
    * @param {Page} page
-   * @param {() => void} cleanUp
+   * @param {string} profile
+   * @param {() => void} stopServer
    */
-  constructor(browser, page, cleanUp) {
+  constructor(browser, page, profile, stopServer) {
     this.browser = browser;
     this.page = page;
-    this.cleanUp = cleanUp;
+    this.profile = profile;
+    this.stopServer = stopServer;
     page.on('console', (message) => message.type() === 'error' && this.errors.push(message.text()));
     page.on('pageerror', (error) => this.errors.push(String(error.stack)));
   }
@@ -55,10 +57,7 @@ export class Workbench {
     const server = await serve({ profile, vsix: VSIX, settings: { ...SETTINGS, ...settings }, flags: trusted ? ['--disable-workspace-trust'] : [] });
     const browser = await chromium.launch({ executablePath: ensureBrowser(), args: BROWSER_FLAGS });
     const context = await browser.newContext({ viewport: { width: 1400, height: 850 }, deviceScaleFactor: scale, permissions: ['clipboard-read', 'clipboard-write'] });
-    const workbench = new Workbench(browser, await context.newPage(), () => {
-      server.stop();
-      fs.rmSync(profile, { recursive: true, force: true, maxRetries: 5 });
-    });
+    const workbench = new Workbench(browser, await context.newPage(), profile, server.stop);
     await workbench.page.goto(`${server.url}/?${new URLSearchParams({ folder })}`);
     await workbench.page.locator('.explorer-folders-view .monaco-list-row').first().waitFor({ timeout: 120_000 });
     return workbench;
@@ -66,7 +65,8 @@ export class Workbench {
 
   async stop() {
     await this.browser.close();
-    this.cleanUp();
+    this.stopServer();
+    fs.rmSync(this.profile, { recursive: true, force: true, maxRetries: 5 });
   }
 
   /** The visible panel. @returns {FrameLocator} */
@@ -115,13 +115,13 @@ export class Workbench {
   }
 
   /**
-   * Where some text is on a visible line of the active editor.
+   * Where some text is on a visible line of the rightmost editor.
    * @param {number} line
    * @param {string} text
    * @returns {Promise<[number, number]>}
    */
   pointAt(line, text) {
-    return this.page.locator('.editor-group-container.active .editor-instance .monaco-editor[data-uri]').first().evaluate((editor, [number, wanted]) => {
+    return this.page.locator('.editor-instance .monaco-editor[data-uri]:visible').last().evaluate((editor, [number, wanted]) => {
       // Lines are recycled out of order, so one is found by the height of its number.
       const top = [...editor.querySelectorAll('.line-numbers')].find((each) => each.textContent === String(number))?.parentElement?.style.top;
       const element = [...editor.querySelectorAll('.view-line')].find((each) => each.style.top === top);

@@ -23,7 +23,7 @@ export { epochStamp } from './model/time';
 export { counted, digits, entries, listed } from './model/words';
 export { entryDetail, flowDetail, type Detail, type EntryView } from './present/detail';
 export { entryRow, selectEntries, translationOf, type EntryColumn, type EntryQuery, type EntryRow } from './present/entry-list';
-export { FLAGGED, groupFlows, selectFlows, type FlowGroups, type FlowQuery } from './present/flow-list';
+export { FLAGGED, groupFlows, selectFlows, servicesOf, type FlowGroups, type FlowQuery } from './present/flow-list';
 export { FlowTree, type FlowRow, type Folding } from './present/flow-tree';
 export { flushView, type FlushView } from './present/flush-view';
 export { explainField } from './present/glossary';

@@ -90,7 +90,7 @@ export function ComparisonSummary(props: Props): VNode {
       )}
       <Section title="Zones and flushes" note="live entries that show no change, by zone">
         <div class="columns">
-          <div>
+          <div class="zones">
             {zones.map((zone) => <Zone key={zone.label} zone={zone} onClick={() => narrow({ filter: query.filter === zone.filter ? '' : zone.filter })} />)}
             {moreZones > 0 && <p class="muted">and {counted(moreZones, 'more zone')}</p>}
           </div>

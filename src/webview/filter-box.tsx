@@ -5,7 +5,7 @@ import type { Page } from '../protocol/worker-api';
 import { Action, TextField } from './controls';
 import { host } from './host';
 
-const SETTLE_MS = 150;
+const SETTLE_MS = 60;
 const MOST_COMPLETIONS = 8;
 
 export function FilterBox({ filter, error, onFilter }: { filter: string; error: Page['error']; onFilter: (filter: string) => void }): VNode {

@@ -55,7 +55,7 @@ export function Header({ state, query }: { state: PanelState; query: Query }): V
         <span class="actions">
           <Action icon="add" label="Add Log" showLabel onClick={() => host.act('addLog')} />
           {inputs.kind === 'analyze' && <Action icon="server" label="Add Endpoints" showLabel onClick={() => host.act('addEndpoints')} />}
-          <Action icon="watch" label="Times" showLabel onClick={toggle('times')} />
+          <Action icon="clockface" label="Times" showLabel onClick={toggle('times')} />
           {overview && <Action icon="export" label="Export" showLabel onClick={toggle('export')} />}
         </span>
       </div>

@@ -27,8 +27,8 @@ export function FlowItem({ index, row, selected, onClick, onOpen }: Props<FlowRo
   }
   const { verdict, client, shift, translation, summary } = row;
   return (
-    <div {...common} class="row flow" aria-level={2} aria-label={`${verdictName(verdict)}: ${client}. ${summary}`} title={`${verdictName(verdict)}: ${summary}`} onDblClick={onOpen}>
-      <VerdictIcon verdict={verdict} /><span class="client">{client}</span>
+    <div {...common} class="row flow" aria-level={2} title={`${verdictName(verdict)}: ${summary}`} onDblClick={onOpen}>
+      <span role="img" aria-label={verdictName(verdict)}><VerdictIcon verdict={verdict} /></span><span class="client">{client}</span>
       {shift ? <span class="clipped"><span class="muted">{shift.what}</span> {shift.from} → <strong>{shift.to}</strong></span>
         : <span class="clipped muted">{verdict === 'at-risk' ? 'vanished' : verdict}{translation && `; ${translation}`}</span>}
     </div>

@@ -1,6 +1,6 @@
 import {
   analysisOverview, comparisonOverview, entryDetail, entryRow, flaggedLines, flowAtLine, flowDetail, FlowTree, flushesAtLine, flushLines, groupFlows,
-  reportAnalysis, reportComparison, rowAtOrBefore, selectEntries, selectFlows,
+  reportAnalysis, reportComparison, rowAtOrBefore, selectEntries, selectFlows, servicesOf,
   type Analysis, type Incident, type KeyedHash, type Report,
 } from '../core';
 import type { Query } from '../protocol/saved-state';
@@ -23,6 +23,7 @@ export interface Result extends Pick<WorkerApi, 'detail' | 'idAt' | 'flushesAt'>
 
 /** An editor slows down under more decorations than this many flows make. */
 const MOST_MARKED_FLOWS = 5000;
+const AFTER_FIRST_ROWS_MS = 1000;
 
 /** Scrolling asks for the same list again and again. */
 function rememberLast<A, T>(work: (argument: A) => T): (argument: A) => T {
@@ -36,7 +37,10 @@ function rememberLast<A, T>(work: (argument: A) => T): (argument: A) => T {
 
 export function comparisonResult(incident: Incident, step: number): Result {
   const comparison = incident.steps[step];
-  const grouped = rememberLast((query: Omit<Query, 'folding'>) => groupFlows(comparison, selectFlows(comparison, query)));
+  // Long lists share one numbering of the services. It is made once the first rows are on screen.
+  let services: ReturnType<typeof servicesOf> | undefined;
+  setTimeout(() => (services ??= servicesOf(comparison)), AFTER_FIRST_ROWS_MS);
+  const grouped = rememberLast((query: Omit<Query, 'folding'>) => groupFlows(comparison, selectFlows(comparison, query), services));
   return {
     opened: { overview: comparisonOverview(incident, step), marks: flaggedLines(comparison, MOST_MARKED_FLOWS), lenses: flushLines(comparison) },
     list: rememberLast(({ folding, ...query }: Query): List => {

@@ -17,7 +17,7 @@ async function check(name) {
     await saveScreenshot(workbench, `${name} ${width}`);
     const { violations } = await frame.evaluate(() => globalThis.axe.run({ iframes: false }));
     expect(violations.flatMap(({ id, nodes }) => nodes.map(({ target, failureSummary }) => `${id} ${target.join(' ')} ${failureSummary}`))).toEqual([]);
-    expect(await workbench.panel.locator('main').evaluate((main) => main.scrollWidth - main.clientWidth)).toBe(0);
+    expect(await workbench.panel.locator('main, .detail').evaluateAll((all) => all.map((each) => each.scrollWidth - each.clientWidth))).toEqual([0, 0]);
   }
   await workbench.page.setViewportSize({ width: 1400, height: 850 });
 }
@@ -37,8 +37,9 @@ test.each(['Light Modern', 'Dark High Contrast', 'Light High Contrast', 'Dark Mo
 test('the walkthrough starts with the sample', async () => {
   const { workbench } = vscode;
   await workbench.run('Welcome: Open Walkthrough...');
-  await workbench.choose('Get Started with Conntrack Lens');
+  await workbench.choose('Conntrack Lens');
   await workbench.page.getByRole('button', { name: 'Open Sample Incident' }).waitFor();
+  await workbench.panel.locator('svg').waitFor();
   await saveScreenshot(workbench, 'walkthrough');
   await workbench.page.getByRole('button', { name: 'Open Sample Incident' }).click();
   await textOf(workbench.panel.locator('.headline')).toContain('9 connections broke');

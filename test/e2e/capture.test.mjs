@@ -19,11 +19,14 @@ describe('in a trusted workspace', () => {
     await textOf(toast(workbench)).toContain('Capture again after the event');
     fs.writeFileSync(path.join(folder, 'table.txt'), sample('after.txt'));
     await workbench.run('Conntrack: Capture Snapshot');
+    // VS Code holds back toasts that come in quick succession.
+    await workbench.run('Notifications: Show Notifications');
     await toast(workbench).getByRole('button', { name: 'Compare' }).click();
     await textOf(workbench.panel.locator('main')).toMatch(/\d s apart[^]*9 connections broke/);
 
     fs.rmSync(path.join(folder, 'table.txt'));
     await workbench.run('Conntrack: Capture Snapshot');
+    await workbench.run('Notifications: Show Notifications');
     await textOf(toast(workbench)).toMatch(/cat failed with status 1/);
     expect(captures(folder)).toHaveLength(2);
     await toast(workbench).getByRole('button', { name: 'Copy Capture Command' }).click();

@@ -26,7 +26,7 @@ test('from a plain before.txt to the log line of the flush', async () => {
   const { workbench } = vscode;
   const { page, panel } = workbench;
   await workbench.open('before.txt');
-  await textOf(page.locator('.statusbar')).toMatch(/18 entries[^]*Conntrack/);
+  await textOf(page.locator('.statusbar')).toMatch(/Conntrack[^]*18 entries/);
   expect(await (await workbench.hover(17, 'dst=', 'dialled')).innerText()).toContain('10.0.128.4:46122 → 10.0.0.2:6443 ⇒ 10.0.0.5:6443');
 
   await workbench.run('Conntrack: Compare Snapshots');
@@ -57,7 +57,7 @@ test('the sample opens with no questions, works by keyboard and comes back after
   await page.keyboard.press('ArrowDown');
   await textOf(panel.locator('.detail')).toContain('10.0.128.9:55356');
 
-  await page.reload();
+  await Promise.all([page.waitForEvent('load'), vscode.workbench.run('Developer: Reload Window')]);
   await textOf(panel.locator('.matches')).toBe('5 flows');
   await textOf(panel.locator('.detail')).toContain('10.0.128.9:55356');
   await panel.getByRole('tree').focus();
@@ -122,7 +122,7 @@ test('the editors show the comparison, and it follows their edits', async () => 
 
   await page.mouse.click(...await workbench.pointAt(1, 'tcp'));
   for (const key of ['Home', 'Enter', 'Enter']) await page.keyboard.press(key);
-  await textOf(panel.locator('.detail')).toMatch(/edited-1.txt:3\b/);
+  await textOf(panel.locator('.detail')).toContain('edited-1.txt:5');
   await page.mouse.click(...await workbench.pointAt(19, 'tcp'));
   await textOf(panel.locator('.detail')).toContain('edited-1.txt:19');
 
@@ -190,7 +190,7 @@ test('an export follows the filter, can be anonymised and never replaces an inpu
 
   fs.symlinkSync(path.join(folder, 'before.txt'), path.join(folder, 'link.csv'));
   await saveAs('link.csv');
-  await textOf(page.locator('.quick-input-message')).toContain('already exists');
+  await textOf(page.locator('.quick-input-title')).toContain('already exists');
   await page.locator('.quick-input-widget').getByRole('button', { name: 'OK' }).click();
   await textOf(toast(workbench)).toContain('inputs are never changed');
   expect(fs.readFileSync(path.join(folder, 'before.txt'), 'utf8')).toBe(before);

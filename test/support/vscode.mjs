@@ -38,7 +38,7 @@ export function saveScreenshot({ page }, name) {
 /** Polls the text of everything that a locator finds. */
 export const textOf = (locator) => expect.poll(async () => (await locator.allInnerTexts().catch(() => [])).join('\n').replaceAll('\u00a0', ' '));
 
-export const toast = ({ page }) => page.locator('.notifications-toasts .notification-list-item');
+export const toast = ({ page }) => page.locator('.notification-list-item:visible');
 export const clipboard = ({ page }) => expect.poll(() => page.evaluate(() => navigator.clipboard.readText()));
 
 /** Selects files in the Explorer and runs one of the extension's commands from their menu. */

@@ -27,6 +27,7 @@ test.each([
   ['FD00:0::2', [4]], ['fd00::/16', [4]], ['udp or time_wait', [2, 3]], ['tcp dnat', [1]], ['nat', [1, 2, 3]], ['nat == snat', [3]], ['unreplied', [2]],
   ['addr != 10.0.0.5', [2, 3, 4]], ['dport in {22 80}', [3, 4]], ['dport in 50..100', [2, 3]], ['timeout < 30', [2, 3]], ['mark == 0xff', [4]],
   ['reply.src == 10.0.0.5 || !(proto == 6)', [1, 2]], ['udp or zone == 7 and dport == 22', [2]], ['packets < 5', []],
+  ['fd00::/15 and not fd01::/16', [4]], ['fd00::2/127', [4]], ['fd00::4/127', []], ['0.0.0.0/0', [1, 2, 3]], ['192.0.0.0/2', [3]],
 ])('%s', (filter, wanted) => expect(linesOf(filter)).toEqual(wanted));
 
 test.each([

@@ -1,9 +1,10 @@
 import { destination, entryAt, source, stateName, type Entry } from '../model/entry';
 import { protocolName } from '../model/protocols';
 import { natOf, type Snapshot } from '../model/snapshot';
-import { ABSENT, isText, textIndex } from '../model/values';
+import { isText, textIndex } from '../model/values';
 import { entryFilter } from '../query/filter';
-import { idsWhere, sortBy } from './radix-sort';
+import { idsIn } from '../query/masks';
+import { sortBy } from './radix-sort';
 
 export type EntryColumn = 'line' | 'protocol' | 'zone' | 'state' | 'source' | 'destination' | 'translation' | 'timeout';
 
@@ -16,33 +17,30 @@ export interface EntryQuery {
 export type EntryRow = { kind: 'entry'; id: number; unreplied: boolean } & Record<EntryColumn, string>;
 
 /** IPv4 addresses in numeric order, then IPv6 addresses and placeholders by their text. */
-function addressOrder(texts: readonly string[]): (code: number) => number {
+function addressKeys(addresses: Int32Array, texts: readonly string[]): Int32Array {
   const ranks = new Int32Array(texts.length);
   const sorted = [...texts.keys()].sort((a, b) => (texts[a] < texts[b] ? -1 : 1));
-  for (const [rank, index] of sorted.entries()) ranks[index] = rank;
-  return (code) => (isText(code) ? 0xf0000000 + ranks[textIndex(code)] : code >>> 0);
+  for (let rank = 0; rank < sorted.length; rank++) ranks[sorted[rank]] = rank;
+  const keys = addresses.slice();
+  for (let row = 0; row < keys.length; row++) if (isText(keys[row])) keys[row] = 0xf0000000 + ranks[textIndex(keys[row])];
+  return keys;
 }
 
-/** The keys of a column, the least significant first. */
-function sortKeys(table: Snapshot, column: EntryColumn): ((row: number) => number)[] {
-  const { original, reply } = table;
-  const number = (cells: Int32Array) => (row: number): number => cells[row] - ABSENT;
-  const ends = (addresses: Int32Array, ports: Int32Array) => {
-    const order = addressOrder(table.texts);
-    return [number(ports), (row: number) => order(addresses[row])];
-  };
+/** The keys of a column, the least significant first. What is absent or masked sorts last. */
+function sortKeys(table: Snapshot, column: EntryColumn): (Int32Array | Uint16Array)[] {
+  const { original, reply, texts } = table;
   switch (column) {
-    case 'source': return ends(original.src, original.sport);
-    case 'destination': return ends(original.dst, original.dport);
-    case 'translation': return [...ends(reply.src, reply.sport), (row) => natOf(table, row)];
-    default: return [number(table[column])];
+    case 'source': return [new Uint16Array(original.sport), addressKeys(original.src, texts)];
+    case 'destination': return [new Uint16Array(original.dport), addressKeys(original.dst, texts)];
+    case 'translation': return [addressKeys(reply.src, texts), new Uint16Array(table.size).map((_, row) => natOf(table, row))];
+    default: return [table[column]];
   }
 }
 
 /** Throws a `FilterError`. */
 export function selectEntries(table: Snapshot, { filter, sort = 'line', descending }: EntryQuery): Int32Array {
-  const rows = idsWhere(table.size, entryFilter(filter, table));
-  const sorted = sort === 'line' ? rows : sortKeys(table, sort).reduce(sortBy, rows);
+  const rows = idsIn(entryFilter(filter, table));
+  const sorted = sort === 'line' ? rows : sortKeys(table, sort).reduce<Int32Array>(sortBy, rows);
   return descending ? sorted.reverse() : sorted;
 }
 

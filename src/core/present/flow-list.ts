@@ -6,7 +6,8 @@ import { allRows } from '../model/row-index';
 import type { Snapshot } from '../model/snapshot';
 import { digits } from '../model/words';
 import { flowFilter } from '../query/filter';
-import { idsWhere, sortBy } from './radix-sort';
+import { idsIn } from '../query/masks';
+import { sortBy } from './radix-sort';
 
 /** Which flows to list. */
 export interface FlowQuery {
@@ -28,18 +29,41 @@ export function rowOfFlow({ pairing: { before, after } }: Comparison, id: number
 }
 
 const RISK_STEPS = 255;
+const MOST_COUNTED = 2 ** 20 - 1;
 const rankOf = ({ verdicts, risk }: Comparison, id: number): number =>
   verdicts[id] * (RISK_STEPS + 1) + (verdicts[id] === Is.AT_RISK ? RISK_STEPS - Math.round(risk[id] * RISK_STEPS) : 0);
 
 /** Worst verdict first and, among those at risk, the likeliest to have been alive. Throws a `FilterError`. */
 export function selectFlows(comparison: Comparison, query: FlowQuery): Int32Array {
   const { verdicts, changes } = comparison;
-  const passes = flowFilter(query.filter, comparison);
+  const mask = flowFilter(query.filter, comparison);
   const wanted = Uint8Array.from([...VERDICTS.map((verdict) => Number(query.verdicts.includes(verdict))), 0]);
-  const { replySource, flush } = query;
-  const ids = idsWhere(verdicts.length, (id) => (replySource ? id < changes.length && (changes[id] & REPLY_SOURCE) !== 0 : wanted[verdicts[id]] === 1)
-    && passes(id) && (flush === undefined || flushesOf(comparison, id).includes(flush)));
-  return sortBy(ids, (id) => rankOf(comparison, id));
+  if (query.replySource) for (let id = 0; id < mask.length; id++) mask[id] &= Number(id < changes.length && (changes[id] & REPLY_SOURCE) !== 0);
+  else for (let id = 0; id < mask.length; id++) mask[id] &= wanted[verdicts[id]];
+  const { flush } = query;
+  const ids = flush === undefined ? idsIn(mask) : idsIn(mask).filter((id) => flushesOf(comparison, id).includes(flush));
+  const ranks = new Uint16Array(mask.length);
+  for (let at = 0; at < ids.length; at++) ranks[ids[at]] = rankOf(comparison, ids[at]);
+  return sortBy(ids, ranks);
+}
+
+/** A number for each service, and by flow id the service that it goes to. */
+export interface Services {
+  of: Int32Array;
+  count: number;
+}
+
+/** Covers the given flows, or all. A panel works it out once, for all of its lists. */
+export function servicesOf({ pairing: { before, after }, verdicts }: Comparison, ids: Int32Array = allRows(verdicts.length)): Services {
+  const gather = (pick: (table: Snapshot) => Int32Array): Int32Array => {
+    const [old, fresh, cells] = [pick(before), pick(after), new Int32Array(ids.length)];
+    for (let at = 0; at < ids.length; at++) cells[at] = ids[at] < old.length ? old[ids[at]] : fresh[ids[at] - old.length];
+    return cells;
+  };
+  const groups = groupRows(ids.length, [gather((t) => t.original.dst), gather((t) => t.original.dport), gather((t) => t.zone), gather((t) => t.protocol)]);
+  const of = new Int32Array(verdicts.length);
+  for (let at = 0; at < ids.length; at++) of[ids[at]] = groups.of[at];
+  return { of, count: groups.sizes.length };
 }
 
 /** Flows side by side by service. Group `n` holds `ids` from `starts[n]` up to `starts[n + 1]`. */
@@ -49,25 +73,23 @@ export interface FlowGroups {
 }
 
 /** Keeps the order of `ranked` within a group. Groups go by their worst flow, and then by how many flows are as bad. */
-export function groupFlows(comparison: Comparison, ranked: Int32Array): FlowGroups {
-  const { before, after } = comparison.pairing;
-  const gather = (pick: (table: Snapshot) => Int32Array): Int32Array => {
-    const [old, fresh, cells] = [pick(before), pick(after), new Int32Array(ranked.length)];
-    for (let at = 0; at < ranked.length; at++) cells[at] = ranked[at] < before.size ? old[ranked[at]] : fresh[ranked[at] - before.size];
-    return cells;
-  };
-  const { of, first, sizes } = groupRows(ranked.length, [gather((t) => t.original.dst), gather((t) => t.original.dport), gather((t) => t.zone), gather((t) => t.protocol)]);
-  const worst = Int32Array.from(first, (at) => rankOf(comparison, ranked[at]));
-  const asBad = new Int32Array(sizes.length);
-  for (let at = 0; at < ranked.length; at++) if (rankOf(comparison, ranked[at]) === worst[of[at]]) asBad[of[at]]++;
-  const most = 2 ** 20 - 1;
-  const order = sortBy(allRows(sizes.length), (group) => worst[group] * (most + 1) + most - Math.min(most, asBad[group]));
-  const [starts, next, ids] = [new Int32Array(sizes.length + 1), new Int32Array(sizes.length), new Int32Array(ranked.length)];
-  for (let position = 0; position < order.length; position++) {
+export function groupFlows(comparison: Comparison, ranked: Int32Array, { of, count }: Services = servicesOf(comparison, ranked)): FlowGroups {
+  const [sizes, keys, met] = [new Int32Array(count), new Int32Array(count), new Int32Array(count)];
+  let groups = 0;
+  for (let at = 0; at < ranked.length; at++) {
+    const service = of[ranked[at]];
+    const rank = rankOf(comparison, ranked[at]);
+    if (sizes[service]++ === 0) keys[(met[groups++] = service)] = (rank << 20) | MOST_COUNTED;
+    // Below its worst rank, a key counts down the flows that share it.
+    if (keys[service] >>> 20 === rank && keys[service] & MOST_COUNTED) keys[service]--;
+  }
+  const order = sortBy(met.subarray(0, groups), keys);
+  const [starts, next, ids] = [new Int32Array(groups + 1), new Int32Array(count), new Int32Array(ranked.length)];
+  for (let position = 0; position < groups; position++) {
     next[order[position]] = starts[position];
     starts[position + 1] = starts[position] + sizes[order[position]];
   }
-  for (let at = 0; at < ranked.length; at++) ids[next[of[at]]++] = ranked[at];
+  for (let at = 0; at < ranked.length; at++) ids[next[of[ranked[at]]]++] = ranked[at];
   return { ids, starts };
 }
 

@@ -1,17 +1,19 @@
-import ipaddr from 'ipaddr.js';
-import { ABSENT, addressOf, canonicalAddress, ipv4Bits, isText, textIndex } from '../model/values';
+import { canonicalAddress, EMPTY, ipv4Bits } from '../model/values';
 import { quoted } from '../model/words';
 import { nearest, type FilterField } from './filter-fields';
 import { FilterError, type Operator, type Word } from './filter-grammar';
 
-export type ValueTest = (code: number) => boolean;
+/** The codes that pass: ranges with both ends included, and, by their indexes, texts. */
+export interface ValueTest {
+  ranges: (readonly [least: number, most: number])[];
+  texts?: Uint8Array;
+}
+
+const oneOf = (codes: readonly number[]): ValueTest => ({ ranges: codes.map((code) => [code, code]) });
 
 export const wrong = (message: string, { offset, text }: Word): FilterError => new FilterError(message, offset, text.length);
 
-const placeholderTest = (text: string, texts: readonly string[]): ValueTest => {
-  const index = texts.indexOf(text);
-  return (code) => isText(code) && textIndex(code) === index;
-};
+const placeholderTest = (text: string, texts: readonly string[]): ValueTest => oneOf(texts.includes(text) ? [EMPTY - texts.indexOf(text)] : []);
 
 /** `10.0.128.` and `10.0.128` stand for the network, so that an address half typed already narrows the list. */
 function asNetwork(text: string): [address: string, bits: number] | undefined {
@@ -32,18 +34,32 @@ function addressTest(word: Word, texts: readonly string[]): ValueTest {
   if (!network) throw wrong(`${quoted(word.text)} is not an address or a network.`, word);
   const [address, bits] = network;
   const base = ipv4Bits(address);
-  if (base !== undefined) {
-    const mask = bits === 0 ? 0 : -1 << (32 - bits);
-    return (code) => {
-      const own = isText(code) ? ipv4Bits(addressOf(code, texts)) : code;
-      return own !== undefined && ((own ^ base) & mask) === 0;
-    };
-  }
-  if (bits === 128) return placeholderTest(address, texts);
-  const range = ipaddr.IPv6.parse(address);
-  const known = new Int8Array(texts.length);
-  const within = (text: string): boolean => text.includes(':') && ipaddr.IPv6.isValid(text) && ipaddr.IPv6.parse(text).match(range, bits);
-  return (code) => isText(code) && (known[textIndex(code)] ||= within(texts[textIndex(code)]) ? 1 : -1) > 0;
+  if (base === undefined) return bits === 128 ? placeholderTest(address, texts) : { ranges: [], texts: ipv6Within(address, bits, texts) };
+  const size = 2 ** (32 - bits);
+  const first = Math.floor((base >>> 0) / size) * size;
+  const last = first + size - 1;
+  // Codes are signed, and the addresses of 240.0.0.0/4 are among the texts.
+  const halves = [[first, Math.min(last, 0x7fffffff)], [Math.max(first, 0x80000000), Math.min(last, 0xefffffff)]];
+  const within = (own: number | undefined): number => Number(own !== undefined && own >>> 0 >= first && own >>> 0 <= last);
+  return {
+    ranges: halves.filter(([least, most]) => least <= most).map(([least, most]) => [least | 0, most | 0]),
+    texts: last >= 0xf0000000 ? Uint8Array.from(texts, (text) => within(ipv4Bits(text))) : undefined,
+  };
+}
+
+/** The eight groups of a canonical IPv6 address. A full parse of each of a large table's addresses would be felt at every keystroke. */
+function groupsOf(address: string): number[] {
+  const dotted = address.includes('.') ? ipv4Bits(address.slice('::ffff:'.length)) : undefined;
+  if (dotted !== undefined) return [0, 0, 0, 0, 0, 0xffff, dotted >>> 16, dotted & 0xffff];
+  const [head, tail = []] = address.split('::').map((half) => (half ? half.split(':').map((group) => Number(`0x${group}`)) : []));
+  while (head.length + tail.length < 8) head.push(address.includes('::') ? 0 : NaN);
+  return head.concat(tail);
+}
+
+function ipv6Within(network: string, bits: number, texts: readonly string[]): Uint8Array {
+  const wanted = groupsOf(network);
+  const agrees = (group: number, index: number): boolean => group >= 0 && (group ^ wanted[index]) >> Math.min(16, Math.max(0, 16 * (index + 1) - bits)) === 0;
+  return Uint8Array.from(texts, (text) => Number(text.includes(':') && groupsOf(text).every(agrees)));
 }
 
 function numberTest(word: Word, operator: Operator, texts: readonly string[], field: FilterField): ValueTest {
@@ -53,14 +69,14 @@ function numberTest(word: Word, operator: Operator, texts: readonly string[], fi
   const [low, high] = [Number(from), Number(to ?? from)];
   if (/port|zone/.test(field.name) && high > 65535) throw wrong(`${field.name} goes up to 65535.`, word);
   const [least, most] = { '<': [0, low - 1], '<=': [0, high], '>': [high + 1, Infinity], '>=': [low, Infinity], '==': [low, high], '!=': [low, high] }[operator];
-  return (code) => code > ABSENT && code >= least && code <= most;
+  return { ranges: [[least, most]] };
 }
 
 /** For `!=` this is the test of `==`; the caller negates the whole field. */
 export function valueTest(field: FilterField, operator: Operator, word: Word, texts: readonly string[]): ValueTest {
   if (operator !== '==' && operator !== '!=' && field.type !== 'number') throw wrong(`${field.name} takes ==, != or in.`, word);
   const known = field.words?.get(word.text.toLowerCase());
-  if (known) return known;
+  if (known) return oneOf(known);
   if (field.type === 'address') return addressTest(word, texts);
   if (field.type === 'number') return numberTest(word, operator, texts, field);
   if (word.literal && field.name === 'state') return placeholderTest(word.text, texts);

@@ -1,30 +1,21 @@
 import type { Comparison } from '../compare/comparison';
 import { NONE } from '../compare/pairing';
+import { hasPorts } from '../model/protocols';
 import type { Snapshot } from '../model/snapshot';
 import { quoted } from '../model/words';
 import { FILTER_FIELDS, nearest, type FilterField } from './filter-fields';
 import { parseFilter, type Expression, type Operator, type Word } from './filter-grammar';
 import { isNetwork, valueTest, wrong, type ValueTest } from './filter-values';
-
-/** Takes a row of a table, or a flow of a comparison. */
-export type Filter = (id: number) => boolean;
+import { and, mark, not, or, type Mask } from './masks';
 
 /** What a filter runs on. */
 interface Subject {
   fields: readonly FilterField[];
   texts: readonly string[];
-  /** True when any value of the field passes the test. */
-  any(field: FilterField, test: ValueTest): Filter;
+  size: number;
+  /** Where any value of the field passes any of the tests. */
+  any(field: FilterField, tests: readonly ValueTest[]): Mask;
 }
-
-function some<T>(tests: readonly ((value: T) => boolean)[]): (value: T) => boolean {
-  return tests.length === 1 ? tests[0] : (value) => {
-    for (const test of tests) if (test(value)) return true;
-    return false;
-  };
-}
-const not = (filter: Filter): Filter => (id) => !filter(id);
-const every = (filters: readonly Filter[]): Filter => (filters.length === 1 ? filters[0] : not(some(filters.map(not))));
 
 function fieldNamed(word: Word, { fields }: Subject): FilterField {
   const name = word.text.toLowerCase();
@@ -34,17 +25,17 @@ function fieldNamed(word: Word, { fields }: Subject): FilterField {
   throw wrong(`There is no field ${quoted(word.text)}. Did you mean ${nearest(word.text, fields.map((each) => each.name))}?`, word);
 }
 
-function test(subject: Subject, field: FilterField, operator: Operator, values: readonly Word[]): Filter {
-  const matches = subject.any(field, some(values.map((value) => valueTest(field, operator, value, subject.texts))));
+function test(subject: Subject, field: FilterField, operator: Operator, values: readonly Word[]): Mask {
+  const matches = subject.any(field, values.map((value) => valueTest(field, operator, value, subject.texts)));
   return operator === '!=' ? not(matches) : matches;
 }
 
-function bare(subject: Subject, word: Word): Filter {
-  const is = (name: string, text = word.text): Filter => test(subject, fieldNamed({ ...word, text: name }, subject), '==', [{ ...word, text }]);
+function bare(subject: Subject, word: Word): Mask {
+  const is = (name: string, text = word.text): Mask => test(subject, fieldNamed({ ...word, text: name }, subject), '==', [{ ...word, text }]);
   const lower = word.text.toLowerCase();
   const [, host, port] = /^(\[.*\]|[\d.]+|):(\d+)$/.exec(word.text) ?? [];
   if (isNetwork(word.text) || word.literal) return is('addr');
-  if (port) return every([...(host ? [is('addr', host)] : []), is('port', port)]);
+  if (port) return host ? and(is('addr', host), is('port', port)) : is('port', port);
   if (/^\d+(?:(?:\.\.|-)\d+)?$/.test(word.text)) return is('port');
   if (lower === 'nat') return is('nat', 'any');
   const owner = subject.fields.find((field) => field.words?.has(lower));
@@ -55,38 +46,58 @@ function bare(subject: Subject, word: Word): Filter {
   throw wrong(`${quoted(word.text)} is no field, address or port. Did you mean ${nearest(word.text, known)}?`, word);
 }
 
-function build(subject: Subject, expression: Expression): Filter {
+const combine = (subject: Subject, [first, ...rest]: readonly Expression[], join: typeof and): Mask =>
+  rest.reduce((mask, operand) => join(mask, build(subject, operand)), build(subject, first));
+
+function build(subject: Subject, expression: Expression): Mask {
   switch (expression.kind) {
-    case 'or': return some(expression.operands.map((operand) => build(subject, operand)));
-    case 'and': return every(expression.operands.map((operand) => build(subject, operand)));
+    case 'or': return combine(subject, expression.operands, or);
+    case 'and': return combine(subject, expression.operands, and);
     case 'not': return not(build(subject, expression.operand));
     case 'test': return test(subject, fieldNamed(expression.field, subject), expression.operator, expression.values);
     case 'bare': return bare(subject, expression.word);
   }
 }
 
-const compile = (text: string, subject: Subject): Filter => (text.trim() ? build(subject, parseFilter(text)) : () => true);
+const evaluate = (text: string, subject: Subject): Mask => (text.trim() ? build(subject, parseFilter(text)) : new Uint8Array(subject.size).fill(1));
 
-const anyIn = (table: Snapshot, field: FilterField, passes: ValueTest): Filter => some((field.read?.(table) ?? []).map((get): Filter => (row) => passes(get(row))));
+const HAS_PORTS = Uint8Array.from({ length: 256 }, (_, protocol) => Number(hasPorts(protocol)));
+
+function anyIn(table: Snapshot, field: FilterField, tests: readonly ValueTest[]): Mask {
+  const mask = new Uint8Array(table.size);
+  for (const cells of field.read?.(table) ?? []) for (const each of tests) mark(mask, cells, each);
+  const { protocol } = table;
+  if (field.isPort) for (let row = 0; row < mask.length; row++) mask[row] &= HAS_PORTS[protocol[row]];
+  return mask;
+}
 
 export const ENTRY_FIELDS = FILTER_FIELDS.filter((field) => !field.ofFlow);
 
-/** Throws a `FilterError`. */
-export function entryFilter(text: string, table: Snapshot): Filter {
-  return compile(text, { fields: ENTRY_FIELDS, texts: table.texts, any: (field, passes) => anyIn(table, field, passes) });
+/** By row. Throws a `FilterError`. */
+export function entryFilter(text: string, table: Snapshot): Mask {
+  return evaluate(text, { fields: ENTRY_FIELDS, texts: table.texts, size: table.size, any: (field, tests) => anyIn(table, field, tests) });
 }
 
-/** Throws a `FilterError`. A flow stands for its before entry, or its after entry if it is new. */
-export function flowFilter(text: string, comparison: Comparison): Filter {
-  const { before, after, successor, swapped } = comparison.pairing;
-  const any = (field: FilterField, passes: ValueTest): Filter => {
-    const cells = field.ofFlow && comparison[field.ofFlow];
-    if (cells) return (id) => passes(id < cells.length ? cells[id] : 0);
-    const [inBefore, inAfter] = [anyIn(before, field, passes), anyIn(after, field, passes)];
+/** By flow id. Throws a `FilterError`. A flow stands for its before entry, or its after entry if it is new. */
+export function flowFilter(text: string, comparison: Comparison): Mask {
+  const { before, after, successor, swapped, oldRows } = comparison.pairing;
+  const size = before.size + after.size;
+  const any = (field: FilterField, tests: readonly ValueTest[]): Mask => {
+    const mask = new Uint8Array(size);
+    if (field.ofFlow) {
+      for (const each of tests) mark(mask, comparison[field.ofFlow], each);
+      return mask;
+    }
+    const inAfter = anyIn(after, field, tests);
+    mask.set(anyIn(before, field, tests));
+    mask.set(inAfter, before.size);
     // An entry that kept its binding has nothing more to show.
-    const inSuccessors = (id: number): boolean => comparison.changes[id] !== 0
-      && ((successor[id] !== NONE && inAfter(successor[id])) || (swapped[id] !== NONE && inAfter(swapped[id])));
-    return (id) => (id >= before.size ? inAfter(id - before.size) : inBefore(id) || (field.wholeFlow === true && inSuccessors(id)));
+    for (let at = 0; field.wholeFlow && at < oldRows.length; at++) {
+      const id = oldRows[at];
+      if (successor[id] !== NONE) mask[id] |= inAfter[successor[id]];
+      if (swapped[id] !== NONE) mask[id] |= inAfter[swapped[id]];
+    }
+    return mask;
   };
-  return compile(text, { fields: FILTER_FIELDS, texts: before.texts, any });
+  return evaluate(text, { fields: FILTER_FIELDS, texts: before.texts, size, any });
 }

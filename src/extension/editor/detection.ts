@@ -2,7 +2,7 @@ import * as vscode from 'vscode';
 import { looksLikeDump } from '../../core';
 import { readStart } from '../../node/text-source';
 import { plain } from '../notices';
-import { activeUri, baseName, LANGUAGE } from '../sources';
+import { activeUri, baseName, LANGUAGE, uriOfTab } from '../sources';
 
 const SNIFFED = { lines: 200, characters: 16_384 };
 const MIB = 2 ** 20;
@@ -35,17 +35,14 @@ export function registerDetection(): vscode.Disposable[] {
 
 /** Says once why a large dump has no colours or hovers, and offers the panel. */
 export function registerLargeFileNotice(memory: vscode.Memento): vscode.Disposable {
-  const checked = new Set<string>();
-  const check = async (): Promise<void> => {
-    const uri = activeUri();
-    if (uri?.scheme !== 'file' || checked.has(uri.fsPath) || memory.get(TOLD)) return;
-    checked.add(uri.fsPath);
+  const check = async (uri: vscode.Uri | undefined): Promise<void> => {
+    if (uri?.scheme !== 'file' || memory.get(TOLD)) return;
     const size = await vscode.workspace.fs.stat(uri).then((stat) => stat.size, () => 0);
-    if (size <= COLOURED || !looksLikeDump(await readStart(uri.fsPath))) return;
+    if (size <= COLOURED || !looksLikeDump(await readStart(uri.fsPath)) || memory.get(TOLD)) return;
     await memory.update(TOLD, true);
     const message = `${baseName(uri)} is ${Math.round(size / MIB)} MB. VS Code turns off colours above ${COLOURED / MIB} MB and hovers above ${SYNCED / MIB} MB. The panel reads all of it.`;
     if (await vscode.window.showInformationMessage(plain(message), 'Analyze Dump')) await vscode.commands.executeCommand('conntrack.analyzeDump', uri);
   };
-  void check();
-  return vscode.window.tabGroups.onDidChangeTabs(check);
+  void check(activeUri());
+  return vscode.window.tabGroups.onDidChangeTabs(({ opened }) => opened.forEach((tab) => void check(uriOfTab(tab))));
 }
