@@ -3,33 +3,21 @@ import fs from 'node:fs';
 import { describe, expect, test } from 'vitest';
 import { compared } from '../support/core.mjs';
 import { fixture, fixturePath, sample } from '../support/files.mjs';
+import { keyOf, sum, sure, tally } from '../support/truth.mjs';
 
-const keyOf = ({ before: { protocol, zone, original } }) => (protocol === 6 ? [zone, original.src, original.sport, original.dst, original.dport].join(' ') : '');
 const dumpsOf = (folder) => [fixture(`${folder}/before.txt`), fixture(`${folder}/after.txt`)];
-const sure = ({ flushes }) => flushes.filter(({ strength }) => strength !== 'possible');
-
-function judge(folder, logs = [], dumps = dumpsOf(folder)) {
-  const truth = JSON.parse(fixture(`${folder}/truth.json`));
-  const result = compared(dumps, { logs });
-  const verdicts = new Map(result.flagged.map((flow) => [keyOf(flow), flow.verdict]));
-  return {
-    folder, result, truth, broke: truth.broke.length, found: truth.broke.filter((key) => verdicts.has(key)).length,
-    falseAlarms: truth.survived.filter((key) => verdicts.get(key) === 'broken').length + (truth.flushed ? 0 : sure(result).length),
-  };
-}
-
-const total = (runs, key) => runs.reduce((sum, run) => sum + run[key], 0);
+const judge = (folder, logs = [], dumps = dumpsOf(folder)) => tally(folder, compared(dumps, { logs }));
 const scenarios = fs.readdirSync(fixturePath('kernel'));
 
 test('from plain dumps, only the flush that left no sign is missed', () => {
   const runs = scenarios.map((name) => judge(`kernel/${name}/plain`));
   expect(runs.filter(({ found, broke }) => found < broke).map(({ folder }) => folder)).toEqual(['kernel/03-flush-silence/plain']);
-  expect(['found', 'broke', 'falseAlarms'].map((key) => total(runs, key))).toEqual([109, 112, 0]);
+  expect(['found', 'broke', 'falseAlarms'].map((key) => sum(runs, key))).toEqual([109, 112, 0]);
 });
 
 test('with events, every broken connection is flagged', () => {
   const runs = scenarios.map((name) => judge(`kernel/${name}/events`, [fixture(`kernel/${name}/events/events.txt`)]));
-  expect(['found', 'broke', 'falseAlarms'].map((key) => total(runs, key))).toEqual([109, 109, 0]);
+  expect(['found', 'broke', 'falseAlarms'].map((key) => sum(runs, key))).toEqual([109, 109, 0]);
 });
 
 describe('on a busy node', () => {
