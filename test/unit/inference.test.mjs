@@ -57,13 +57,16 @@ describe('when the dumps cannot tell', () => {
     ['IPv4 only', [before, only((line) => !line.includes('src=fd'))], {}, /nothing of IPv6/],
     ['zone 0 only', [before, only((line) => !line.includes('zone='))], {}, /nothing of zone/],
     ['cut short', [before, after.slice(0, 200_050)], {}, /cut short/],
+    ['cut off at a column', [before, after.replace(/^(.{140}).+$/gm, '$1')], {}, /cut off at column 140.* 1 connection changed/],
+    ['flushed, with no traffic since', ['before', 'flushed'].map((side) => fixture(`ovn/db-recreate-default/${side}.dump-conntrack.txt`)), {}, /cannot tell.*zone 0/],
+    ['a zone filtered out, and an old conf.db', [before, only((line) => line.includes('zone='))], { logs: [fixture('ovn/db-recreate-default/conf.db.show-log.txt')] }, /nothing of zone 0/],
     ['the wrong order', [after, before], {}, /wrong order.*Swap the dumps/],
     ['the wrong order of a flush', [sample('after.txt'), sample('before.txt')], {}, /wrong order/],
     ['hours apart', [sample('before.txt'), sample('after.txt')], { beforeTime: '2026-12-25 08:00Z', afterTime: '2026-12-25 11:00Z' }, /3 h apart/],
   ])('%s', (_, dumps, settings, reason) => {
     const result = compared(dumps, settings);
     expect(result.conclusion).toMatch(reason);
-    expect([result.counts['at-risk'], sure(result)]).toEqual([0, []]);
+    expect([result.counts['at-risk'], sure(result).filter(({ status }) => status === 'linked')]).toEqual([0, []]);
   });
 
   test('a flush logged a week earlier is not linked', () => {

@@ -19,7 +19,16 @@ test.each([
   'connmgr|INFO|537 flow_mods in the 2 s starting 6 s ago (533 adds, 1 deletes)', 'Deleted zone limit for zone 4', 'Skipping conntrack deletion for IP 10.0.0.1',
   '"Finished reconciling conntrack entries" ipFamily="IPv4" entriesDeleted=0', 'conntrack v1.4.7 (conntrack-tools): 0 flow entries have been deleted.',
   'conntrack v1.4.7 (conntrack-tools): 15 flow entries have been shown.', 'Failed to flush conntrack zone 0', 'sudo: root : COMMAND=/usr/sbin/conntrack -F expect',
+  'sudo[9]: alice : COMMAND=/usr/bin/grep ct_flush: zone 0 ovs-vswitchd.log', 'history | grep "conntrack -F"', 'sudo[9]: alice : command not allowed ; COMMAND=/usr/sbin/conntrack -F',
+  "<31>1 2026-12-25T10:56:43.312Z node1 ovn-controller 12 ct_zone - assigning ct zone 0 for 'GR_n_snat'", 'Flushing interconnect zone 3 resources',
 ])('no flush: %s', (line) => expect(flushesIn(line).flushes).toEqual([]));
+
+test.each([
+  ['conntrack -L -w 0 | grep 6443 > before.txt; conntrack -F', 'every zone'], ['ovs-appctl dpctl/flush-conntrack zone=$Z', 'some entries'],
+  ['type=PROCTITLE msg=audit(1798196161.979:12): proctitle=636F6E6E747261636B002D46', 'every zone'],
+  ['type=USER_CMD msg=audit(1798196161.979:12): cmd=636F6E6E747261636B202D44202D772037 terminal=pts/0', 'zone 7'],
+  ['{"ts":1798196161.9,"v":4,"msg":"Deleting conntrack stale entries for services","IPs":["10.96.0.10"]}', 'udp entries to 10.96.0.10'],
+])('a trace of a command: %s', (line, scope) => expect(readLog('x', line).mentions.map((each) => [each.strength, describeScope(each.scope)])).toEqual([['likely', scope]]));
 
 test.each(fs.readdirSync(fixturePath('ovn/envelopes')).filter((file) => !/cat|monotonic/.test(file)))('the time in %s', (file) => {
   const flush = flushesIn(fixture(`ovn/envelopes/${file}`), { timezone: 'America/New_York' }).flushes.find(({ zone }) => zone === 0);

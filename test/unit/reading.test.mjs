@@ -62,6 +62,15 @@ describe('as saved and as pasted', () => {
     'grep -Hn': (text) => text.split('\n').map((each, index) => each && `node1/conntrack.txt:${index + 7}:${each}`).join('\n'),
     'a watch header': (text) => `Every 2.0s: conntrack -L        node1: Fri Dec 25 10:46:26 2026\n\n${text}`,
     'log lines': perLine('Dec 25 10:46:26 node1 debug.sh[812]: $&'),
+    'one JSON string': (text) => JSON.stringify({ stdout: text }),
+    'bold fields and values': (text) => text.replaceAll(/dst=\S+/g, '**$&**').replaceAll(/(?<=src=)\S+/g, '**$&**'),
+    'a chat\'s links': (text) => text.replaceAll('10.0.0.5', '<http://$&|$&>').replaceAll(/10.0.128.4(?= (?:dst|sport)=)/g, '$& <http://$&>'),
+    'notes beside addresses': (text) => text.replaceAll('src=10.0.128.4', '$& (the client)'),
+    'escaped brackets': (text) => text.replaceAll(/[[\]]/g, '\\$&'),
+    'backslashes at the wraps': perLine((each) => each.replace(/ (?=src=(?!.*src=))/, ' \\\n    ')),
+    'blank lines at the wraps': perLine((each) => `${each.slice(0, 60)}\n\n${each.slice(60)}\n`),
+    'a box': perLine((each) => each.replace(/.{1,70}/g, (part) => `│ ${part.padEnd(70)} │\n`)),
+    'quoted-printable': perLine((each) => each.replaceAll('=', '=3D').replace(/^.{70,}? /, '$&=\n')),
     'a clipped first word': (text) => text.slice(1),
   };
 
@@ -89,6 +98,18 @@ describe('as saved and as pasted', () => {
     const masked = (server) => `udp 17 29 src=<pod ip> dst=xxx.51.100.77 sport=<cleared> dport=53 src=${server} dst=<pod ip> sport=53 dport=<cleared> use=1\n`;
     expect(entriesOf(masked('10.0.0.5'))[0].original).toEqual({ src: '<pod ip>', dst: 'xxx.51.100.77', sport: '<cleared>', dport: 53 });
     expect(compared([masked('10.0.0.5'), masked('10.0.0.6')]).flagged).toHaveLength(1);
+  });
+
+  test.each([['(client ip)'], ['MY PUBLIC IP'], ['&lt;pod ip&gt;', '<pod ip>']])('the mask %s', (mask, kept = mask) => {
+    expect(entriesOf(line({ client: `${mask}:1` }).replace('431999', 'xxx'))).toMatchObject([{ original: { src: kept }, reply: { dst: kept }, state: 'ESTABLISHED' }]);
+  });
+
+  test.each([' <-- not [UNREPLIED], and its twin is in zone=5, see below', ' and the other has zone=5', '.'])('the remark "%s" is not part of the entry', (remark) => {
+    for (const text of [line({ zone: 12 }).trimEnd(), line({ zone: 12 }).replace(' use=1\n', '')]) expect(entriesOf(text + remark)).toEqual(entriesOf(text));
+  });
+
+  test('XML and -o save, which each leave out part of ICMP, do not differ', () => {
+    expect(compared(['list-xml-ktimestamp.xml', 'list-save.txt'].map((file) => fixture(`formats/rich/${file}`))).counts.unchanged).toBe(15);
   });
 
   test('the fields of a wrapped entry keep their places', () => {
@@ -150,6 +171,14 @@ describe('nothing silent', () => {
       return reading.parts[0].partial === undefined && !(entries.length > rows.length && same(entries.at(-1)) === same(entriesOf(last)[0]));
     });
     expect(silent).toEqual([]);
+  });
+
+  test('a port that NAT could not have chosen was cut', () => {
+    expect(readDump('x', `${line({ seenAs: '10.0.128.4:363' }).replace(/ \[ASSURED.*/, '')}${good}`)).toMatchObject({ table: { size: 3 }, problems: [{ line: 1 }] });
+  });
+
+  test('a lone number under an entry is joined to it, but not in silence', () => {
+    expect(readDump('x', `${line({ zone: 12 }).replace(' use=1', '')}2\n`).problems).toMatchObject([{ line: 2, message: expect.stringMatching(/wrapped rest/) }]);
   });
 
   test('an empty value is a placeholder', () => expect(entriesOf(line().replace('sport=46122', 'sport='))[0].original.sport).toBe(''));

@@ -78,6 +78,15 @@ describe('linking', () => {
     expect(flagged[0].flushes.map((index) => flushes[index].lines[0].line)).toEqual([2, 1]);
   });
 
+  test('a link that rests on neither times nor pickups is said to be assumed', () => {
+    expect(compared([fixture('founding-report.txt')], { logs: [flushAt('10:01:00')] }).conclusion).toMatch(/fell between the dumps is assumed/);
+  });
+
+  test('a flush that the dumps neither show nor rule out asks for their times', () => {
+    const kept = line({ client: '10.0.0.7:1' });
+    expect(compared([line(VIP) + kept, kept], { logs: [flushAt('10:01:00')] })).toMatchObject({ flagged: [], conclusion: expect.stringMatching(/Give the dumps' times\. log1:1/) });
+  });
+
   test('a zone whose entries lived through was not flushed, whatever the log says', () => {
     const idle = (elapsed) => lines(5, (index) => ({ ...VIP, client: `10.0.0.8:${index + 1}`, timeout: 431000 - index * 50 - elapsed }));
     expect(compared([idle(0) + line(VIP) + bystander, idle(120) + bystander], { ...APART, logs: [flushAt('10:01:00')] })).toMatchObject({ flagged: [], flushes: [{ status: 'lived-through' }] });

@@ -23,6 +23,8 @@ export interface Doubt {
 const LONGEST_INTERVAL = 600;
 /** A whole kind of entry can vanish by chance from a small table, but not this many. */
 const TOO_MANY_TO_VANISH = { family: 5, other: 20 };
+/** A smaller zone that is emptied may have ended by chance, but "nothing changed" would say too much. */
+const WORTH_SAYING = 3;
 /** Even a flush of a busy node leaves a tenth or more of the live flows paired. */
 const ALMOST_NOTHING = 0.03;
 
@@ -47,9 +49,12 @@ function unrelated(before: Dump, after: Dump, zones: ReadonlyMap<number, Tally>)
 /** Protocols and zones are 16 bits wide at most. Masked zones share the last place. */
 const KINDS = 2 ** 16;
 
-/** Marks the rows of each kind that the after dump lacks altogether, and returns those kinds with their counts. */
+/** `present` is how many kinds the after dump has. */
+type GapTest = (kind: number, live: number, present: number) => boolean;
+
+/** Marks the rows of each kind that the after dump lacks altogether, and returns the kinds to speak of, with their counts. */
 function markMissing(
-  { before, after, oldRows }: Pairing, signs: Uint16Array, kindsOf: (table: Snapshot) => Int32Array, isGap: (kind: number, live: number, present: number) => boolean,
+  { before, after, oldRows }: Pairing, signs: Uint16Array, kindsOf: (table: Snapshot) => Int32Array, isGap: GapTest, isWorthSaying = isGap,
 ): Map<number, number> {
   const [was, is, present] = [kindsOf(before), kindsOf(after), new Uint8Array(KINDS + 1)];
   for (let row = 0; row < is.length; row++) present[is[row] < 0 ? KINDS : is[row]] = 1;
@@ -59,9 +64,10 @@ function markMissing(
     if (!present[kind < 0 ? KINDS : kind] && (signs[oldRows[at]] & (Sign.LIVE | Sign.PAIRED)) === Sign.LIVE) missing.set(kind, (missing.get(kind) ?? 0) + 1);
   }
   const kinds = missing.size > 0 ? present.reduce((sum, one) => sum + one) : 0;
-  for (const [kind, live] of missing) if (!isGap(kind, live, kinds)) missing.delete(kind);
-  for (let row = 0; missing.size > 0 && row < was.length; row++) if (missing.has(was[row])) signs[row] |= Sign.UNCOVERED;
-  return missing;
+  const passing = (test: GapTest): Map<number, number> => new Map([...missing].filter(([kind, live]) => test(kind, live, kinds)));
+  const uncovered = passing(isGap);
+  for (let row = 0; uncovered.size > 0 && row < was.length; row++) if (uncovered.has(was[row])) signs[row] |= Sign.UNCOVERED;
+  return passing(isWorthSaying);
 }
 
 function familiesOf({ original: { src }, texts }: Snapshot): Int32Array {
@@ -76,10 +82,11 @@ function gaps(pairing: Pairing, signs: Uint16Array, label: string, renumbering: 
     const reason = `${label} has nothing of ${listed([...missing.keys()].map(name), 4)}, which had ${entries(live)} live before (${cause})`;
     return missing.size > 0 ? [{ kind: 'gap', reason }] : [];
   };
+  const isOwnZone = (zone: number): boolean => !renumbering.zones.has(zone) && !isPortZone(zone);
   const families = markMissing(pairing, signs, familiesOf, (_, live) => live >= TOO_MANY_TO_VANISH.family);
   const protocols = markMissing(pairing, signs, (table) => table.protocol, (_, live, present) => present === 1 && live >= TOO_MANY_TO_VANISH.other);
   const zones = markMissing(pairing, signs, (table) => table.zone,
-    (zone, live) => live >= TOO_MANY_TO_VANISH.other && !renumbering.zones.has(zone) && !isPortZone(zone));
+    (zone, live) => live >= TOO_MANY_TO_VANISH.other && isOwnZone(zone), (zone, live) => live >= WORTH_SAYING && isOwnZone(zone));
   return [
     ...gap(families, (family) => `IPv${family}`, 'conntrack 1.4.4 and 1.4.6 list one family only'),
     ...gap(protocols, protocolName, 'it may be filtered'),

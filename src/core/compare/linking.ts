@@ -17,6 +17,8 @@ export interface JudgedFlush extends Flush {
   reasons: string[];
   /** Seconds before the second dump, where TIME_WAIT entries tell. */
   age?: number;
+  /** Neither times nor pickups show that it fell between the dumps; what changed or vanished merely fits it. */
+  assumed?: boolean;
   /** How many flagged flows it is linked to. */
   flagged: number;
 }
@@ -66,7 +68,7 @@ function statusOf(flush: JudgedFlush, { scope, tally }: ScopeGroup, inputs: Link
   if (flush.strength === 'possible') return 'unconfirmed';
   if (isWhole(scope) && scope.zone && tally.paired === 0 && inputs.isPortZone(scope.zone)) return 'routine';
   if (flush.placement === 'inside') return 'linked';
-  const emptyProvesNothing = tally.paired === 0 && reachOf(flush, inputs.doubts) === 'none';
+  const emptyProvesNothing = tally.paired === 0 && (reachOf(flush, inputs.doubts) === 'none' || (flush.strength !== 'proven' && tally.uncovered === tally.total));
   return tally.agrees(inputs.testable) && !emptyProvesNothing ? 'linked' : 'unconfirmed';
 }
 
@@ -95,6 +97,7 @@ export function linkFlushes(flushes: JudgedFlush[], inputs: LinkInputs): { group
     for (const number of group.members.sort(byWeight(flushes))) {
       const flush = flushes[number];
       flush.status = statusOf(flush, group, inputs);
+      flush.assumed = flush.status === 'linked' && flush.placement !== 'inside' && flush.evidence.length > 0 && !group.tally.showsFlush(inputs.testable);
       if (flush.status === 'linked') group.causes.push(number);
       else if (flush.status === 'unconfirmed' && (flush.strength === 'possible' || group.scope.partial)) group.hints.push(number);
     }

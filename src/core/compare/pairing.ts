@@ -71,6 +71,7 @@ function indexNewRows({ after, afterMatch }: Pairing): RowIndex {
 function pairPortless({ before, after, successor, beforeMatch, afterMatch }: Pairing): void {
   const isPortless = (table: Snapshot, row: number): boolean => !hasPorts(table.protocol[row]);
   const isVague = (table: Snapshot, row: number): boolean => isPortless(table, row) && table.reply.sport[row] === ABSENT;
+  const unprinted = (table: Snapshot, row: number): number => Number(table.original.sport[row] === ABSENT) + Number(table.reply.sport[row] === ABSENT);
   const key = ({ protocol, zone, original, reply }: Snapshot, row: number): string =>
     [protocol[row], zone[row], original.src[row], original.dst[row], reply.src[row], reply.dst[row]].join();
   const vagueProtocols = new Set<number>();
@@ -93,7 +94,7 @@ function pairPortless({ before, after, successor, beforeMatch, afterMatch }: Pai
   for (let row = 0; row < before.size; row++) {
     const rows = isOpen(before, beforeMatch, row) ? waiting.get(key(before, row)) : undefined;
     const next = rows?.at(-1);
-    if (next === undefined || isVague(before, row) === isVague(after, next)) continue;
+    if (next === undefined || unprinted(before, row) === unprinted(after, next)) continue;
     rows?.pop();
     [successor[row], beforeMatch[row], afterMatch[next]] = [next, Match.SAME_BINDING, Match.SAME_BINDING];
   }

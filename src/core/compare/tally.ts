@@ -24,6 +24,8 @@ export class Tally {
   disturbed = 0;
   lived = 0;
   idle = 0;
+  /** Of a kind that the after dump lacks altogether. */
+  uncovered = 0;
   translatedTcp = 0;
   translatedTcpGone = 0;
 
@@ -32,6 +34,7 @@ export class Tally {
     this.total++;
     if (signs & Sign.PAIRED) this.paired++;
     if (signs & Sign.LIVED) this.lived++;
+    if (signs & Sign.UNCOVERED) this.uncovered++;
     if (!(signs & Sign.LIVE)) return;
     this.live++;
     if (signs & Sign.IDLE) this.idle++;

@@ -8,6 +8,8 @@ export interface Cut {
   drop?: boolean;
 }
 
+const SEVERAL = 3;
+
 const valueOf = (fields: Field[], key: string, side?: string): string | undefined => fields.find((field) => field.key === key && field.side === side)?.value;
 
 /** The reply's destination port and the port that it mirrors, when the row stops right after it. */
@@ -22,11 +24,23 @@ export class CutRows {
   /** By form, whether the row before ended in the field that the producer always prints last. */
   private readonly closed = new Map<string, boolean>();
   private latest: { line: number; early: boolean; reported: boolean; ports?: [string, string] } | undefined;
+  /** Rows that break off at the end of the longest line, as a pager or `cut` leaves them. */
+  private clipped = { edge: 0, count: 0 };
 
-  faultOf(printed: PrintedRow): Fault | undefined {
+  get clippedAt(): number | undefined {
+    return this.clipped.count >= SEVERAL ? this.clipped.edge : undefined;
+  }
+
+  endsBadly(edge: number | undefined): void {
+    if (edge !== undefined) this.clipped = { edge, count: edge === this.clipped.edge ? this.clipped.count + 1 : 1 };
+  }
+
+  faultOf(printed: PrintedRow, edge: number | undefined): Fault | undefined {
     const [reply, original] = portsAtEnd(printed) ?? [];
-    if (!reply || reply === original || !original?.startsWith(reply)) return undefined;
-    return { offset: 0, message: `dport=${reply} is the start of ${original}`, atEnd: true };
+    if (reply === undefined || original === undefined || reply === original) return undefined;
+    // NAT never moves a client's port down among the privileged ones.
+    const isCut = original.startsWith(reply) || (Number(reply) < 1024 && Number(original) >= 1024) || (edge !== undefined && edge === this.clippedAt);
+    return isCut ? { offset: 0, message: `dport=${reply} may have lost digits`, atEnd: true } : undefined;
   }
 
   kept(printed: PrintedRow, line: number, garbled: boolean): void {

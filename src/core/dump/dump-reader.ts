@@ -65,7 +65,8 @@ export class DumpReader {
   private readonly otherTables = new Map<string, { line: number; count: number }>();
   private readonly blocks = new LineBlocks(LONGEST_DUMP_LINE, (block) => this.readBlock(block), () => this.line);
   private readonly unwrapper = new Unwrapper({
-    row: (text, form, prefix) => this.readRow(text, form, prefix),
+    row: (text, form, prefix, edge) => this.readRow(text, form, prefix, edge),
+    guess: (line) => this.problems.add(line, 'This line was taken as the wrapped rest of the value above it. If it is a remark, put a blank line before it.'),
     other: (text) => this.readOther(text),
     blank: () => this.parts.blank(this.builder.size),
     summary: (summary) => {
@@ -144,8 +145,10 @@ export class DumpReader {
     }
     if (cut?.message) problems.add(cut.line, cut.message);
     if (cut) this.parts.markCut();
+    const clippedAt = this.cuts.clippedAt === this.unwrapper.width ? this.unwrapper.width : 0;
+    if (clippedAt) problems.add(undefined, `Its lines are cut off at column ${clippedAt}, so entries may have lost their zones and last ports.`);
     for (const [name, { line, count }] of this.otherTables) problems.add(line, `Not read: ${counted(count, 'line')} of ${name}, not of conntrack entries.`);
-    const parts = this.parts.finish(problems);
+    const parts = this.parts.finish(problems).map((part) => (clippedAt ? { ...part, partial: `has its lines cut off at column ${clippedAt}` } : part));
     const lines = this.line - (this.options.firstLine ?? 1) + 1;
     const { file, unread, skipped, prose } = this;
     return { file, table: builder.finish(), parts, afterBlank: this.parts.afterBlank, lines, unread, skipped, prose, problems: problems.toArray() };
@@ -175,10 +178,11 @@ export class DumpReader {
     this.lastOfRun = '';
   }
 
-  private readRow(text: MappedText, form: Form, prefix: string): void {
+  private readRow(text: MappedText, form: Form, prefix: string, edge?: number): void {
     const { builder } = this;
     const printed = parseRow(form, text.text);
-    const { fault = this.cuts.faultOf(printed), garbled } = writeRow(builder, printed, text.line);
+    const { fault = this.cuts.faultOf(printed, edge), garbled } = writeRow(builder, printed, text.line);
+    if (fault?.atEnd || (fault ?? garbled ?? { offset: -1 }).offset > text.text.lastIndexOf(form === 'ovs' ? ',' : ' ')) this.cuts.endsBadly(edge);
     if (fault) {
       builder.discard();
       const isCut = fault.atEnd || (printed.fault && isRowSoFar(text.text, form));

@@ -1,5 +1,5 @@
 import { PROTOCOLS } from '../model/protocols';
-import { EVENT_STAMP, EVENT_WORDS } from './list-grammar';
+import { EVENT_STAMP, EVENT_WORDS, NUMBER_OR_MASK } from './list-grammar';
 import type { Form } from './printed-row';
 
 const anyCase = (name: string): string => `[${name[0]}${name[0].toUpperCase()}]${name.slice(1)}`;
@@ -10,7 +10,7 @@ const REST = '(?:(?:[A-Z][A-Z_\\d]{2,20}|<[^<>=]{0,40}>)\\s+)?(?:timeout=\\d+,\\
 
 /** Starts that can be nothing else. Whatever stands before one on its line is a prefix: a quote, a diff marker, a log's envelope. */
 const SURE_HEAD = new RegExp([
-  `(?<list>${LEAD}(?<![A-Za-z])${NAME}\\s+(?:\\d+\\s+){0,2}${REST})`,
+  `(?<list>${LEAD}(?<![A-Za-z])${NAME}\\s+(?:(?:${NUMBER_OR_MASK})\\s+){0,2}${REST})`,
   '(?<ovs>(?:(?<![A-Za-z])[A-Za-z][A-Za-z\\d]{1,7}|(?<![A-Za-z\\d])\\d{1,3}),orig=\\()',
   `(?<save>${STAMP}(?<!\\w)-[AUD] (?:-t \\d+ )?-u [A-Z])`,
   '(?<xml><flow(?:>| ?type=))',

@@ -9,11 +9,14 @@ export const ATTRIBUTE_KEYS = ['mark', 'secmark', 'secctx', 'zone', 'delta-time'
   'timeout', 'stream_timeout', 'status'];
 export const FLAG_WORDS = ['UNREPLIED', 'ASSURED', 'OFFLOAD', 'HW_OFFLOAD', 'USERSPACE'];
 export const EVENT_WORDS = ['NEW', 'UPDATE', 'DESTROY'];
+export const NUMBER_OR_MASK = '\\d+|[xX*?]{2,8}|\\.\\.\\.';
 export const EVENT_STAMP = '\\[\\d{9,10}\\.\\d{1,9} {0,6}\\]';
 
 const keyed = (key: string): TokenType => token(`Key_${key}`, `${key}=${VALUE}`, `${key}=`);
-const [Src, Dst, Sport, Dport, Type, Code, Id, SrcKey, DstKey, Packets, Bytes] =
-  ['src', 'dst', 'sport', 'dport', 'type', 'code', 'id', 'srckey', 'dstkey', 'packets', 'bytes'].map(keyed);
+/** Up to the key that must follow, an address may be a mask of several words, or have a note beside it. */
+const address = (key: string, next: string): TokenType => token(`Key_${key}`, `${key}=${VALUE}(?:(?: [^\\s=[]{1,40}){1,3}(?= (?:${next})=))?`, `${key}=`);
+const [Src, Dst] = [address('src', 'dst'), address('dst', 'sport|type')];
+const [Sport, Dport, Type, Code, Id, SrcKey, DstKey, Packets, Bytes] = ['sport', 'dport', 'type', 'code', 'id', 'srckey', 'dstkey', 'packets', 'bytes'].map(keyed);
 const DirectionZone = token('DirectionZone', `zone-(?:orig|reply)=${VALUE}`, 'a zone');
 // Go's time.Time prints with spaces, which a wrapped line may have lost.
 const GoTime = token('GoTime', '(?:start|stop)=\\d{4}-\\d\\d-\\d\\d ?[\\d:.]+ ?[+-]\\d{4} ?[A-Z+\\d-]+', 'a time');
@@ -24,7 +27,7 @@ const EventStamp = token('EventStamp', EVENT_STAMP, 'a time');
 const Event = token('Event', `\\[(?:${EVENT_WORDS.join('|')})\\]`, 'an event');
 const RowFlag = token('RowFlag', `\\[(?:${FLAG_WORDS.join('|')})\\]`, 'a flag');
 const Family = token('Family', 'ipv[46]\\s+(?:2|10)(?!\\d)', 'a family');
-const Integer = token('Integer', `\\d+${WORD_END}`, 'a number');
+const Integer = token('Integer', `(?:${NUMBER_OR_MASK})${WORD_END}`, 'a number');
 const Name = token('Name', `(?:[A-Za-z][a-z\\d]+|TCP|UDP|ICMP|SCTP)${WORD_END}`, 'a protocol');
 const State = token('State', `(?:[A-Z][A-Z_\\d]*|<[^<>=]*>)${WORD_END}`, 'a state');
 const Junk = token('Junk', `${VISIBLE}\\S*`, 'other text');

@@ -24,6 +24,8 @@ export abstract class RowParser extends EmbeddedActionsParser {
   private readonly lexer: Lexer;
   private fields: Field[] = [];
   private garbled: Fault | undefined;
+  /** How many fields there were where a remark began. What it says of zones or flags is not the entry's. */
+  private remarkAt: number | undefined;
   protected abstract readonly row: () => void;
 
   constructor(private readonly form: Form, tokens: TokenType[]) {
@@ -43,11 +45,11 @@ export abstract class RowParser extends EmbeddedActionsParser {
   parse(text: string): PrintedRow {
     const { tokens, errors } = this.lexer.tokenize(text);
     this.fields = [];
-    this.garbled = undefined;
+    this.garbled = this.remarkAt = undefined;
     this.input = tokens;
     this.row();
     const stray = errors[0] && { offset: errors[0].offset, message: 'a control character' };
-    const row: PrintedRow = { form: this.form, fields: this.fields, garbled: this.garbled ?? stray };
+    const row: PrintedRow = { form: this.form, fields: this.remarkAt === undefined ? this.fields : this.fields.slice(0, this.remarkAt), garbled: this.garbled ?? stray };
     const [error] = this.errors;
     if (!error) return row;
     const atEnd = error.token.tokenType === EOF;
@@ -77,6 +79,11 @@ export abstract class RowParser extends EmbeddedActionsParser {
   }
 
   protected junk({ image, startOffset }: IToken, unclosed = false): void {
-    this.ACTION(() => (this.garbled ??= { offset: startOffset, message: quoted(image), atEnd: unclosed && this.LA(1).tokenType === EOF }));
+    this.ACTION(() => {
+      const isWordAfterWord = this.garbled !== undefined && /^[A-Za-z]+$/.test(image);
+      if (this.remarkAt !== undefined) return;
+      if (isWordAfterWord || /^(?:<[-=<]|[-=]+>|--|#|\/\/|\(|[←⬅])/.test(image) || this.fields.slice(-4).some(({ key }) => key === 'use')) this.remarkAt = this.fields.length;
+      this.garbled ??= { offset: startOffset, message: quoted(image), atEnd: unclosed && this.LA(1).tokenType === EOF };
+    });
   }
 }

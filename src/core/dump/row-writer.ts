@@ -15,7 +15,8 @@ export interface Outcome {
 }
 
 /** Digits and separators alone are a damaged address. Anything else is someone's mask. */
-const DAMAGED_ADDRESS = /^\d[\d.,]*$|^(?=.*:)[\da-f:.]+$|^\d+\.\d+\.\d+\.\d+[^.*x?#<]|[=\ufffd]/i;
+const DAMAGED_ADDRESS = /^\d[\d., ]*$|^(?=.*:)[\da-f:. ]+$|^\d+\.\d+\.\d+\.\d+[^.*x?#<]|[=\ufffd]/i;
+const ANNOTATED = /^([\da-f.:]+) ?(?:\(.*\)|<http.*>)$/i;
 const MASKED_NUMBER = /^$|<.*>|^\d*[x*?#][x*?#\d]*$|^[a-z_$[{][\w{}\] -]*$|^\d*(?:\.\.+|…)$/i;
 const LONGEST_MASK = 200;
 
@@ -97,10 +98,11 @@ function writeValue(builder: TableBuilder, { key, value }: Field, rule: FieldRul
   const { table, size: row } = builder;
   let stored: number | undefined;
   if (rule.kind === 'address') {
-    stored = builder.address(value);
+    stored = builder.address(value) ?? builder.address(ANNOTATED.exec(value)?.[1] ?? '');
     if (stored === undefined && (value.length > LONGEST_MASK || DAMAGED_ADDRESS.test(value))) return `${quoted(`${key}=${value}`)} is not an address`;
   } else if (rule.kind === 'number') {
-    const number = /^(\d+|0x[\da-f]+)(?:\(sec\))?$/i.exec(value);
+    // An entry that is quoted in a sentence may end in its punctuation.
+    const number = /^(\d+|0x[\da-f]+)(?:\(sec\)|[.,;)])?$/i.exec(value);
     stored = number ? Number(number[1]) : undefined;
     if (stored === undefined ? value.length > LONGEST_MASK || !MASKED_NUMBER.test(value) : stored > rule.most) {
       return `${quoted(`${key}=${value}`)} is not a number from 0 to ${rule.most}`;

@@ -1,6 +1,7 @@
-import { beginsLikeRow, findHeads, mayHoldHead, type Head } from './heads';
+import { beginsLikeRow, findHeads, looksLikeRow, mayHoldHead, type Head } from './heads';
 import { isRowSoFar, marginLength, quoteLength, rejoin } from './joints';
 import { MappedText } from './mapped-text';
+import { withoutMarkup } from './markup';
 import type { Form } from './printed-row';
 
 /** What conntrack says on stderr when it is done. */
@@ -13,20 +14,20 @@ export interface Summary {
 }
 
 export interface UnwrapperSink {
-  /** `prefix` is what stood before the row on its first line. */
-  row(text: MappedText, form: Form, prefix: string): void;
+  /** `prefix` is what stood before the row on its first line. `edge` is the length of its last line, if none so far was longer. */
+  row(text: MappedText, form: Form, prefix: string, edge?: number): void;
   summary(summary: Summary): void;
   other(text: MappedText): void;
   blank(): void;
+  /** A line that could be a remark was taken as the rest of a value. */
+  guess(line: number): void;
   /** Is this a whole row with nothing wrong in it? */
   isSound(text: string, form: Form): boolean;
 }
 
-// eslint-disable-next-line no-control-regex
-const INVISIBLE = /\x1b\[[\d;?]{0,30}[A-Za-z]|[\u00ad\u200b-\u200f\u2060\ufeff\0]+/g;
 const SUMMARY = /c?o?n{0,2}track v[\d.]{1,12} \(conntrack-tools\): (\d+) flow entries have been (\w+)\./;
-/** Quoting around a row in Markdown, JSON or a structured log, and the escaped newlines of the last two. */
-const ROW_END = /\\n|["`]|<br>/g;
+/** Quoting around a row in Markdown, JSON or a structured log. */
+const ROW_END = /["`]|<br>/g;
 const XML_FRAME = /^(?:<\?xml[^<>]*>|<\/?conntrack>)+$/;
 /** Stdout is cut at a block boundary, so the half before the summary can be as little as one letter. */
 const HALF_A_ROW = /=|^[a-z\d<-][\w\s,<>-]*$/;
@@ -41,11 +42,12 @@ interface OpenRow {
   margin: string;
   /** Was its latest line as long as any so far? Only such a line can have been cut mid-word. */
   fullWidth: boolean;
+  width: number;
 }
 
 /**
  * The stage between lines and the grammar. Its rules:
- * 1. Colour codes, invisible characters and conntrack's summary are cut out.
+ * 1. Markup and conntrack's summary are cut out.
  * 2. A row starts at its head, wherever on a line that is; the head may itself be wrapped.
  * 3. A later line belongs to the row for as long as the grammar can still make a row of it.
  */
@@ -55,13 +57,15 @@ export class Unwrapper {
   private lead: MappedText[] = [];
   /** The start of a line that the summary interrupted. */
   private interrupted: { text: MappedText; summary: Summary } | undefined;
-  private width = 0;
+  /** The length of the longest line of any row. */
+  width = 0;
+  /** Some row was wrapped beyond doubt. */
+  private hasWraps = false;
 
   constructor(private readonly sink: UnwrapperSink) {}
 
   line(raw: string, number: number): void {
-    const parts = MappedText.ofLine(raw.includes('\\t') ? raw.replaceAll('\\t', '  ') : raw, number).split(INVISIBLE);
-    let line = parts.length === 1 ? parts[0] : MappedText.join(parts);
+    let line = withoutMarkup(raw, number);
     if (this.interrupted) {
       const { text, summary } = this.interrupted;
       this.interrupted = undefined;
@@ -74,7 +78,7 @@ export class Unwrapper {
     if (!found) return this.take(line);
     const [before, after] = [line.slice(0, found.index), line.slice(found.index + found[0].length)];
     const summary = { line: number, count: Number(found[1]), verb: found[2], spliced: false };
-    if (!after.text.trim() && HALF_A_ROW.test(before.text) && !before.text.endsWith('\\n')) {
+    if (!after.text.trim() && HALF_A_ROW.test(before.text) && !before.text.endsWith('" ')) {
       this.interrupted = { text: before, summary: { ...summary, spliced: true } };
       return;
     }
@@ -110,6 +114,8 @@ export class Unwrapper {
     const heads = findHeads(line.text);
     if (!heads[0]?.sure && this.continues(line)) return;
     const content = line.text.slice(quoteLength(line.text)).trimEnd();
+    // Some trackers put a blank line after every line, wrapped or not.
+    if (content === '' && this.open && !this.sink.isSound(this.open.text.text, this.open.form)) return;
     if (content === '' || XML_FRAME.test(content)) {
       this.flush();
       return content.startsWith('<?xml') ? this.sink.other(line) : this.sink.blank();
@@ -136,8 +142,10 @@ export class Unwrapper {
       // A lone word or number after a whole row is more often a remark than the rest of its last value.
       const doubtful = !/[=[\]]|^\s*-.*\s/.test(rest.text) && this.sink.isSound(open.text.text, open.form);
       if (doubtful && !(open.fullWidth && this.sink.isSound(joined.text, open.form))) return false;
+      if (doubtful && !this.hasWraps) this.sink.guess(line.line);
+      this.hasWraps ||= !doubtful;
     }
-    this.open = { ...open, text: joined, margin: line.text.slice(0, margin), fullWidth: this.measure(line) };
+    this.open = { ...open, text: joined, margin: line.text.slice(0, margin), ...this.measure(line) };
     if (beyond.length > 0) this.close();
     return true;
   }
@@ -164,26 +172,27 @@ export class Unwrapper {
       this.close();
       const rest = text.slice(offset, heads[index + 1]?.offset);
       const [row, ...beyond] = form === 'xml' ? [rest] : rest.split(ROW_END);
-      this.open = { text: row, form, prefix, margin: margin ?? prefix, fullWidth: this.measure(line) };
+      this.open = { text: row, form, prefix, margin: margin ?? prefix, ...this.measure(line) };
       if (beyond.length > 0) this.close();
+      for (const piece of beyond) if (looksLikeRow(piece.text)) this.sink.other(piece);
     }
   }
 
-  private measure(line: MappedText): boolean {
+  private measure(line: MappedText): Pick<OpenRow, 'fullWidth' | 'width'> {
     this.noteWidth(line.text.length);
     // One short, as a space at the break may have been trimmed.
-    return line.text.length >= this.width - 1;
+    return { fullWidth: line.text.length >= this.width - 1, width: line.text.length };
   }
 
   private close(): void {
     if (!this.open) return;
-    const { text, form, prefix } = this.open;
+    const { text, form, prefix, width } = this.open;
     this.open = undefined;
     // The closing bar of a table, the asterisks of bold text, a list's comma.
     let end = text.text.length;
     while (end > 0 && /[\s|',;]/.test(text.text[end - 1])) end--;
     if (prefix.endsWith('*') && text.text.endsWith('*', end)) while (text.text[end - 1] === '*') end--;
     if (prefix.endsWith('[') && text.text.endsWith(')]', end)) end--;
-    this.sink.row(text.slice(0, end), form, prefix);
+    this.sink.row(text.slice(0, end), form, prefix, width === this.width ? width : undefined);
   }
 }

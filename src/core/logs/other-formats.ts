@@ -7,7 +7,7 @@ const SOME_UDP: Scope = { protocol: UDP, partial: true };
 const ifAny = (scope: Scope) => (groups: Groups): Scope[] => (Object.values(groups).some((count) => Number(count) > 0) ? [scope] : []);
 
 function commandScopes({ namespace, words = '' }: Groups): Scope[] {
-  const scope = commandScope(words.replaceAll(/\ba\d+=/g, ''));
+  const scope = words.replaceAll(/\ba\d+=/g, '').split(/\bconntrack /).map(commandScope).find(Boolean);
   // Another namespace has another table, which may or may not be the dumped one.
   return scope ? [namespace ? { ...scope, partial: true } : scope] : [];
 }

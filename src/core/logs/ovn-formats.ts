@@ -18,7 +18,9 @@ function requestScopes({ list = '' }: Groups): Scope[] {
   const words = list.split('"').filter((_, index) => index % 2);
   const zone = words.find((word) => /^zone=\d+$/.test(word))?.slice('zone='.length);
   const scope = ovsTupleScope(words.filter((word) => /ct_|icmp_|mark=|labels=/.test(word)));
-  return [zone === undefined ? scope : { ...scope, ...zoneScope({ zone })[0] }];
+  // A zone in a shell variable is some zone, and not all of them.
+  if (zone === undefined) return [words.some((word) => word.startsWith('zone=')) ? { ...scope, partial: true } : scope];
+  return [{ ...scope, ...zoneScope({ zone })[0] }];
 }
 
 export const OVN_FORMATS: readonly LogFormat[] = [
@@ -69,12 +71,16 @@ export const OVN_FORMATS: readonly LogFormat[] = [
     sample: ['sudo[7]: root : COMMAND=/usr/bin/ovs-appctl dpctl/flush-conntrack zone=3', 'zone 3'],
   },
   {
+    source: 'an ovs-ofctl command', strength: 'likely', pattern: /\bovs-ofctl\b.{0,80}?\bct-flush-zone \S{1,100} (?<zone>\d+)/, scopes: zoneScope,
+    sample: ['sudo[7]: root : COMMAND=/usr/bin/ovs-ofctl ct-flush-zone br-int 5', 'zone 5'],
+  },
+  {
     source: 'ovn-controller', strength: 'likely', pattern: /\bremoving ct zone (?<zone>\d+) for '(?<owner>[^']{1,300})'/, scopes: zoneScope,
     sample: ["main|DBG|removing ct zone 0 for 'GR_node1_snat'", 'zone 0'],
   },
   {
     // From 24.09 the module is ct_zone, which logs this for zones that it only restores.
-    source: 'ovn-controller', strength: 'likely', pattern: /(?<!\bct_zone\|\w{1,5}\|)\bassigning ct zone (?<zone>\d+) for '(?<owner>[^']{1,300})'/,
+    source: 'ovn-controller', strength: 'likely', pattern: /(?<!\bct_zone(?:\|\w{1,5}\|| - ))\bassigning ct zone (?<zone>\d+) for '(?<owner>[^']{1,300})'/,
     scopes: zoneScope, sample: ["main|DBG|assigning ct zone 13 for 'default_pod3'", 'zone 13'],
   },
   {

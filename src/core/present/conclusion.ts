@@ -20,6 +20,9 @@ export interface Conclusion {
   cited?: number;
 }
 
+/** It goes with flagged flows, but cannot be said to have hit them. */
+const isHint = ({ strength, scope, deleted }: JudgedFlush): boolean => strength === 'possible' || (scope.partial === true && !deleted);
+
 /** The linked flushes by scope, those that explain most first. Within a scope, the strongest and then the latest is first. */
 export function causesOf({ flushes }: Comparison): JudgedFlush[][] {
   const byScope = new Map<string, JudgedFlush[]>();
@@ -29,9 +32,8 @@ export function causesOf({ flushes }: Comparison): JudgedFlush[][] {
     const same = byScope.get(key) ?? [];
     if (same.push(flush) === 1) byScope.set(key, same);
   }
-  const isHint = ({ strength }: JudgedFlush): number => Number(strength === 'possible');
   return [...byScope.values()].map((same) => same.reverse().sort((a, b) => rank(b.strength) - rank(a.strength)))
-    .sort(([a], [b]) => isHint(a) - isHint(b) || b.flagged - a.flagged || rank(b.strength) - rank(a.strength) || Number(!a.time) - Number(!b.time));
+    .sort(([a], [b]) => Number(isHint(a)) - Number(isHint(b)) || b.flagged - a.flagged || rank(b.strength) - rank(a.strength) || Number(!a.time) - Number(!b.time));
 }
 
 function tellCause(same: readonly JudgedFlush[]): string {
@@ -86,7 +88,11 @@ function nextStep(comparison: Comparison, causes: readonly JudgedFlush[], flagge
   if (flagged && hosts.length > 0 && flushes.some(({ status }) => status === 'other-host') && causes.every(({ evidence }) => evidence.length === 0)) {
     return { text: 'The logs mix several nodes. Say which one the dumps are from.' };
   }
-  const proof = causes.find(({ strength }) => strength === 'proven');
+  const unplaced = flushes.findLast((flush) => flush.status === 'unconfirmed' && flush.placement === 'unknown' && flush.time && !flush.deleted && !isHint(flush));
+  if (unplaced && causes.every(isHint)) {
+    return { text: `Give the dumps' times. ${place(unplaced.evidence[0])} speaks of a flush of ${flushed(unplaced)}, which the dumps alone neither show nor rule out.` };
+  }
+  const proof = causes.find((flush) => flush.strength === 'proven' && !isHint(flush));
   const trace = proof?.deleted ? 'Find out why that program deleted them' : 'Find out what asked for the flush';
   if (proof) return flagged ? { text: `${trace}: read the node's logs from just before ${place(proof.evidence[0])}.` } : undefined;
   if (!flagged && causes.length === 0) {
@@ -104,7 +110,7 @@ export function conclude(comparison: Comparison): Conclusion {
   const { counts, doubts, flushes, renumbering, signs } = comparison;
   const flagged = counts.broken + counts.changed + counts['at-risk'] > 0;
   const groups = causesOf(comparison);
-  const sure = groups.filter(([flush]) => flush.strength !== 'possible');
+  const sure = groups.filter(([flush]) => !isHint(flush));
   const spoilers = doubts.filter(({ kind }) => kind !== 'gap');
   // That a whole kind of entry is missing is the conclusion only when there is nothing else to say.
   const blocking = sure.length > 0 ? [] : spoilers.length > 0 || flagged ? spoilers : doubts;
@@ -118,6 +124,7 @@ export function conclude(comparison: Comparison): Conclusion {
     tone: flagged ? 'damage' : blocking.length > 0 ? 'doubt' : 'clear',
     text: [...doubt, ...cause, ...tellDamage(comparison, sure.length > 0, blocking.length > 0), ...others, ...unexplained].join(' '),
     caveats: [
+      ...(groups[0]?.[0].assumed ? ['That it fell between the dumps is assumed, as what changed fits it; their times would settle that.'] : []),
       ...doubts.filter((each) => !blocking.includes(each)).map(({ reason }) => `Mind that ${reason}.`),
       ...(moves.length > 0 ? [`Zones were renumbered between the dumps: ${listed(moves, 4)}.`] : []),
       ...(repeats > 0 ? [`${entries(repeats)} of the first dump ${repeats === 1 ? 'repeats an earlier one and counts' : 'repeat earlier ones and count'} once.`] : []),
