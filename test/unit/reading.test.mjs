@@ -68,7 +68,7 @@ describe('as saved and as pasted', () => {
     'notes beside addresses': (text) => text.replaceAll('src=10.0.128.4', '$& (the client)'),
     'escaped brackets': (text) => text.replaceAll(/[[\]]/g, '\\$&'),
     'backslashes at the wraps': perLine((each) => each.replace(/ (?=src=(?!.*src=))/, ' \\\n    ')),
-    'blank lines at the wraps': perLine((each) => `${each.slice(0, 60)}\n\n${each.slice(60)}\n`),
+    'blank lines at the wraps': perLine((each) => each.replace(/.{1,70}/g, '$&\n\n')),
     'a box': perLine((each) => each.replace(/.{1,70}/g, (part) => `│ ${part.padEnd(70)} │\n`)),
     'quoted-printable': perLine((each) => each.replaceAll('=', '=3D').replace(/^.{70,}? /, '$&=\n')),
     'a clipped first word': (text) => text.slice(1),

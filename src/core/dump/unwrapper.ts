@@ -43,6 +43,8 @@ interface OpenRow {
   /** Was its latest line as long as any so far? Only such a line can have been cut mid-word. */
   fullWidth: boolean;
   width: number;
+  /** A blank line came after its latest line. */
+  beforeBlank?: boolean;
 }
 
 /**
@@ -115,7 +117,10 @@ export class Unwrapper {
     if (!heads[0]?.sure && this.continues(line)) return;
     const content = line.text.slice(quoteLength(line.text)).trimEnd();
     // Some trackers put a blank line after every line, wrapped or not.
-    if (content === '' && this.open && !this.sink.isSound(this.open.text.text, this.open.form)) return;
+    if (content === '' && this.open) {
+      this.open.beforeBlank = true;
+      return;
+    }
     if (content === '' || XML_FRAME.test(content)) {
       this.flush();
       return content.startsWith('<?xml') ? this.sink.other(line) : this.sink.blank();
@@ -141,11 +146,11 @@ export class Unwrapper {
       if (!isRowSoFar(joined.text, open.form)) return false;
       // A lone word or number after a whole row is more often a remark than the rest of its last value.
       const doubtful = !/[=[\]]|^\s*-.*\s/.test(rest.text) && this.sink.isSound(open.text.text, open.form);
-      if (doubtful && !(open.fullWidth && this.sink.isSound(joined.text, open.form))) return false;
+      if (doubtful && !(open.fullWidth && (this.hasWraps || !open.beforeBlank) && this.sink.isSound(joined.text, open.form))) return false;
       if (doubtful && !this.hasWraps) this.sink.guess(line.line);
       this.hasWraps ||= !doubtful;
     }
-    this.open = { ...open, text: joined, margin: line.text.slice(0, margin), ...this.measure(line) };
+    this.open = { ...open, text: joined, beforeBlank: false, margin: line.text.slice(0, margin), ...this.measure(line) };
     if (beyond.length > 0) this.close();
     return true;
   }
@@ -186,7 +191,7 @@ export class Unwrapper {
 
   private close(): void {
     if (!this.open) return;
-    const { text, form, prefix, width } = this.open;
+    const { text, form, prefix, width, beforeBlank } = this.open;
     this.open = undefined;
     // The closing bar of a table, the asterisks of bold text, a list's comma.
     let end = text.text.length;
@@ -194,5 +199,6 @@ export class Unwrapper {
     if (prefix.endsWith('*') && text.text.endsWith('*', end)) while (text.text[end - 1] === '*') end--;
     if (prefix.endsWith('[') && text.text.endsWith(')]', end)) end--;
     this.sink.row(text.slice(0, end), form, prefix, width === this.width ? width : undefined);
+    if (beforeBlank) this.sink.blank();
   }
 }
