@@ -69,6 +69,12 @@ export class Workbench {
     fs.rmSync(this.profile, { recursive: true, force: true, maxRetries: 5 });
   }
 
+  /** Where the extension is installed. */
+  get extensionFolder() {
+    const extensions = path.join(this.profile, 'extensions');
+    return path.join(extensions, fs.readdirSync(extensions).find((name) => name.startsWith('conntrack-lens')) ?? '');
+  }
+
   /** The visible panel. @returns {FrameLocator} */
   get panel() {
     return this.page.frameLocator('iframe.webview.ready:visible').frameLocator('#active-frame');

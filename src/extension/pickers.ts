@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { findCandidates, likelyPairs, type Candidate } from './candidates';
+import { findCandidates, inLikelyOrder, likelyPairs, type Candidate } from './candidates';
 import type { Session } from './session';
 import { baseName, inputOf } from './sources';
 
@@ -49,7 +49,14 @@ export async function pickDump(): Promise<vscode.Uri | undefined> {
 }
 
 export async function addLogs(session: Session, given: readonly vscode.Uri[] = []): Promise<void> {
-  const choices = (): Promise<Choice[]> => findCandidates(session.uris).then((all) => choicesOf(all, ['log', 'bundle', 'other'], session.uris));
+  const choices = async (): Promise<Choice[]> => {
+    const all = await findCandidates(session.uris);
+    const logs = choicesOf(all, ['log'], session.uris).sort((a, b) => Number(/\.log\b/.test(b.label)) - Number(/\.log\b/.test(a.label)));
+    const folders = session.uris.slice(0, session.state.inputs.dumps.length).map(folderOf);
+    const beside = inLikelyOrder(logs.flatMap(({ uris = [] }) => uris).filter((uri) => folders.includes(folderOf(uri))));
+    const together = { label: `All ${beside.length} logs beside the dumps`, iconPath: new vscode.ThemeIcon('files'), uris: beside };
+    return [...(beside.length > 1 ? [together] : []), ...logs, ...choicesOf(all, ['bundle', 'other'], session.uris)];
+  };
   const uris = given.length > 0 ? given : await pick(choices(), 'Add Log', 'Choose an OVN or OVS log, conf.db, conntrack -E output or a zone list', true);
   const { logs } = session.state.inputs;
   if (uris) await session.update({ logs: [...logs, ...uris.map(inputOf).filter(({ uri }) => !logs.some((log) => log.uri === uri))] });

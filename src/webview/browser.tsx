@@ -94,7 +94,7 @@ export function Browser({ overview, query, narrow, selected, onSelect }: Props):
 
   const allOpen = query.folding.open;
   return (
-    <div class={`browser ${overview.kind}`}>
+    <div class={`browser ${overview.kind}`} style={{ '--line-digits': isTree ? 0 : String(overview.total).length }}>
       <div class="toolbar">
         {isTree && <VerdictToggles overview={overview} query={query} narrow={narrow} />}
         <div class="filter-row">

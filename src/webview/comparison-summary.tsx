@@ -15,7 +15,7 @@ interface Props {
   narrow: (change: Partial<Query>) => void;
 }
 
-const TONES = { damage: ['broken', 'error'], doubt: ['at-risk', 'question'], clear: ['clear', 'pass'] } as const;
+const TONES = { broken: ['broken', 'error'], flagged: ['changed', 'warning'], doubt: ['at-risk', 'question'], clear: ['clear', 'pass'] } as const;
 const FEW_FLUSHES = 2;
 
 function Conclusion({ overview, state }: Props): VNode {
@@ -55,11 +55,11 @@ function Flushes({ overview, query, narrow }: Props): VNode {
   const choose = (flush: number): void => narrow(query.flush === flush ? { flush: undefined } : { flush, verdicts: FIRST_QUERY.verdicts, replySource: false });
   return (
     <div>
-      <Timeline overview={overview} onChoose={choose} />
+      {(flushes.length > 0 || overview.interval) && <Timeline overview={overview} onChoose={choose} />}
       {all ? flushes.map((flush) => <FlushCard key={flush.index} flush={flush} />) : flushes.slice(0, FEW_FLUSHES).map((flush) => (
         <p key={flush.index} class="flush-row" title={flush.summary}>
           <span class={flush.unlinked ? 'muted' : 'flush-icon'}><Icon name="zap" /></span>
-          <span class="label">{flush.scope} <span class="muted">{flush.strength}{flush.unlinked && `; ${flush.unlinked}`}</span></span>
+          <span class="label">{flush.scope} {flush.clock && `at ${flush.clock} `}<span class="muted">{flush.strength}{flush.unlinked && `; ${flush.unlinked}`}</span></span>
           {flush.evidence.length > 0 ? <LineLink to={flush.evidence[0]} /> : <span class="muted">inferred</span>}
           {Boolean(flush.flagged) && (
             <button type="button" class="toggle" aria-pressed={query.flush === flush.index} title="List only the flows of this flush" onClick={() => choose(flush.index)}>

@@ -16,8 +16,8 @@ export function TimesForm({ state: { inputs, overview, modified } }: { state: Pa
     <div class="form" role="group" aria-label="Times" onKeyDown={({ key, target }) => key === 'Enter' && !(target instanceof HTMLButtonElement) && apply()}>
       {inputs.kind === 'compare' && field('beforeTime', 'First dump', before ?? 'YYYY-MM-DD hh:mm:ss UTC')}
       {inputs.kind === 'compare' && field('afterTime', 'Second dump', after ?? 'YYYY-MM-DD hh:mm:ss UTC')}
-      {field('timezone', 'Time zone, where none is printed', 'such as Europe/Berlin')}
-      {field('year', 'Year, where none is printed', 'YYYY')}
+      {field('timezone', 'Time zone, if not printed', 'such as Europe/Berlin')}
+      {field('year', 'Year, if not printed', 'YYYY')}
       <Button primary onClick={apply}>Apply</Button>
       {modified && (
         <LinkButton title="These are right only if the files were not copied or edited since" onClick={() => setTyped({ ...typed, beforeTime: modified[0], afterTime: modified[1] })}>

@@ -6,7 +6,9 @@ import type { PanelState } from '../protocol/view-api';
 import { Action, Icon } from './controls';
 import { ExportForm, TimesForm } from './forms';
 import { host } from './host';
-import { LineLink } from './parts';
+import { LineLink, LinkButton } from './parts';
+
+const FEW_LOGS = 2;
 
 function DumpName({ dump }: { dump: DumpView }): VNode {
   const parts = dump.label.split('/');
@@ -30,7 +32,11 @@ function Dumps({ overview, canSwap }: { overview: Overview; canSwap: boolean }):
 }
 
 /** The logs that the user added. Those of a bundle are listed under Inputs. */
-function Logs({ state: { inputs, overview } }: { state: PanelState }): VNode[] {
+function Logs({ state: { inputs, overview } }: { state: PanelState }): VNode | VNode[] {
+  const [unfolded, setUnfolded] = useState(false);
+  if (inputs.logs.length > FEW_LOGS && !unfolded) {
+    return <span class="log"><Icon name="output" /><LinkButton title="Show each log" onClick={() => setUnfolded(true)}>{inputs.logs.length} logs</LinkButton></span>;
+  }
   return inputs.logs.map(({ uri }, index) => {
     const name = decodeURIComponent(uri.split('/').at(-1) ?? '');
     const log = overview?.logs.find(({ file }) => file === name || (file.endsWith(`/${name}`) && decodeURIComponent(uri).endsWith(file)));

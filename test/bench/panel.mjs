@@ -24,8 +24,7 @@ export async function measurePanel(folder, { files }) {
   const workbench = await Workbench.start(folder);
   const { panel } = workbench;
   const [before, after] = files.map((file) => path.basename(file));
-  const extensions = path.join(workbench.profile, 'extensions');
-  const dist = path.join(extensions, fs.readdirSync(extensions).find((name) => name.startsWith('conntrack-lens')), 'dist');
+  const dist = path.join(workbench.extensionFolder, 'dist');
   fs.appendFileSync(path.join(dist, 'extension.js'), `;\n${PROBE}`);
   const show = (name, ms) => (console.log(`${name.padEnd(34)} ${ms.toFixed(0).padStart(6)} ms`), ms);
 

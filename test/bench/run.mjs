@@ -54,7 +54,7 @@ function goal(name, value, most) {
 const lens = (expected, ...args) => ({ command: [process.execPath, CLI, ...args], expected });
 const comparing = ({ files, broken }) => lens(`${broken} connections broke`, 'compare', ...files);
 
-console.log(`${os.cpus()[0].model}, ${os.availableParallelism()} cores, Node ${process.versions.node}; medians of ${TURNS} turns\n`);
+console.log(`${os.cpus()[0].model}, ${os.availableParallelism()} cores, Node ${process.versions.node}; medians, with the range\n`);
 const list = dumps('list');
 
 if (parts.includes('cli')) {

@@ -156,6 +156,24 @@ test('times place a flush, and a log of several nodes asks which', async () => {
   await textOf(panel.getByRole('alert')).toContain('"noon" is not a date and time');
 });
 
+test('all logs beside the dumps are added at once', async () => {
+  await fromExplorer(vscode.workbench, ['after.txt', 'before.txt'], 'Compare Snapshots');
+  await button('Add Log').click();
+  await vscode.workbench.choose('All 2 logs beside the dumps');
+  await textOf(vscode.workbench.panel.locator('.log')).toMatch(/nodes.log\s+ovs-vswitchd.log/);
+});
+
+test('a worker that dies gives a message and is replaced', async () => {
+  const { workbench } = vscode;
+  const script = path.join(workbench.extensionFolder, 'dist', 'worker.js');
+  const whole = fs.readFileSync(script);
+  fs.writeFileSync(script, 'process.exit(3);');
+  await workbench.run('Conntrack: Open Sample Incident');
+  await textOf(workbench.panel.getByRole('alert')).toContain('The background reader stopped (exit status 3).').finally(() => fs.writeFileSync(script, whole));
+  await button('Read Again').click();
+  await headline().toContain('9 connections broke');
+});
+
 test('two sosreports compare in one step', async () => {
   await fromExplorer(vscode.workbench, ['sosreport-1', 'sosreport-2'], 'Compare Snapshots');
   await textOf(vscode.workbench.panel.locator('main')).toMatch(/3 s apart[^]*proven[^]*sosreport-2: found the dump/);

@@ -1,4 +1,4 @@
-import { bindingKey, RowIndex } from '../model/row-index';
+import { bindingKey, RowIndex, type Key } from '../model/row-index';
 import type { Snapshot } from '../model/snapshot';
 import { Match, NONE, type Pairing } from './pairing';
 
@@ -21,7 +21,7 @@ function strandedRows(table: Snapshot, matches: Uint8Array, unmatched: Int32Arra
 /** ovn-controller deals out new zone numbers when it meets a router as new, so the same flows turn up in another zone. */
 export function findRenumbering({ before, after, beforeMatch, afterMatch, oldRows, newRows }: Pairing): Renumbering {
   const [left, arrived] = [strandedRows(before, beforeMatch, oldRows), strandedRows(after, afterMatch, newRows)];
-  const anyZone = (table: Snapshot) => ({ ...bindingKey(table), zone: new Int32Array(table.size) });
+  const anyZone = (table: Snapshot): Key => ({ ...bindingKey(table), zone: new Int32Array(table.size) });
   const [index, key] = [new RowIndex(anyZone(after), arrived.rows.length), anyZone(before)];
   for (const row of arrived.rows) index.add(row);
   const twins = [...left.rows].map((row): [number, number] => [row, index.find(key, row)]).filter(([, twin]) => twin !== NONE);

@@ -63,7 +63,7 @@ class Readings {
    * One batch of entries that woke or were re-created together agrees too, which `varied` rules out.
    */
   agreed(varied: boolean): number | undefined {
-    const near = (seconds: number) => [-1, 0, 1].flatMap((step) => this.counts.get(seconds + step) ?? []);
+    const near = (seconds: number): { least: number; most: number }[] => [-1, 0, 1].flatMap((step) => this.counts.get(seconds + step) ?? []);
     const countAt = (seconds: number): number => this.counts.get(seconds)?.count ?? 0;
     let best = { seconds: 0, support: 0, own: 0 };
     for (const [seconds, { count: own }] of this.counts) {

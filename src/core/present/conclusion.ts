@@ -10,7 +10,7 @@ import { tell } from './flow';
 import { claim, flushed, place, when } from './flush-view';
 
 export interface Conclusion {
-  tone: 'damage' | 'doubt' | 'clear';
+  tone: 'broken' | 'flagged' | 'doubt' | 'clear';
   /** What broke, why, and how sure that is. */
   text: string;
   /** Limits on that. */
@@ -100,8 +100,10 @@ function nextStep(comparison: Comparison, causes: readonly JudgedFlush[], flagge
   }
   const fits = ofZoneZero.some(({ owners }) => owners.some((owner) => owner.startsWith('GR_')))
     ? `A gateway router was claimed, which fits Red Hat bug 2224199 (fixed in ${FIXED_IN}); add OVS's conf.db to check. ` : '';
+  const suspects = causes.at(0)?.scope.dst === undefined ? 'the node\'s logs, or OVS\'s conf.db' : 'the logs of what manages that VIP, such as kube-proxy or ovn-controller';
+  const lead = comparison.logs.length === 0 ? `Add ${suspects}.` : 'No log proves a flush.';
   return {
-    text: `${fits}No log proves a flush. To catch the next one, keep "conntrack -E -o timestamp,userspace" running or, on an Open vSwitch node, turn on its flush log:`,
+    text: `${fits}${lead} To catch the next flush, keep "conntrack -E -o timestamp,userspace" running or, on an Open vSwitch node, turn on its flush log:`,
     command: 'ovs-appctl vlog/set ct_dpif:file:dbg',
   };
 }
@@ -115,13 +117,13 @@ export function conclude(comparison: Comparison): Conclusion {
   // That a whole kind of entry is missing is the conclusion only when there is nothing else to say.
   const blocking = sure.length > 0 ? [] : spoilers.length > 0 || flagged ? spoilers : doubts;
   const cause = groups.length > 0 ? [tellCause(groups[0])] : [];
-  const others = sure.length > 1 ? [`Also flushed: ${listed(sure.slice(1).map(([flush]) => flushed(flush)), 3)}.`] : [];
+  const others = sure.length > 1 ? [`${sure.every(([flush]) => flush.strength === 'proven') ? 'Also' : 'Probably also'} flushed: ${listed(sure.slice(1).map(([flush]) => flushed(flush)), 3)}.`] : [];
   const doubt = blocking.length > 0 ? [`These dumps cannot tell whether a flush happened: ${blocking.map(({ reason }) => reason).join('; ')}.`] : [];
   const unexplained = flagged && groups.length === 0 && blocking.length === 0 ? [`No flush was found${counts.broken > 0 ? ' that explains it' : ', and the dumps cannot tell a break from a redial'}.`] : [];
   const moves = [...renumbering.zones].map(([from, to]) => `${from} → ${to}`);
   const repeats = signs.length - (Object.values(counts).reduce((sum, count) => sum + count) - counts.new);
   return {
-    tone: flagged ? 'damage' : blocking.length > 0 ? 'doubt' : 'clear',
+    tone: counts.broken > 0 ? 'broken' : flagged ? 'flagged' : blocking.length > 0 ? 'doubt' : 'clear',
     text: [...doubt, ...cause, ...tellDamage(comparison, sure.length > 0, blocking.length > 0), ...others, ...unexplained].join(' '),
     caveats: [
       ...(groups[0]?.[0].assumed ? ['That it fell between the dumps is assumed, as what changed fits it; their times would settle that.'] : []),

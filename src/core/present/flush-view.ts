@@ -49,6 +49,7 @@ export interface FlushView {
   owner?: string;
   /** Milliseconds, as in a Stamp. */
   time?: number;
+  clock?: string;
   evidence: Evidence[];
   /** Lines of evidence that were left out. */
   more: number;
@@ -67,7 +68,7 @@ export function flushView(flush: Flush | JudgedFlush, index: number, names: Zone
   const owner = flush.scope.zone === undefined ? undefined : names.describe(flush.scope.zone);
   return {
     index, strength: flush.strength, scope: flushed(flush), summary: flushSummary(flush), owner: owner && `Zone ${flush.scope.zone} is ${owner}.`,
-    time: flush.time?.ms, evidence, more: flush.evidence.length - evidence.length, reasons: judged?.reasons ?? [],
+    time: flush.time?.ms, clock: flush.time && clockTime(flush.time), evidence, more: flush.evidence.length - evidence.length, reasons: judged?.reasons ?? [],
     unlinked: judged && judged.status !== 'linked' ? STATUS_NOTES[judged.status] : undefined, flagged: judged?.flagged,
   };
 }

@@ -1,4 +1,4 @@
-import { createToken, EmbeddedActionsParser, EOF, Lexer, type IToken } from 'chevrotain';
+import { createToken, EmbeddedActionsParser, EOF, Lexer, type IToken, type TokenType } from 'chevrotain';
 import { quoted } from '../model/words';
 
 export interface Word {
@@ -26,7 +26,7 @@ export class FilterError extends Error {
 }
 
 const Plain = createToken({ name: 'Plain', pattern: /[\w.:/[\]*-]+/ });
-const keyword = (name: string, pattern: RegExp) => createToken({ name, pattern, longer_alt: Plain });
+const keyword = (name: string, pattern: RegExp): TokenType => createToken({ name, pattern, longer_alt: Plain });
 const [And, Or, Not, In] = [keyword('And', /and|&&/i), keyword('Or', /or|\|\|/i), keyword('Not', /not|!/i), keyword('In', /in/i)];
 const Comparator = createToken({ name: 'Comparator', pattern: /[=!<>]=|[=<>]/ });
 const Quoted = createToken({ name: 'Quoted', pattern: /"[^"]*"|'[^']*'/, line_breaks: false });
