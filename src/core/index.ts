@@ -1,15 +1,14 @@
 // The core's only door.
-export { flushesOf, type CompareOptions, type Comparison } from './compare/comparison';
 export { compareReadings, type Incident } from './compare/incident';
 export { optionsFrom, type Settings } from './compare/settings';
-export { isFlagged, VERDICTS, type Verdict } from './compare/verdicts';
+export { VERDICTS, type Verdict } from './compare/verdicts';
 export { DumpReader, readDump, type Reading } from './dump/dump-reader';
 export { splitDumps } from './dump/dumps';
 export type { Span } from './dump/mapped-text';
 export { captureHeader, originOf } from './dump/origin';
 export { looksLikeDump, placeRows, type PlacedRow } from './dump/placed-rows';
 export { analyze, RULES, type Analysis } from './findings/analysis';
-export type { Bar, Breakdown, Vip } from './findings/breakdown';
+export type { Bar } from './findings/breakdown';
 export { connectionChain } from './findings/chain';
 export { LARGEST_ENDPOINT_LIST, readEndpoints, type Endpoints } from './findings/endpoints';
 export { LOG_FORMATS } from './logs/formats';
@@ -22,14 +21,13 @@ export type { Source } from './model/source';
 export { epochStamp } from './model/time';
 export { counted, digits, entries, listed } from './model/words';
 export { entryDetail, flowDetail, type Detail, type EntryView } from './present/detail';
-export { entryRow, selectEntries, translationOf, type EntryColumn, type EntryQuery, type EntryRow } from './present/entry-list';
-export { FLAGGED, groupFlows, selectFlows, servicesOf, type FlowGroups, type FlowQuery } from './present/flow-list';
-export { FlowTree, type FlowRow, type Folding } from './present/flow-tree';
-export { flushView, type FlushView } from './present/flush-view';
+export { entryRow, selectEntries, translationOf, type EntryColumn, type EntryRow } from './present/entry-list';
+export { FLAGGED, groupFlows, selectFlows, servicesOf } from './present/flow-list';
+export { FlowTree, type FlowRow } from './present/flow-tree';
+export type { FlushView } from './present/flush-view';
 export { explainField } from './present/glossary';
 export { describeReading } from './present/inputs';
 export { anchorAt, findAnchor, flaggedLines, flowAtLine, flushesAtLine, flushLines, flushesOnLine, type Anchor, type FlaggedLine, type FlushLine } from './present/lines';
-export { printEntry } from './present/notation';
 export {
   analysisOverview, comparisonOverview, findingViews,
   type AnalysisOverview, type ComparisonOverview, type DumpView, type FindingView, type Overview, type ZoneView,

@@ -122,7 +122,7 @@ test('the editors show the comparison, and it follows their edits', async () => 
 
   await page.mouse.click(...await workbench.pointAt(1, 'tcp'));
   for (const key of ['Home', 'Enter', 'Enter']) await page.keyboard.press(key);
-  await textOf(panel.locator('.detail')).toContain('edited-1.txt:5');
+  await textOf(panel.locator('.detail')).toMatch(/edited-1.txt:5\s+tcp.* sport=41221/);
   await page.mouse.click(...await workbench.pointAt(19, 'tcp'));
   await textOf(panel.locator('.detail')).toContain('edited-1.txt:19');
 

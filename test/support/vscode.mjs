@@ -17,9 +17,11 @@ export function useVsCode(files, options = () => ({})) {
     const { workbench } = vscode;
     if (task.result.state === 'fail') await saveScreenshot(workbench, `failed ${task.name}`);
     await workbench.page.keyboard.press('Escape');
-    while (await workbench.page.locator('.tab.dirty').count() > 0) {
-      await workbench.page.locator('.tab.dirty').first().click();
+    const unsaved = workbench.page.locator('.tab.dirty');
+    for (let count = await unsaved.count(); count > 0; count = await unsaved.count()) {
+      await unsaved.first().click();
       await workbench.run('View: Revert and Close Editor');
+      await expect.poll(() => unsaved.count()).toBeLessThan(count);
     }
     await workbench.run('View: Close All Editor Groups');
     await workbench.run('Notifications: Clear All Notifications');

@@ -1,4 +1,4 @@
-import { noteAt } from '../model/entry';
+import { connectionLine, entryAt, noteAt } from '../model/entry';
 import { extra, Flag, type Snapshot } from '../model/snapshot';
 import { isText } from '../model/values';
 import type { Flush } from './flush';
@@ -6,6 +6,8 @@ import type { Log } from './log-reader';
 
 /** Deletions further apart than this are separate acts. */
 const BURST_MS = 1000;
+/** A burst can have a million lines, and reports show its first few. */
+const QUOTED = 3;
 
 function deletion({ file, rows: { table } }: Log, log: number, rows: number[], source: string): Flush {
   const [first] = rows;
@@ -16,7 +18,7 @@ function deletion({ file, rows: { table } }: Log, log: number, rows: number[], s
     scope: { zone: !isText(zone) && rows.every((row) => table.zone[row] === zone) ? zone : undefined, partial: true },
     source,
     time: ms === undefined ? undefined : { ms, zoned: !(table.flags[first] & Flag.LOCAL_TIME) },
-    evidence: rows.map((row) => ({ file, line: table.line[row], strength: 'proven' })),
+    evidence: rows.map((row, index) => ({ file, line: table.line[row], strength: 'proven', text: index < QUOTED ? connectionLine(entryAt(table, row)) : undefined })),
     owners: [],
     deleted: { log, rows },
   };

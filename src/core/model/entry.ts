@@ -28,8 +28,8 @@ export interface Entry {
   reply: Tuple;
   state?: string;
   timeout?: number;
-  nat: ('dnat' | 'snat')[];
-  flags?: string[];
+  nat: readonly ('dnat' | 'snat')[];
+  flags?: readonly string[];
   mark?: number;
   id?: number;
   /** `delta-time`, in seconds. */
@@ -87,11 +87,12 @@ function timeAt(table: Snapshot, name: Extra, local: number, row: number): strin
   return ms === undefined ? undefined : isoTime({ ms, zoned: !(table.flags[row] & local) });
 }
 
-const NAT_NAMES = [[DNAT, 'dnat'], [SNAT, 'snat']] as const;
+// By their bits. A report can hold a million entries, which share these lists.
+const NAT_NAMES = Array.from({ length: (DNAT | SNAT) + 1 }, (_, nat) => (['dnat', 'snat'] as const).filter((name) => nat & (name === 'dnat' ? DNAT : SNAT)));
+const FLAG_NAMES = Array.from({ length: Flag.KNOWN }, (_, flags) => PRINTED_FLAGS.filter((name) => flags & Flag[name]));
 
 export function entryAt(table: Snapshot, row: number): Entry {
   const flags = table.flags[row];
-  const nat = natOf(table, row);
   return {
     line: table.line[row],
     protocol: table.protocol[row],
@@ -100,8 +101,8 @@ export function entryAt(table: Snapshot, row: number): Entry {
     reply: tupleAt(table, 'reply', row),
     state: stateName(table, table.state[row]),
     timeout: table.timeout[row] < 0 ? undefined : table.timeout[row],
-    nat: NAT_NAMES.filter(([bit]) => nat & bit).map(([, name]) => name),
-    flags: flags & Flag.KNOWN ? PRINTED_FLAGS.filter((name) => flags & Flag[name]) : undefined,
+    nat: NAT_NAMES[natOf(table, row)],
+    flags: flags & Flag.KNOWN ? FLAG_NAMES[flags % Flag.KNOWN] : undefined,
     mark: extra(table, 'mark', row),
     id: extra(table, 'id', row),
     age: extra(table, 'age', row),
@@ -109,7 +110,7 @@ export function entryAt(table: Snapshot, row: number): Entry {
     labels: noteAt(table, 'labels', row),
     helper: noteAt(table, 'helper', row),
     secctx: noteAt(table, 'secctx', row),
-    event: EVENTS.find((name) => flags & Flag[name]),
+    event: flags >= Flag.NEW ? EVENTS.find((name) => flags & Flag[name]) : undefined,
     time: timeAt(table, 'time', Flag.LOCAL_TIME, row),
     portid: extra(table, 'portid', row),
     program: noteAt(table, 'program', row),
