@@ -1,5 +1,6 @@
 import fs from 'node:fs';
 import { pipeline, Readable } from 'node:stream';
+import { setImmediate } from 'node:timers/promises';
 import { getSystemErrorMap } from 'node:util';
 import { createGunzip } from 'node:zlib';
 import { DecodeStream } from 'encoding-sniffer';
@@ -25,11 +26,15 @@ export function sizeOf({ path, bytes, text }: Source): number {
 }
 
 /** Blocking reads into one buffer: the thread pool would compete with the readers for cores, and fresh buffers cost page faults. */
-function* chunksOf(path: string): Generator<Uint8Array> {
+async function* chunksOf(path: string): AsyncGenerator<Uint8Array> {
   const [file, buffer] = [fs.openSync(path, 'r'), Buffer.allocUnsafe(CHUNK)];
   try {
-    // The decoder holds on to a short first chunk.
-    for (let count; (count = fs.readSync(file, buffer)) > 0;) yield count < CHUNK ? Buffer.from(buffer.subarray(0, count)) : buffer;
+    for (let count, chunks = 1; (count = fs.readSync(file, buffer)) > 0; chunks++) {
+      // The decoder holds on to a short first chunk.
+      yield count < CHUNK ? Buffer.from(buffer.subarray(0, count)) : buffer;
+      // Lets in the progress, or the refusal, of the other readers.
+      if (chunks % 64 === 0) await setImmediate();
+    }
   } finally {
     fs.closeSync(file);
   }
