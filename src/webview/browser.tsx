@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import { useContext, useEffect, useRef, useState } from 'preact/hooks';
+import { useContext, useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Detail, EntryRow, FlowRow, Overview } from '../core';
 import type { Query } from '../protocol/saved-state';
 import { Action } from './controls';
@@ -31,7 +31,8 @@ export function Browser({ overview, query, narrow, selected, onSelect }: Props):
   const lastList = useRef('');
   const current = rows.at(cursor.index);
 
-  useEffect(() => {
+  // A new list puts the cursor on the selected row, or its first. A move made while the worker looks for it wins.
+  useLayoutEffect(() => {
     const { query: shown } = rows;
     const list = JSON.stringify([generation, { ...shown, folding: shown?.folding.open }]);
     if (!shown || list === lastList.current) return;
@@ -40,12 +41,13 @@ export function Browser({ overview, query, narrow, selected, onSelect }: Props):
     void (selected === undefined || isResorted ? Promise.resolve(-1) : host.indexOf(shown, selected)).then((index = -1) => {
       if (list !== lastList.current) return;
       if (rows.total === 0) onSelect(undefined);
-      setCursor({ index: index >= 0 ? index : Math.min(rows.total - 1, Number(isTree && shown.folding.open)), by: 'list' });
+      const first = Math.min(rows.total - 1, Number(isTree && shown.folding.open));
+      setCursor((held) => (held === cursor ? { index: index >= 0 ? index : first, by: 'list' } : held));
     });
   }, [rows.key]);
 
   const id = current && current.kind !== 'group' ? current.id : undefined;
-  useEffect(() => void (cursor.by && id !== undefined && onSelect(id)), [id, cursor]);
+  useLayoutEffect(() => void (cursor.by && id !== undefined && onSelect(id)), [id, cursor]);
 
   useEffect(() => {
     let wanted = true;
