@@ -16,7 +16,7 @@ export { LogReader, readLog, type Log } from './logs/log-reader';
 export { connectionLine, entryAt, type Entry } from './model/entry';
 export { inFile, InputError, type Location, type Problem } from './model/problem';
 export { describeScope } from './model/scope';
-export { mapColumns, rowAtOrBefore, type Snapshot } from './model/snapshot';
+export { mapColumns, rowOnLine, type Snapshot } from './model/snapshot';
 export type { Source } from './model/source';
 export { epochStamp } from './model/time';
 export { counted, digits, entries, listed } from './model/words';
@@ -24,7 +24,7 @@ export { entryDetail, flowDetail, type Detail, type EntryView } from './present/
 export { entryRow, selectEntries, translationOf, type EntryColumn, type EntryRow } from './present/entry-list';
 export { FLAGGED, groupFlows, selectFlows, servicesOf } from './present/flow-list';
 export { FlowTree, type FlowRow } from './present/flow-tree';
-export type { FlushView } from './present/flush-view';
+export { describeFlush, type FlushView } from './present/flush-view';
 export { explainField } from './present/glossary';
 export { describeReading } from './present/inputs';
 export { anchorAt, findAnchor, flaggedLines, flowAtLine, flushesAtLine, flushLines, flushesOnLine, type Anchor, type FlaggedLine, type FlushLine } from './present/lines';

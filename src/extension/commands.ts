@@ -1,7 +1,7 @@
 import * as vscode from 'vscode';
 import { FORMATS, InputError, looksLikeDump, type Format } from '../core';
 import { readStart } from '../node/text-source';
-import type { Input } from '../protocol/saved-state';
+import { FIRST_QUERY, type Input } from '../protocol/saved-state';
 import { inLikelyOrder } from './candidates';
 import { captureSnapshot, copyCaptureCommand } from './capture';
 import { exportReport, formatOf, pickFormat } from './export';
@@ -84,7 +84,7 @@ export function registerCommands(context: vscode.ExtensionContext, panels: Panel
       const panel = panels.withId(id);
       return panel?.session.state.generation === generation ? panel.reveal({ file, line }) : undefined;
     },
-    _showFlush: (id: number, flush: number) => panels.withId(id)?.narrow({ flush, filter: '', replySource: false, verdicts: ['broken', 'changed', 'at-risk'] }),
+    _showFlush: (id: number, flush: number) => panels.withId(id)?.narrow({ flush, filter: '', replySource: false, verdicts: FIRST_QUERY.verdicts }),
   };
   return Object.entries(commands).map(([name, run]) => vscode.commands.registerCommand(`conntrack.${name}`, showingErrors(run)));
 }

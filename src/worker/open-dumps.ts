@@ -1,4 +1,4 @@
-import { analyze, connectionChain, describeReading, findingViews, InputError, rowAtOrBefore, splitDumps, type Reading, type Snapshot } from '../core';
+import { analyze, connectionChain, describeReading, findingViews, InputError, rowOnLine, splitDumps, type Reading, type Snapshot } from '../core';
 import { readDumpSource } from '../node/readers';
 import type { WorkerApi } from '../protocol/worker-api';
 
@@ -24,8 +24,8 @@ export function openDumps(): Pick<WorkerApi, 'inspect' | 'sameConnection' | 'for
     },
     sameConnection({ file, line }) {
       const table = tables.get(file);
-      const row = table ? rowAtOrBefore(table, line) : -1;
-      return table && row >= 0 ? connectionChain(table, row).map((member) => table.line[member]) : [];
+      const row = table && rowOnLine(table, line);
+      return table && row !== undefined ? connectionChain(table, row).map((member) => table.line[member]) : [];
     },
     forget: (name) => void tables.delete(name),
   };

@@ -1,6 +1,6 @@
 import {
   analysisOverview, comparisonOverview, entryDetail, entryRow, flaggedLines, flowAtLine, flowDetail, FlowTree, flushesAtLine, flushLines, groupFlows,
-  reportAnalysis, reportComparison, rowAtOrBefore, selectEntries, selectFlows, servicesOf,
+  reportAnalysis, reportComparison, rowOnLine, selectEntries, selectFlows, servicesOf,
   type Analysis, type Incident, type KeyedHash, type Report,
 } from '../core';
 import type { Query } from '../protocol/saved-state';
@@ -64,10 +64,7 @@ export function analysisResult(analysis: Analysis): Result {
       return { length: rows.length, matches: rows.length, rowAt: (index) => entryRow(table, rows[index]), indexOf: (id) => rows.indexOf(id) };
     }),
     detail: (id) => entryDetail(analysis, id),
-    idAt(location) {
-      const row = rowAtOrBefore(table, location.line);
-      return location.file === file && table.line[row] === location.line ? row : undefined;
-    },
+    idAt: (location) => (location.file === file ? rowOnLine(table, location.line) : undefined),
     flushesAt: () => [],
     report: (query, hash) => reportAnalysis(analysis, query, hash),
   };

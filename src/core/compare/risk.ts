@@ -7,7 +7,7 @@ import { Is } from './verdicts';
 
 /** Requests and transfers are over sooner. What is older, or has idled this long, is being held open. */
 const LONG_LIVED_SECONDS = 30;
-/** An idle connection mostly heals, as its client tends to speak first; a busy one is more often caught by its server. */
+/** Set by judgement and not fitted: neighbours seen broken say the most, and a flow's own age the least. */
 const WEIGHTS = { lasting: 0.35, neighbours: 0.45, longLived: 0.2 };
 
 /**

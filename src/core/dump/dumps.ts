@@ -37,7 +37,7 @@ export function caveatsOf({ file, notSnapshot: why }: Dump): Problem[] {
 /** Rows with masked values or a one-direction zone can share a tuple within one table. */
 function ownsItsTuples(table: Snapshot, row: number): boolean {
   const { sport, src } = table.original;
-  return sport[row] >= 0 && !isText(table.zone[row]) && !/[<*]|xx/i.test(addressOf(src[row], table.texts))
+  return sport[row] >= 0 && !isText(table.zone[row]) && !(isText(src[row]) && /[<*]|xx/i.test(addressOf(src[row], table.texts)))
     && extra(table, 'original.zone', row) === undefined && extra(table, 'reply.zone', row) === undefined;
 }
 
@@ -46,17 +46,17 @@ function ownsItsTuples(table: Snapshot, row: number): boolean {
  * The break is put at the last blank line between the two, else at the first row that repeats.
  */
 function nextBreak(table: Snapshot, start: number, end: number, afterBlank: ReadonlySet<number>): number | undefined {
-  const keys = [keyOf(table, table.original), keyOf(table, table.reply)];
+  const [original, reply] = [keyOf(table, table.original), keyOf(table, table.reply)];
   // Sized for a stretch that doubles, so that many short dumps in a row cost no more than one long one.
   for (let stretch = 64; ; stretch *= 2) {
     const stop = Math.min(end, start + stretch);
-    const indexes = keys.map((key) => new RowIndex(key, stop - start));
+    const [byOriginal, byReply] = [original, reply].map((key) => new RowIndex(key, stop - start));
     let [firstRepeat, blank] = [-1, -1];
     for (let row = start; row < stop; row++) {
       if (afterBlank.has(row)) blank = row;
       if (!ownsItsTuples(table, row)) continue;
-      const earlier = Math.max(...indexes.flatMap((index) => keys.map((key) => index.find(key, row))));
-      for (const index of indexes) index.add(row);
+      const crossed = Math.max(byOriginal.find(reply, row), byReply.find(original, row));
+      const earlier = Math.max(crossed, byOriginal.add(row), byReply.add(row));
       if (earlier < 0) continue;
       if (blank > earlier) return blank;
       if (firstRepeat < 0) firstRepeat = row;

@@ -1,5 +1,6 @@
 import { PROTOCOLS } from '../model/protocols';
-import { EVENT_STAMP, EVENT_WORDS, NUMBER_OR_MASK } from './list-grammar';
+import { EVENT_WORDS } from '../model/snapshot';
+import { EVENT_STAMP, NUMBER_OR_MASK } from './list-grammar';
 import type { Form } from './printed-row';
 
 const anyCase = (name: string): string => `[${name[0]}${name[0].toUpperCase()}]${name.slice(1)}`;

@@ -1,6 +1,7 @@
 import { PROTOCOLS, STATES } from '../model/protocols';
+import { EVENT_WORDS, FLAG_WORDS } from '../model/snapshot';
 import { parseRow } from './grammars';
-import { ATTRIBUTE_KEYS, EVENT_WORDS, FLAG_WORDS } from './list-grammar';
+import { ATTRIBUTE_KEYS } from './list-grammar';
 import { MappedText } from './mapped-text';
 import type { Form } from './printed-row';
 import { SAVE_OPTIONS } from './save-grammar';

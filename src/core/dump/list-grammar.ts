@@ -1,5 +1,5 @@
 import type { TokenType } from 'chevrotain';
-import type { Side } from '../model/snapshot';
+import { EVENT_WORDS, FLAG_WORDS, type Side } from '../model/snapshot';
 import { Anything, RowParser, Space, token, valuePattern, VISIBLE } from './row-parser';
 
 const VALUE = valuePattern('\\s');
@@ -7,8 +7,6 @@ const WORD_END = '(?!\\S)';
 
 export const ATTRIBUTE_KEYS = ['mark', 'secmark', 'secctx', 'zone', 'delta-time', 'helper', 'use', 'labels', 'portid', 'progname',
   'timeout', 'stream_timeout', 'status'];
-export const FLAG_WORDS = ['UNREPLIED', 'ASSURED', 'OFFLOAD', 'HW_OFFLOAD', 'USERSPACE'];
-export const EVENT_WORDS = ['NEW', 'UPDATE', 'DESTROY'];
 export const NUMBER_OR_MASK = '\\d+|[xX*?]{2,8}|\\.\\.\\.';
 export const EVENT_STAMP = '\\[\\d{9,10}\\.\\d{1,9} {0,6}\\]';
 

@@ -1,5 +1,5 @@
 import { hasPorts, isIcmp, PROTOCOLS, STATES, TCP, UDP } from '../model/protocols';
-import { Flag, SIDES } from '../model/snapshot';
+import { EVENT_WORDS, Flag, FLAG_WORDS, SIDES } from '../model/snapshot';
 import { epochStamp, findStamp, type Stamp } from '../model/time';
 import { ABSENT } from '../model/values';
 import { quoted } from '../model/words';
@@ -21,7 +21,7 @@ const MASKED_NUMBER = /^$|<.*>|^\d*[x*?#][x*?#\d]*$|^[a-z_$[{][\w{}\] -]*$|^\d*(
 const LONGEST_MASK = 200;
 
 const WORD_FLAGS: ReadonlyMap<string, number> = new Map([
-  ...(['UNREPLIED', 'ASSURED', 'OFFLOAD', 'HW_OFFLOAD', 'USERSPACE', 'NEW', 'UPDATE', 'DESTROY'] as const).map((word) => [word, Flag[word]] as const),
+  ...[...FLAG_WORDS, ...EVENT_WORDS].map((word) => [word, Flag[word]] as const),
   ['-U', Flag.UPDATE], ['-D', Flag.DESTROY],
 ]);
 

@@ -1,5 +1,5 @@
 import { GRE, isIcmp, STATES } from './protocols';
-import { DNAT, extra, Flag, natOf, SNAT, type Extra, type Side, type Snapshot } from './snapshot';
+import { DNAT, EVENT_WORDS, extra, Flag, FLAG_WORDS, natOf, SNAT, type Extra, type Side, type Snapshot } from './snapshot';
 import { isoTime } from './time';
 import { addressOf, endpoint, valueOf, type Value } from './values';
 
@@ -44,9 +44,6 @@ export interface Entry {
   program?: string;
 }
 
-const PRINTED_FLAGS = ['UNREPLIED', 'ASSURED', 'OFFLOAD', 'HW_OFFLOAD', 'USERSPACE'] as const;
-const EVENTS = ['NEW', 'UPDATE', 'DESTROY'] as const;
-
 /** A counter past 2^53 is held only approximately, so it is not shown. */
 const exact = (count: number | undefined): number | undefined => (Number.isSafeInteger(count) ? count : undefined);
 
@@ -89,7 +86,7 @@ function timeAt(table: Snapshot, name: Extra, local: number, row: number): strin
 
 // By their bits. A report can hold a million entries, which share these lists.
 const NAT_NAMES = Array.from({ length: (DNAT | SNAT) + 1 }, (_, nat) => (['dnat', 'snat'] as const).filter((name) => nat & (name === 'dnat' ? DNAT : SNAT)));
-const FLAG_NAMES = Array.from({ length: Flag.KNOWN }, (_, flags) => PRINTED_FLAGS.filter((name) => flags & Flag[name]));
+const FLAG_NAMES = Array.from({ length: Flag.KNOWN }, (_, flags) => FLAG_WORDS.filter((name) => flags & Flag[name]));
 
 export function entryAt(table: Snapshot, row: number): Entry {
   const flags = table.flags[row];
@@ -110,7 +107,7 @@ export function entryAt(table: Snapshot, row: number): Entry {
     labels: noteAt(table, 'labels', row),
     helper: noteAt(table, 'helper', row),
     secctx: noteAt(table, 'secctx', row),
-    event: flags >= Flag.NEW ? EVENTS.find((name) => flags & Flag[name]) : undefined,
+    event: flags >= Flag.NEW ? EVENT_WORDS.find((name) => flags & Flag[name]) : undefined,
     time: timeAt(table, 'time', Flag.LOCAL_TIME, row),
     portid: extra(table, 'portid', row),
     program: noteAt(table, 'program', row),

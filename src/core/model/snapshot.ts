@@ -36,6 +36,8 @@ export const Flag = {
   /** `start` or `time` is a wall-clock reading with no time zone. */
   LOCAL_START: 512, LOCAL_TIME: 1024,
 } as const;
+export const FLAG_WORDS = ['UNREPLIED', 'ASSURED', 'OFFLOAD', 'HW_OFFLOAD', 'USERSPACE'] as const;
+export const EVENT_WORDS = ['NEW', 'UPDATE', 'DESTROY'] as const;
 
 export function hasEvents({ flags }: Snapshot): boolean {
   let all = 0;
@@ -108,9 +110,10 @@ export function recode(table: Snapshot, shared: Texts): Snapshot {
   return { ...recoded, texts: shared.list };
 }
 
-/** The last row that starts at or before a line, or -1. Rows are in file order. */
-export function rowAtOrBefore(table: Snapshot, line: number): number {
-  return lastAtMost(table.size, (row) => table.line[row], line);
+/** The row that starts on a line. Rows are in file order. */
+export function rowOnLine(table: Snapshot, line: number): number | undefined {
+  const row = lastAtMost(table.size, (each) => table.line[each], line);
+  return table.line[row] === line ? row : undefined;
 }
 
 /** Binary search: the last index whose key is at most `limit`, or -1. */

@@ -1,6 +1,8 @@
 import type { Comparison } from '../compare/comparison';
 import { VERDICTS, type Verdict } from '../compare/verdicts';
+import { entryAt } from '../model/entry';
 import { lastAtMost } from '../model/snapshot';
+import { translationOf } from './entry-list';
 import { pathOf, tell, type Shift } from './flow';
 import { groupHeading, rowOfFlow, type FlowGroups, type GroupHeading } from './flow-list';
 
@@ -55,8 +57,8 @@ export class FlowTree {
     const group = lastAtMost(tops.length, (each) => tops[each], index);
     if (index === tops[group]) return { kind: 'group', group, open: this.isOpen(group), ...groupHeading(comparison, groups, group) };
     const id = groups.ids[groups.starts[group] + index - tops[group] - 1];
-    const { client, dialled, seenAs, server } = pathOf(...rowOfFlow(comparison, id));
-    const translation = [dialled !== server && `DNAT → ${server}`, client !== seenAs && `SNAT → ${seenAs}`].filter(Boolean).join(', ');
+    const [table, row] = rowOfFlow(comparison, id);
+    const [{ client }, translation] = [pathOf(table, row), translationOf(entryAt(table, row))];
     return { kind: 'flow', id, position: index - tops[group], verdict: VERDICTS[comparison.verdicts[id]], client, translation, ...tell(comparison, id) };
   }
 

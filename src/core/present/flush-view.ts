@@ -59,6 +59,8 @@ export interface FlushView {
   flagged?: number;
 }
 
+export const describeFlush = ({ summary, owner, unlinked }: FlushView): string => [summary, owner, unlinked && `Not linked: ${unlinked}.`].filter(Boolean).join(' ');
+
 const MOST_LINES = 3;
 
 /** `own` is a line that names the very flow in question, and goes first. */

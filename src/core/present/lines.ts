@@ -7,7 +7,7 @@ import { readLog, type Log } from '../logs/log-reader';
 import { ZoneNames } from '../logs/zone-names';
 import { entryAt } from '../model/entry';
 import type { Location } from '../model/problem';
-import { rowAtOrBefore, type Snapshot } from '../model/snapshot';
+import { rowOnLine, type Snapshot } from '../model/snapshot';
 import { counted } from '../model/words';
 import { successorsOf, tell } from './flow';
 import { FLAGGED, selectFlows } from './flow-list';
@@ -15,17 +15,12 @@ import { flushView, type FlushView } from './flush-view';
 
 // From a line of a file to a result and back, for an editor.
 
-function rowAt(table: Snapshot, line: number): number | undefined {
-  const row = rowAtOrBefore(table, line);
-  return table.line[row] === line ? row : undefined;
-}
-
 /** The flow of the entry that starts on a line of either dump. */
 export function flowAtLine(comparison: Comparison, { file, line }: Location): number | undefined {
   const { pairing: { before, after, successor, swapped, afterMatch }, verdicts } = comparison;
-  const old = file === comparison.before.file ? rowAt(before, line) : undefined;
+  const old = file === comparison.before.file ? rowOnLine(before, line) : undefined;
   if (old !== undefined) return verdicts[old] === Is.NO_FLOW ? undefined : old;
-  const row = file === comparison.after.file ? rowAt(after, line) : undefined;
+  const row = file === comparison.after.file ? rowOnLine(after, line) : undefined;
   if (row === undefined || afterMatch[row] === Match.REPEAT) return undefined;
   if (afterMatch[row] === Match.NONE) return before.size + row;
   return [successor.indexOf(row), swapped.indexOf(row)].filter((id) => id >= 0).sort((a, b) => verdicts[a] - verdicts[b])[0];
@@ -95,7 +90,7 @@ function entryKey(table: Snapshot, row: number): string {
 
 export function anchorAt(input: Reading | Log, line: number): Anchor | undefined {
   const table = tableOf(input);
-  const row = rowAt(table, line);
+  const row = rowOnLine(table, line);
   if (row !== undefined) return { sport: table.original.sport[row], entry: entryKey(table, row) };
   const mention = mentionKeys(input).find(([at]) => at === line)?.[1];
   return mention === undefined ? undefined : { mention };

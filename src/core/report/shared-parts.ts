@@ -7,7 +7,7 @@ import { protocolName } from '../model/protocols';
 import { isWhole } from '../model/scope';
 import { isoTime, type Stamp } from '../model/time';
 import { counted } from '../model/words';
-import { flushSummary, place, type FlushView } from '../present/flush-view';
+import { describeFlush, flushSummary, place, type FlushView } from '../present/flush-view';
 import { describeLog, describeReading, matchesIn } from '../present/inputs';
 import { heading, item, subitem, type Block, type Cell } from './document';
 
@@ -36,9 +36,10 @@ export function flushJson(flush: Flush | JudgedFlush): Record<string, unknown> {
   };
 }
 
-export function flushBlocks({ summary, unlinked, owner, evidence, more, reasons }: FlushView): Block[] {
+export function flushBlocks(flush: FlushView): Block[] {
+  const { evidence, more, reasons } = flush;
   return [
-    item([summary, owner, unlinked && `Not linked: ${unlinked}.`].filter(Boolean).join(' ')),
+    item(describeFlush(flush)),
     ...evidence.map((line) => subitem(place(line), line.text)),
     ...(more > 0 ? [subitem(`and ${counted(more, 'more line')}`)] : []),
     ...reasons.map((reason) => subitem(reason)),

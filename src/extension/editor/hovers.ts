@@ -1,7 +1,7 @@
 import { setTimeout } from 'node:timers/promises';
 import * as vscode from 'vscode';
 import {
-  codeSpan, connectionLine, counted, escapeMarkdown, explainField, flushesOnLine, InputError, type FlushView, type Location, type PlacedRow,
+  codeSpan, connectionLine, counted, describeFlush, escapeMarkdown, explainField, flushesOnLine, InputError, type FlushView, type Location, type PlacedRow,
 } from '../../core';
 import type { Panels } from '../panels';
 import type { Session } from '../session';
@@ -26,7 +26,7 @@ function markdown(paragraphs: readonly (string | false | undefined)[]): vscode.M
   return text;
 }
 
-const flushText = ({ summary, owner, unlinked }: FlushView): string => escapeMarkdown([summary, owner, unlinked && `Not linked: ${unlinked}.`].filter(Boolean).join(' '));
+const flushText = (flush: FlushView): string => escapeMarkdown(describeFlush(flush));
 
 async function verdictOf(panels: Panels, uri: vscode.Uri, line: number): Promise<vscode.MarkdownString[]> {
   const { panel, file = '' } = panels.comparing(uri) ?? {};
