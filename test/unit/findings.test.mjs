@@ -41,6 +41,10 @@ test.each(['busy/quiet/before.txt', 'busy/quiet/after.txt', 'ovn/db-recreate-def
   expect(analyzed(fixture(file)).findings.filter(({ severity }) => severity !== 'info')).toEqual([]);
 });
 
+test('a flow seen on two nodes, translated on the first, raises no warning', () => {
+  expect(analyzed(`node1:\n${line(VIP)}node2:\n${line({ dialled: VIP.server })}`).findings).toEqual([]);
+});
+
 test('a few grepped lines support no claim about shares', () => {
   expect(analyzed(many(5, VXLAN)).findings).toMatchObject([{ code: 'tunnel-tracked', severity: 'info', message: expect.not.stringContaining('%') }]);
 });

@@ -23,6 +23,12 @@ describe('one table in every form', () => {
     expect(Object.entries(counts).filter(([, count]) => count > 0)).toEqual([['unchanged', table.length]]);
   });
 
+  test('/proc/net/ip_conntrack, which has no family and old counters', () => {
+    const text = 'tcp      6 117 SYN_SENT src=10.0.0.1 dst=10.0.0.2 sport=1 dport=2 packets=1 bytes=60 [UNREPLIED] src=10.0.0.5 dst=10.0.0.1 sport=2 dport=1 packets=0 bytes=0 mark=0 secmark=0 use=2\n';
+    expect(readDump('x', text).problems).toEqual([]);
+    expect(entriesOf(text)).toMatchObject([{ protocol: 6, timeout: 117, nat: ['dnat'], flags: ['UNREPLIED'] }]);
+  });
+
   test('what a form does not print is left out', () => {
     const entry = entriesOf(fixture('formats/plain/ovs.txt')).find(({ protocol }) => protocol === 17);
     expect(Object.keys(entry)).toEqual(['line', 'protocol', 'zone', 'original', 'reply', 'nat']);
