@@ -44,3 +44,9 @@ export interface Source {
   /** Another file that is read as the rest of this one. */
   sequel?: Source;
 }
+
+/** The network namespace that a command ran in, where that is not the node's own. */
+export type Namespace =
+  | { by: 'name'; name: string }
+  | { by: 'process'; pid: number }
+  | { by: 'container'; name: string };

@@ -1,5 +1,6 @@
 import type { Problem } from '../base/problem';
 import type { Sentence } from '../base/sentence';
+import type { Namespace } from '../base/source';
 import { contextOf, type Context } from '../context/context';
 import type { Names } from '../context/names/names';
 import type { ContextPiece, KindName } from '../context/piece';
@@ -19,6 +20,7 @@ export interface Snapshot {
   /** What corrections call it. */
   key: string;
   node: string;
+  namespace?: Namespace;
   /** What people call it: its dump's label or, with no dump, its first file. */
   label: string;
   time?: SnapshotTime;
