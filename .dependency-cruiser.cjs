@@ -12,6 +12,7 @@ const CORE_LAYERS = [
   'context',
   'investigation',
   'explain',
+  'connections',
   'compare',
   'findings',
   'query',

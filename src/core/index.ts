@@ -93,8 +93,8 @@ export { optionsFrom, typedTime, type Settings } from './investigation/settings'
 export type { Comparison } from './compare/comparison';
 export { incidentOf } from './compare/incident';
 export { VERDICTS, type Verdict } from './compare/verdicts/verdicts';
-export type { Bar } from './findings/breakdown';
-export { fixesOf, fixLines } from './findings/fix';
+export type { Bar } from './diagnose/breakdown';
+export { fixesOf, fixLines } from './findings/engine/fix';
 export { completeFilter, type Completion } from './query/completion';
 export { FilterError } from './query/filter-error';
 export type { FilterContext } from './query/subject';

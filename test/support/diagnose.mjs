@@ -1,10 +1,9 @@
 import { investigate } from '../../src/api';
 import { diagnose } from '../../src/core';
-import { entryAt } from '../../src/core/table/entry';
 import { filterText } from '../../src/core/base/condition';
-import { connectionsOf } from '../../src/core/findings/connections';
-import { fixesOf, fixLines } from '../../src/core/findings/fix';
-import { destination, source } from '../../src/core/table/entry';
+import { fixesOf, fixLines } from '../../src/core/findings/engine/fix';
+import { connectionsOf } from '../../src/core/findings/engine/merging';
+import { destination, entryAt, source } from '../../src/core/table/entry';
 import { protocolName } from '../../src/core/table/protocols';
 import { scratch } from './files.mjs';
 

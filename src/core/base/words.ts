@@ -33,3 +33,7 @@ export const quoted = (text: string): string =>
 
 /** A copy that lets go of the chunk it was cut from: V8 keeps a slice's whole parent string alive. */
 export const detached = (text: string): string => ` ${text}`.slice(1);
+
+/** The form that agrees with a count: `plural(count, 'is', 'are')`. */
+export const plural = (count: number, one: string, many: string): string =>
+  count === 1 ? one : many;

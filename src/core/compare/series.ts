@@ -1,4 +1,5 @@
 import type { Problem } from '../base/problem';
+import type { SnapshotSubject } from '../connections/subject';
 import {
   hasDump,
   latestLogTime,
@@ -75,3 +76,6 @@ export function seriesOf(investigation: Investigation, node: Node): Series {
   known.set(node, series);
   return series;
 }
+
+export const seriesAt = ({ investigation, node }: SnapshotSubject): Series =>
+  seriesOf(investigation, node);

@@ -1,13 +1,13 @@
 import type { Problem } from '../base/problem';
 import type { Reading } from '../dump/dump-reader';
 import { caveatsOf, type Dump } from '../dump/dumps';
-import { breakDown, type Shares } from '../findings/breakdown';
 import type { DumpSnapshot, Investigation } from '../investigation/investigation';
 import { lastDump } from '../investigation/last-dump';
 import type { Flush } from '../logs/flush';
 import { assumptions } from '../logs/gather';
 import type { Log } from '../logs/log-reader';
 import { ZoneNames } from '../logs/zone-names';
+import { breakDown, type Shares } from './breakdown';
 import { diagnose, type Diagnosis } from './diagnosis';
 
 /** All that one snapshot can show. */

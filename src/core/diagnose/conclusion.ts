@@ -1,7 +1,7 @@
 import { say, type Sentence } from '../base/sentence';
 import { counted, listed } from '../base/words';
 import type { Examination } from '../findings/engine/examination';
-import type { Check, Finding } from '../findings/finding';
+import type { CheckRun, Finding } from '../findings/finding';
 import { collectingCommands, describeChecks, describeGaps } from './gaps';
 import { isExcerpt, reservations } from './reservations';
 
@@ -28,7 +28,7 @@ function causeSentences([first, ...others]: readonly Finding[]): Sentence[] {
   return [first.sentence, say('more-warnings')`${more} (${codes}).`];
 }
 
-function noCause(checks: readonly Check[]): Sentence {
+function noCause(checks: readonly CheckRun[]): Sentence {
   const ran = checks.filter((check) => check.ran).length;
   const notRun = checks.length - ran;
   if (ran === 0)

@@ -1,14 +1,13 @@
 import { joined, type Part, type Sentence } from '../base/sentence';
 import { counted } from '../base/words';
-import type { Sighting } from '../findings/finding';
-import { addressWords, endWords, zoneAt } from '../findings/places';
-import { clockOf } from '../findings/progress/clock';
-import { hasSeveralZones } from '../findings/rows';
+import { clockOf } from '../connections/clock';
+import { addressWords, endWords } from '../connections/end-words';
+import type { Sighting } from '../connections/sighting';
 import { hasDump, type Investigation } from '../investigation/investigation';
 import { stateName } from '../table/entry';
 import { endOf } from '../table/ports';
 import { isIcmp, protocolName, TCP, UNKNOWN_PROTOCOL } from '../table/protocols';
-import { DNAT, extra, Flag, isLive, natOf, SNAT } from '../table/table';
+import { DNAT, extra, Flag, hasSeveralZones, isLive, natOf, SNAT, zoneAt } from '../table/table';
 import { differ } from '../table/values';
 
 /** An entry in words. */

@@ -1,9 +1,9 @@
+import { addTo } from '../base/lists';
 import { joined, type Sentence } from '../base/sentence';
 import { counted, listed } from '../base/words';
-import type { Check } from '../findings/finding';
-import { NEEDS } from '../findings/needs';
-import { nodeWords } from '../findings/places';
-import { addTo } from '../findings/rows';
+import { NEEDS } from '../findings/engine/needs';
+import { nodeWords } from '../findings/engine/tally-words';
+import type { CheckRun } from '../findings/finding';
 
 const NODE_COMMANDS = [
   'date',
@@ -27,7 +27,7 @@ const COLLECT_ON_CLUSTER =
   'kubectl get nodes,pods,services,endpointslices -A -o yaml > cluster.yaml';
 
 /** "12 checks ran, 2 of them in part; 5 could not run." */
-export function describeChecks(checks: readonly Check[]): Sentence {
+export function describeChecks(checks: readonly CheckRun[]): Sentence {
   const ran = checks.filter((check) => check.ran);
   const inPart = ran.filter(({ needs }) => needs).length;
   const notRun = checks.length - ran.length;
@@ -38,7 +38,7 @@ export function describeChecks(checks: readonly Check[]): Sentence {
   ]);
 }
 
-function describeGap(need: Sentence, checks: readonly Check[]): Sentence {
+function describeGap(need: Sentence, checks: readonly CheckRun[]): Sentence {
   const codesOf = (ran: boolean): string[] =>
     checks.filter((check) => check.ran === ran).map(({ code }) => code);
   const notRun = codesOf(false);
@@ -56,9 +56,9 @@ function describeGap(need: Sentence, checks: readonly Check[]): Sentence {
 }
 
 /** A sentence for each thing that checks lacked, the most wanted first. */
-export function describeGaps(checks: readonly Check[]): Sentence[] {
+export function describeGaps(checks: readonly CheckRun[]): Sentence[] {
   const needs = new Map<string, Sentence>();
-  const lacking = new Map<string, Check[]>();
+  const lacking = new Map<string, CheckRun[]>();
   for (const check of checks) {
     if (!check.needs) continue;
     needs.set(check.needs.code, check.needs);
@@ -70,7 +70,7 @@ export function describeGaps(checks: readonly Check[]): Sentence[] {
     .map(({ need, own }) => describeGap(need, own));
 }
 
-export function collectingCommands(checks: readonly Check[]): string[] {
+export function collectingCommands(checks: readonly CheckRun[]): string[] {
   const codes = checks.flatMap(({ needs }) => needs?.code ?? []);
   const lacksEndpoints = codes.includes(NEEDS.endpoints.code);
   const lacksMore = codes.some((code) => code !== NEEDS.endpoints.code);

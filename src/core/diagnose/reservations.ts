@@ -1,6 +1,6 @@
 import { filePart, hostPart, joined, say, type Sentence } from '../base/sentence';
 import { counted } from '../base/words';
-import type { SnapshotSubject, Subject } from '../findings/subject';
+import type { SnapshotSubject, Subject } from '../connections/subject';
 import type { Investigation } from '../investigation/investigation';
 
 /** So few entries were picked out by hand. */

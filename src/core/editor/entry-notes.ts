@@ -1,11 +1,11 @@
 // What a snapshot's context says of the entries on some lines, for hovers and inlay hints.
 import type { Location } from '../base/problem';
 import { joined, say, type Part, type Sentence } from '../base/sentence';
+import type { Sighting } from '../connections/sighting';
 import { describeEntry } from '../diagnose/entry-words';
 import { explainerOf } from '../explain/explainer';
 import type { Translation } from '../explain/rule-check';
 import { linePart, verdictParts } from '../explain/summary';
-import type { Sighting } from '../findings/finding';
 import { hasDump, type DumpSnapshot, type Investigation } from '../investigation/investigation';
 import { rowOnLine } from '../table/table';
 

@@ -1,31 +1,13 @@
-import type { Location } from '../base/problem';
+import type { Condition } from '../base/condition';
 import type { Sentence } from '../base/sentence';
 import type { Stamp } from '../base/time';
-import type { Condition } from '../base/condition';
-import type { DumpSnapshot } from '../investigation/investigation';
+import type { Entries, Evidence, Sighting } from '../connections/sighting';
+import type { SnapshotSubject, Subject } from '../connections/subject';
 import type { Flush } from '../logs/flush';
 import type { Value } from '../table/values';
-import type { SnapshotSubject, Subject } from './subject';
 
 /** A warning says that connections fail now, did between the snapshots, or soon will. */
 export type Severity = 'warning' | 'info';
-
-/** One entry of one snapshot. */
-export interface Sighting {
-  snapshot: DumpSnapshot;
-  row: number;
-}
-
-/** Some entries of one snapshot. */
-export interface Entries {
-  snapshot: DumpSnapshot;
-  rows: readonly number[];
-}
-
-/** A line of another file that supports a finding: a rule, a route, a counter. */
-export interface Evidence extends Location {
-  why: Sentence;
-}
 
 /** An entry that a finding's own entries are set against. */
 export interface Related extends Sighting {
@@ -42,10 +24,10 @@ export interface Tally {
   zones: Value[];
 }
 
-/** What a rule saw. It needs no filter, cap or command: those follow from its entries. */
+/** What a check saw. It needs no filter, cap or command: those follow from its entries. */
 export interface Observation {
   severity: Severity;
-  /** Observations of one rule that name the same cause, such as a backend, are one finding. */
+  /** Observations of one check that name the same cause, such as a backend, are one finding. */
   cause?: string;
   /** Where a cause hits several places, the one that this sentence names. The rest are counted. */
   place?: string;
@@ -62,7 +44,7 @@ export interface Observation {
   /** It happened between these times. */
   from?: Stamp;
   to?: Stamp;
-  /** This one shows where connections fail and not why, though its rule can name a cause. */
+  /** This one shows where connections fail and not why, though its check can name a cause. */
   symptom?: boolean;
   /** Deleting its entries mends it. */
   curedByDeleting?: boolean;
@@ -72,7 +54,7 @@ export interface Observation {
   filter?: Condition;
 }
 
-interface RuleOn<Scope, Seen> {
+interface CheckOn<Scope, Seen> {
   code: string;
   /** What it looks for, in a few words, for the list of checks. */
   title: string;
@@ -87,11 +69,11 @@ interface RuleOn<Scope, Seen> {
   needs?: (subject: Seen) => Sentence | undefined;
   /** What is missing for it to see every case. It runs all the same, and its check says so. */
   wants?: (subject: Seen) => Sentence | undefined;
-  check: (subject: Seen) => Observation[];
+  run: (subject: Seen) => Observation[];
 }
 
-/** A rule sees each node's latest dump in turn, or the whole investigation once. */
-export type Rule = RuleOn<'snapshot', SnapshotSubject> | RuleOn<'investigation', Subject>;
+/** A check sees each node's latest dump in turn, or the whole investigation once. */
+export type Check = CheckOn<'snapshot', SnapshotSubject> | CheckOn<'investigation', Subject>;
 
 /** One cause. */
 export interface Finding extends Omit<
@@ -113,8 +95,8 @@ export interface Finding extends Omit<
   symptoms: { code: string; sentence: Sentence }[];
 }
 
-/** Whether one rule could look, so that "nothing found" says no more than it may. */
-export interface Check {
+/** Whether one check could look, so that "nothing found" says no more than it may. */
+export interface CheckRun {
   code: string;
   title: string;
   ran: boolean;

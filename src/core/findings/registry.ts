@@ -1,28 +1,27 @@
-import { insertFailed } from './capacity/insert-failed';
-import { leak } from './capacity/leak';
-import { tableFull } from './capacity/table-full';
-import { tableHog } from './capacity/table-hog';
-import { tunnelTracked } from './capacity/tunnel-tracked';
-import { lostInPath } from './delivery/lost-in-path';
-import { noReply } from './delivery/no-reply';
-import { stalled } from './delivery/stalled';
-import { zoneMismatch } from './delivery/zone-mismatch';
-import type { Rule } from './finding';
-import { hairpin } from './nat/hairpin';
-import { natMissing } from './nat/nat-missing';
-import { portClash } from './nat/port-clash';
-import { rulesBehind } from './nat/rules-behind';
-import { snatExhaustion } from './nat/snat-exhaustion';
-import { staleBackend } from './nat/stale-backend';
-import { staleSnat } from './nat/stale-snat';
-import { asymmetricRoute } from './routing/asymmetric-route';
-import { failover } from './state/failover';
-import { flush } from './state/flush';
-import { idleTimeout } from './state/idle-timeout';
-import { midstreamPickup } from './state/midstream-pickup';
+import { asymmetricRoute } from './checks/asymmetric-route/asymmetric-route';
+import { failover } from './checks/failover/failover';
+import { flush } from './checks/flush/flush';
+import { hairpin } from './checks/hairpin';
+import { idleTimeout } from './checks/idle-timeout/idle-timeout';
+import { insertFailed } from './checks/insert-failed';
+import { leak } from './checks/leak/leak';
+import { lostInPath } from './checks/lost-in-path';
+import { midstreamPickup } from './checks/midstream-pickup';
+import { natMissing } from './checks/nat-missing/nat-missing';
+import { portClash } from './checks/port-clash';
+import { rulesBehind } from './checks/rules-behind/rules-behind';
+import { noReply, stalled } from './checks/silence/silence';
+import { snatExhaustion } from './checks/snat-exhaustion';
+import { staleBackend } from './checks/stale-backend/stale-backend';
+import { staleSnat } from './checks/stale-snat';
+import { tableFull } from './checks/table-full/table-full';
+import { tableHog } from './checks/table-hog';
+import { tunnelTracked } from './checks/tunnel-tracked';
+import { zoneMismatch } from './checks/zone-mismatch';
+import type { Check } from './finding';
 
 /** Every finding. Of two that are equally grave and large, the earlier here is listed first. */
-export const RULES: readonly Rule[] = [
+export const CHECKS: readonly Check[] = [
   failover,
   flush,
   idleTimeout,

@@ -4,7 +4,7 @@ import { counted, quoted } from '../base/words';
 import { explainerOf } from '../explain/explainer';
 import { RULES_VERDICTS } from '../explain/rule-check';
 import type { Finding } from '../findings/finding';
-import { RULES } from '../findings/registry';
+import { CHECKS } from '../findings/registry';
 import { sameHost } from '../logs/hosts';
 import type { FilterField } from './fields';
 import { FilterError, suggestion } from './filter-error';
@@ -115,7 +115,7 @@ function rulesTest(values: readonly Word[], { investigation }: FilterContext): R
 }
 
 const ANY_FINDING = 'any';
-const FINDING_WORDS = [...RULES.map(({ code }) => code), ANY_FINDING];
+const FINDING_WORDS = [...CHECKS.map(({ code }) => code), ANY_FINDING];
 
 function findingsCalled(word: Word, findings: readonly Finding[] | undefined): readonly Finding[] {
   if (!findings) throw new FilterError('finding is a field of diagnose and analyze only.', word);

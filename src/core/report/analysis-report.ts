@@ -1,13 +1,13 @@
 import { digits, percent } from '../base/words';
 import type { Analysis } from '../diagnose/analysis';
-import type { Bar, Shares } from '../findings/breakdown';
+import type { Bar, Shares } from '../diagnose/breakdown';
 import { heading, item, type Block, type Report } from './document';
 import { entriesBlocks, entriesJson, entriesTable, type EntrySelection } from './parts/entries';
 import { checkBlocks, findingBlocks } from './parts/finding-blocks';
 import { findingsJson, findingsTable } from './parts/finding-data';
+import { inputsJson } from './parts/inputs';
 import { readBlocks } from './parts/investigation';
 import type { AnalyzeResult } from './results';
-import { inputsJson } from './parts/inputs';
 
 const MOST_VIPS = 10;
 

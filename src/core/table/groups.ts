@@ -1,3 +1,4 @@
+import { addTo } from '../base/lists';
 import { NONE } from './hash-table';
 import { KeyMap } from './key-map';
 
@@ -10,7 +11,7 @@ export interface Groups {
   sizes: number[];
 }
 
-type RowTest = (row: number) => boolean;
+export type RowTest = (row: number) => boolean;
 
 export function groupRows(size: number, columns: readonly Int32Array[], include?: RowTest): Groups {
   const of = new Int32Array(size).fill(NONE);
@@ -71,4 +72,19 @@ export function rowsIn(groups: Groups, group: number, most: number, test?: RowTe
     row = groups.of.indexOf(group, row + 1);
   }
   return rows;
+}
+
+export function rowsWhere(size: number, test: RowTest): number[] {
+  const rows: number[] = [];
+  for (let row = 0; row < size; row++) if (test(row)) rows.push(row);
+  return rows;
+}
+
+/** The rows that pass a test, by group, in one pass. A group that has none is left out. */
+export function rowsByGroup({ of }: Groups, test?: RowTest): Map<number, number[]> {
+  const members = new Map<number, number[]>();
+  for (let row = 0; row < of.length; row++) {
+    if (of[row] !== NONE && (!test || test(row))) addTo(members, of[row], row);
+  }
+  return members;
 }

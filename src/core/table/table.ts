@@ -1,7 +1,7 @@
 import type { Stamp } from '../base/time';
-import { isClosing, isIcmp, ESTABLISHED, TCP } from './protocols';
+import { ESTABLISHED, isClosing, isIcmp, TCP } from './protocols';
 import { isIpv6Text, type TextList } from './text-list';
-import { ABSENT, differ, EMPTY, isText, textIndex, Texts } from './values';
+import { ABSENT, differ, EMPTY, isText, textIndex, Texts, valueOf, type Value } from './values';
 
 /** Where a protocol may have no ports, read `sport` and `dport` through ports.ts. */
 export interface TupleColumns {
@@ -225,3 +225,11 @@ export function lastAtMost(
   }
   return low - 1;
 }
+
+export function hasSeveralZones({ size, zone }: Table): boolean {
+  for (let row = 1; row < size; row++) if (zone[row] !== zone[0]) return true;
+  return false;
+}
+
+export const zoneAt = ({ zone, texts }: Table, row: number): Value =>
+  valueOf(zone[row], texts) ?? 0;

@@ -1,8 +1,9 @@
 import { addressPart, joined, type Sentence } from '../base/sentence';
 import { digits } from '../base/words';
 import type { Series } from '../compare/series';
+import { placeWords } from '../connections/end-words';
+import { dialledAt } from '../connections/ends';
 import type { Finding } from '../findings/finding';
-import { dialledAt, placeWords } from '../findings/places';
 import { scopeTest, type Scope } from '../table/scope';
 import type { Table } from '../table/table';
 import { addressOf, Texts } from '../table/values';

@@ -1,7 +1,7 @@
+import { traceOf } from '../connections/losses/path-end';
+import type { Sighting } from '../connections/sighting';
 import { describeEntry } from '../diagnose/entry-words';
 import { explainerOf } from '../explain/explainer';
-import type { Sighting } from '../findings/finding';
-import { traceOf } from '../findings/paths/trace';
 import { deleteCommand } from '../shell/delete-commands';
 import { entryAt } from '../table/entry';
 import { cites, entryView, type Detail, type RulesView } from './detail';

@@ -2,10 +2,10 @@ import { digits } from '../base/words';
 import type { Comparison } from '../compare/comparison';
 import { entryOfFlow, flowColumn } from '../compare/pairing/flow-ids';
 import { VERDICTS, type Verdict } from '../compare/verdicts/verdicts';
-import { dialledAt, placeLabel, zoneAt } from '../findings/places';
+import { dialledAt, placeLabel } from '../connections/ends';
 import { groupRows } from '../table/groups';
 import { allRows } from '../table/row-index';
-import type { Table } from '../table/table';
+import { zoneAt, type Table } from '../table/table';
 import { rankOf, verdictWords } from './flow-list';
 import { sortBy } from './radix-sort';
 

@@ -1,8 +1,8 @@
 import type { Comparison } from '../compare/comparison';
 import { entryOfFlow } from '../compare/pairing/flow-ids';
 import { VERDICTS, type Verdict } from '../compare/verdicts/verdicts';
+import { dialledAt } from '../connections/ends';
 import { Names } from '../context/names/names';
-import { dialledAt } from '../findings/places';
 import { lastAtMost } from '../table/table';
 import { describeFlow, type Shift } from '../wording/flow';
 import { groupHeading, type FlowGroups, type GroupHeading } from './flow-groups';

@@ -2,14 +2,14 @@ import { joined, type Sentence } from '../base/sentence';
 import { counted, digits } from '../base/words';
 import type { Comparison } from '../compare/comparison';
 import { examine } from '../findings/engine/examination';
-import type { Check, Finding } from '../findings/finding';
+import type { CheckRun, Finding } from '../findings/finding';
 import type { Investigation } from '../investigation/investigation';
 
 /** What the checks of `diagnose` make of the same two dumps. */
 export interface OtherCauses {
   /** Warnings that are neither a flush nor what a flush leaves behind. */
   warnings: Finding[];
-  checks: Check[];
+  checks: CheckRun[];
 }
 
 /** The checks take longer than the comparison, which must stay quick on a large table. */

@@ -1,28 +1,28 @@
-import type { Check, Observation, Rule } from '../finding';
-import { NEEDS } from '../needs';
-import type { Subject } from '../subject';
+import type { Subject } from '../../connections/subject';
+import type { Check, CheckRun, Observation } from '../finding';
+import { NEEDS } from './needs';
 import type { OneTable } from './one-table';
 
-/** What came of running one rule. */
-interface Run extends Pick<Check, 'ran' | 'needs' | 'lackingNodes'> {
+/** What came of running one check. */
+interface Run extends Pick<CheckRun, 'ran' | 'needs' | 'lackingNodes'> {
   observations: Observation[];
 }
 
-function runOnce(rule: Rule & { scope: 'investigation' }, subject: Subject): Run {
-  const needs = rule.needs?.(subject);
+function runOnce(check: Check & { scope: 'investigation' }, subject: Subject): Run {
+  const needs = check.needs?.(subject);
   if (needs) return { ran: false, needs, lackingNodes: [], observations: [] };
-  const observations = rule.check(subject);
-  return { ran: true, needs: rule.wants?.(subject), lackingNodes: [], observations };
+  const observations = check.run(subject);
+  return { ran: true, needs: check.wants?.(subject), lackingNodes: [], observations };
 }
 
-function runOnEachNode(rule: Rule & { scope: 'snapshot' }, { latest }: Subject): Run {
+function runOnEachNode(check: Check & { scope: 'snapshot' }, { latest }: Subject): Run {
   const subjects = latest.filter(({ tracks }) => tracks);
   if (subjects.length === 0) {
     return { ran: false, needs: NEEDS.dump, lackingNodes: [], observations: [] };
   }
   const runs = subjects.map((subject) => {
-    const needs = rule.needs?.(subject);
-    return { subject, ran: !needs, needs: needs ?? rule.wants?.(subject) };
+    const needs = check.needs?.(subject);
+    return { subject, ran: !needs, needs: needs ?? check.wants?.(subject) };
   });
   const lacking = runs.filter(({ needs }) => needs);
   const isEverywhere = lacking.length === runs.length;
@@ -30,12 +30,12 @@ function runOnEachNode(rule: Rule & { scope: 'snapshot' }, { latest }: Subject):
     ran: runs.some(({ ran }) => ran),
     needs: lacking.at(0)?.needs,
     lackingNodes: isEverywhere ? [] : lacking.map(({ subject }) => subject.node.name),
-    observations: runs.flatMap(({ subject, ran }) => (ran ? rule.check(subject) : [])),
+    observations: runs.flatMap(({ subject, ran }) => (ran ? check.run(subject) : [])),
   };
 }
 
-function runOn(rule: Rule, subject: Subject): Run {
-  return rule.scope === 'snapshot' ? runOnEachNode(rule, subject) : runOnce(rule, subject);
+function runOn(check: Check, subject: Subject): Run {
+  return check.scope === 'snapshot' ? runOnEachNode(check, subject) : runOnce(check, subject);
 }
 
 function gravity({ observations }: Run): number {
@@ -43,10 +43,10 @@ function gravity({ observations }: Run): number {
   return observations.length > 0 ? 1 : 0;
 }
 
-export function runRule(rule: Rule, subject: Subject, oneTable?: OneTable): Run {
-  const apart = runOn(rule, subject);
+export function runCheck(check: Check, subject: Subject, oneTable?: OneTable): Run {
+  const apart = runOn(check, subject);
   if (!oneTable) return apart;
-  const together = runOn(rule, oneTable.subject);
+  const together = runOn(check, oneTable.subject);
   if (gravity(together) <= gravity(apart)) return apart;
   return { ...together, observations: together.observations.map((each) => oneTable.inParts(each)) };
 }

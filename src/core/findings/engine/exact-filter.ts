@@ -1,9 +1,9 @@
 import { allOf, anyOf, equals, is, not, type Condition } from '../../base/condition';
+import { protocolCondition } from '../../connections/ends';
 import { stateName } from '../../table/entry';
 import { portCode } from '../../table/ports';
-import { Flag, natOf, DNAT, SNAT, type Side, type Table } from '../../table/table';
+import { DNAT, Flag, natOf, SNAT, zoneAt, type Side, type Table } from '../../table/table';
 import { ABSENT, addressOf, EMPTY, valueOf } from '../../table/values';
-import { protocolCondition, zoneAt } from '../places';
 
 /** Something that a filter can say of a row. */
 interface Trait {

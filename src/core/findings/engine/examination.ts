@@ -1,41 +1,41 @@
 import { equals, type Condition } from '../../base/condition';
+import { sizeOf, type Evidence } from '../../connections/sighting';
+import { Subject } from '../../connections/subject';
 import { hasDump, type Investigation } from '../../investigation/investigation';
-import type { Check, Evidence, Finding, Severity } from '../finding';
-import { RULES } from '../registry';
-import { sizeOf } from '../rows';
-import { Subject } from '../subject';
-import { runRule } from './checks';
+import type { CheckRun, Finding, Severity } from '../finding';
+import { CHECKS } from '../registry';
+import { runCheck } from './checks';
 import { exactFilter } from './exact-filter';
 import { fold, splitByCause, type Folded } from './folding';
 import { draftsOf, nodesOf, tallyOf, type Draft } from './merging';
 import { OneTable } from './one-table';
 
-/** What the rules make of an investigation. */
+/** What the checks make of an investigation. */
 export interface Examination {
   investigation: Investigation;
   subject: Subject;
   /** Warnings first; then causes before symptoms; then the one with more connections. */
   findings: Finding[];
-  checks: Check[];
+  checks: CheckRun[];
 }
 
-/** For each rule. More would crowd out the others, and its check says how many more there are. */
+/** For each check. More would crowd out the others, and its check says how many more there are. */
 const MOST_LISTED: Readonly<Record<Severity, number>> = { warning: 10, info: 3 };
 
 function byImportance(a: Draft, b: Draft): number {
-  const rank = ({ severity, rule, symptom }: Draft): number => {
+  const rank = ({ severity, check, symptom }: Draft): number => {
     if (severity === 'info') return 3;
-    if (rule.harmlessSoFar) return 2;
+    if (check.harmlessSoFar) return 2;
     return symptom ? 1 : 0;
   };
   return rank(a) - rank(b) || b.connectionCount - a.connectionCount;
 }
 
-/** The first few of each rule and severity. */
+/** The first few of each check and severity. */
 function capped(ranked: readonly Folded[]): Folded[] {
   const counts = new Map<string, number>();
-  return ranked.filter(({ cause: { rule, severity } }) => {
-    const kind = `${rule.code} ${severity}`;
+  return ranked.filter(({ cause: { check, severity } }) => {
+    const kind = `${check.code} ${severity}`;
     const count = (counts.get(kind) ?? 0) + 1;
     counts.set(kind, count);
     return count <= MOST_LISTED[severity];
@@ -55,10 +55,10 @@ function distinct(evidence: readonly Evidence[]): Evidence[] {
 }
 
 function findingOf({ cause, symptoms }: Folded, number: number, subject: Subject): Finding {
-  const { rule, severity, next, entries, connectionCount, from, to, curedByDeleting } = cause;
+  const { check, severity, next, entries, connectionCount, from, to, curedByDeleting } = cause;
   const nodes = nodesOf(cause);
   return {
-    code: rule.code,
+    code: check.code,
     severity,
     sentence: cause.describe(tallyOf(cause, subject)),
     next,
@@ -74,7 +74,7 @@ function findingOf({ cause, symptoms }: Folded, number: number, subject: Subject
     flushes: cause.flushes ?? [],
     filter: filterOf(cause, number, subject),
     symptoms: symptoms.map((symptom) => ({
-      code: symptom.rule.code,
+      code: symptom.check.code,
       sentence: symptom.describe(tallyOf(symptom, subject)),
     })),
   };
@@ -83,9 +83,9 @@ function findingOf({ cause, symptoms }: Folded, number: number, subject: Subject
 export function examine(investigation: Investigation): Examination {
   const subject = new Subject(investigation);
   const oneTable = OneTable.of(investigation);
-  const runs = RULES.map((rule) => {
-    const { observations, ...run } = runRule(rule, subject, oneTable);
-    return { rule, run, ...draftsOf(rule, observations, subject) };
+  const runs = CHECKS.map((check) => {
+    const { observations, ...run } = runCheck(check, subject, oneTable);
+    return { check, run, ...draftsOf(check, observations, subject) };
   });
   const drafts = splitByCause(
     runs.flatMap((run) => run.drafts),
@@ -94,11 +94,11 @@ export function examine(investigation: Investigation): Examination {
   const folded = fold(drafts.sort(byImportance), subject);
   const listed = capped(folded);
 
-  const checks = runs.map(({ rule, run, leftOut }): Check => {
+  const checks = runs.map(({ check, run, leftOut }): CheckRun => {
     const countIn = (some: Folded[]): number =>
-      some.filter(({ cause }) => cause.rule === rule).length;
+      some.filter(({ cause }) => cause.check === check).length;
     const unlisted = leftOut + countIn(folded) - countIn(listed);
-    return { code: rule.code, title: rule.title, ...run, unlisted };
+    return { code: check.code, title: check.title, ...run, unlisted };
   });
   const findings = listed.map((each, index) => findingOf(each, index + 1, subject));
   return { investigation, subject, findings, checks };

@@ -1,6 +1,7 @@
-import type { Observation, Sighting } from '../finding';
-import { addTo } from '../rows';
-import type { Subject } from '../subject';
+import { addTo } from '../../base/lists';
+import type { Sighting } from '../../connections/sighting';
+import type { Subject } from '../../connections/subject';
+import type { Observation } from '../finding';
 import { draftOf, nodesOf, type Draft } from './merging';
 import { ConnectionSamples } from './overlap';
 
@@ -19,18 +20,18 @@ const SYMPTOM_SHARE = 3 / 4;
 
 function canExplain(cause: Draft, other: Draft): boolean {
   if (cause === other || cause.severity !== 'warning') return false;
-  if (cause.rule.explains?.includes(other.rule.code)) return true;
+  if (cause.check.explains?.includes(other.check.code)) return true;
   return other.symptom === true && !cause.symptom;
 }
 
 /**
- * A finding from counters has no connections. It goes by its node, and only where a rule says so.
+ * A finding from counters has no connections. It goes by its node, and only where a check says so.
  */
 function causeOnSameNode(draft: Draft, candidates: readonly Draft[]): Draft | undefined {
   return candidates.find((cause) => {
     const nodes = cause.node === undefined ? nodesOf(cause) : [cause.node];
     const isHere = draft.node === undefined || nodes.includes(draft.node);
-    return isHere && cause.rule.explains?.includes(draft.rule.code);
+    return isHere && cause.check.explains?.includes(draft.check.code);
   });
 }
 
@@ -75,13 +76,13 @@ class Causes {
 }
 
 /**
- * A dead backend can have stale entries on two nodes, while only one node's rules are behind. The
+ * A dead backend can have stale entries on two nodes, while only one node's checks are behind. The
  * other's entries need their own fix, so they must not vanish into that cause.
  */
 export function splitByCause(drafts: readonly Draft[], subject: Subject): Draft[] {
   return drafts.flatMap((draft) => {
-    const { rule, observations } = draft;
-    const causes = drafts.filter((cause) => !rule.symptom && canExplain(cause, draft));
+    const { check, observations } = draft;
+    const causes = drafts.filter((cause) => !check.symptom && canExplain(cause, draft));
     if (causes.length === 0 || observations.length < 2) return draft;
     const samples = new ConnectionSamples(observations, subject);
     const covered = samples.among(causes.flatMap(({ entries }) => entries));
@@ -93,7 +94,7 @@ export function splitByCause(drafts: readonly Draft[], subject: Subject): Draft[
       observations.filter(isExplained),
       observations.filter((each) => !isExplained(each)),
     ];
-    return parts.filter((part) => part.length > 0).map((part) => draftOf(rule, part, subject));
+    return parts.filter((part) => part.length > 0).map((part) => draftOf(check, part, subject));
   });
 }
 

@@ -1,17 +1,18 @@
+import { addTo } from '../../base/lists';
 import { joined } from '../../base/sentence';
 import type { Stamp } from '../../base/time';
 import { counted } from '../../base/words';
+import type { Paths } from '../../connections/hops/paths';
+import { sightingsOf, sizeOf, type Entries, type Sighting } from '../../connections/sighting';
+import type { Subject } from '../../connections/subject';
 import type { DumpSnapshot } from '../../investigation/investigation';
+import { hasSeveralZones, zoneAt } from '../../table/table';
 import type { Value } from '../../table/values';
-import type { Entries, Observation, Rule, Tally } from '../finding';
-import { zoneAt } from '../places';
-import { addTo, hasSeveralZones, sightingsOf, sizeOf } from '../rows';
-import type { Subject } from '../subject';
-import type { Paths } from '../paths/paths';
+import type { Check, Finding, Observation, Tally } from '../finding';
 
-/** All that one rule saw of one cause, in every zone and on every node. */
+/** All that one check saw of one cause, in every zone and on every node. */
 export interface Draft extends Observation {
-  rule: Rule;
+  check: Check;
   connectionCount: number;
   /** What it was joined from, the gravest and largest first. */
   observations: readonly Observation[];
@@ -56,7 +57,7 @@ function span(observations: readonly Observation[]): { from?: Stamp; to?: Stamp 
 
 /** The sentence names one place, so it counts that place's connections apart from the others. */
 function wordingOf(
-  rule: Rule,
+  check: Check,
   observations: readonly Observation[],
   subject: Subject,
 ): Observation['describe'] {
@@ -64,10 +65,10 @@ function wordingOf(
   const named = observations.filter((each) => each.place === place);
   if (named.length === observations.length) return describe;
   return ({ count }) => {
-    const own = tallyOf(draftOf(rule, named, subject), subject);
+    const own = tallyOf(draftOf(check, named, subject), subject);
     if (count === own.count) return describe(own);
     const others = counted(count - own.count, 'more connection');
-    return joined(rule.code, [
+    return joined(check.code, [
       describe(own),
       ` The same holds for ${others} to other addresses or ports.`,
     ]);
@@ -78,16 +79,16 @@ function wordingOf(
  * The gravest and largest observation words the whole. What is only odd does not join a warning:
  * those connections may be healthy, and a fix must not delete them.
  */
-export function draftOf(rule: Rule, ranked: readonly Observation[], subject: Subject): Draft {
+export function draftOf(check: Check, ranked: readonly Observation[], subject: Subject): Draft {
   const [largest] = ranked;
   const observations = ranked.filter(({ severity }) => severity === largest.severity);
   const entries = joinEntries(observations.flatMap((each) => each.entries));
   return {
     ...largest,
     ...span(observations),
-    describe: wordingOf(rule, observations, subject),
-    rule,
-    symptom: largest.symptom ?? rule.symptom,
+    describe: wordingOf(check, observations, subject),
+    check,
+    symptom: largest.symptom ?? check.symptom,
     observations,
     entries,
     connectionCount: countConnections(entries, subject),
@@ -98,14 +99,14 @@ export function draftOf(rule: Rule, ranked: readonly Observation[], subject: Sub
   };
 }
 
-/** A port scan can give one rule a million causes. Only its gravest and largest are weighed. */
+/** A port scan can give one check a million causes. Only its gravest and largest are weighed. */
 const MOST_DRAFTS = 100;
 
 const byWeight = (a: Observation, b: Observation): number =>
   Number(isWarning(b)) - Number(isWarning(a)) || sizeOf(b.entries) - sizeOf(a.entries);
 
 export function draftsOf(
-  rule: Rule,
+  check: Check,
   seen: readonly Observation[],
   subject: Subject,
 ): { drafts: Draft[]; leftOut: number } {
@@ -114,7 +115,7 @@ export function draftsOf(
     addTo(byCause, observation.cause ?? observation, observation);
   }
   const weighed = [...byCause.values()].slice(0, MOST_DRAFTS);
-  const drafts = weighed.map((observations) => draftOf(rule, observations, subject));
+  const drafts = weighed.map((observations) => draftOf(check, observations, subject));
   return { drafts, leftOut: byCause.size - drafts.length };
 }
 
@@ -137,4 +138,23 @@ export function tallyOf(draft: Draft, { investigation }: Subject): Tally {
     nodes: investigation.nodes.length > 1 ? nodesOf(draft) : [],
     zones: zonesOf(draft.entries),
   };
+}
+
+/**
+ * A finding's connections, each once, and as its client dialled it: by its entry at the first hop.
+ */
+export function connectionsOf({ entries }: Finding, subject: Subject, most = Infinity): Sighting[] {
+  const seen = new Map<Paths, Set<number>>();
+  const connections: Sighting[] = [];
+  for (const sighting of sightingsOf(entries)) {
+    if (connections.length >= most) break;
+    const paths = subject.pathsAt(sighting.snapshot);
+    const known = seen.get(paths) ?? new Set<number>();
+    seen.set(paths, known);
+    const connection = paths.connectionOf(sighting);
+    if (known.has(connection)) continue;
+    known.add(connection);
+    connections.push(paths.firstHop(sighting));
+  }
+  return connections;
 }

@@ -1,12 +1,12 @@
 // A ticket quotes a few entries under "broken:" and "when it works:", in any order and with no
 // times. They are read as dumps, but the fault may be in any of them, and its sibling in another.
+import { entriesOf, sightingsOf, type Sighting } from '../../connections/sighting';
+import { Subject } from '../../connections/subject';
 import { contextOf } from '../../context/context';
 import { wholeDump } from '../../dump/dumps';
 import { hasDump, type DumpSnapshot, type Investigation } from '../../investigation/investigation';
 import { rowOnLine } from '../../table/table';
-import type { Observation, Sighting } from '../finding';
-import { entriesOf, sightingsOf } from '../rows';
-import { Subject } from '../subject';
+import type { Observation } from '../finding';
 
 /** More than this are whole dumps, and the last of those is the present. */
 const MOST_QUOTED = 100;

@@ -1,9 +1,9 @@
+import { addTo } from '../../base/lists';
+import { sizeOf, type Entries, type Sighting } from '../../connections/sighting';
+import type { Subject } from '../../connections/subject';
 import { endOf } from '../../table/ports';
 import { SIDES, type Side, type Table } from '../../table/table';
 import { endpoint } from '../../table/values';
-import type { Entries, Sighting } from '../finding';
-import { addTo, sizeOf } from '../rows';
-import type { Subject } from '../subject';
 
 /** Enough to tell whether most of a finding's connections are shared, however many it has. */
 const SAMPLE_SIZE = 100;

@@ -2,8 +2,9 @@
 import { filterText } from '../../base/condition';
 import { dateAndTime } from '../../base/time';
 import { capitalized, counted, digits, entries } from '../../base/words';
+import type { Sighting } from '../../connections/sighting';
 import type { Diagnosis } from '../../diagnose/diagnosis';
-import type { Finding, Sighting } from '../../findings/finding';
+import type { Finding } from '../../findings/finding';
 import { ZoneNames } from '../../logs/zone-names';
 import { entryAt } from '../../table/entry';
 import { flushView, place } from '../../wording/flush-view';

@@ -3,17 +3,18 @@ import { filterText } from '../../base/condition';
 import type { Location } from '../../base/problem';
 import type { Sentence } from '../../base/sentence';
 import { fullTime } from '../../base/time';
+import type { Sighting } from '../../connections/sighting';
 import type { Diagnosis } from '../../diagnose/diagnosis';
-import { connectionsOf } from '../../findings/connections';
-import type { Check, Finding, Sighting } from '../../findings/finding';
-import { fixesOf, fixLines } from '../../findings/fix';
+import { fixesOf, fixLines } from '../../findings/engine/fix';
+import { connectionsOf } from '../../findings/engine/merging';
+import type { CheckRun, Finding } from '../../findings/finding';
 import type { Flush } from '../../logs/flush';
 import { entryAt } from '../../table/entry';
 import { scopeKey } from '../../table/scope';
 import { place } from '../../wording/flush-view';
 import type { Cell } from '../document';
-import { namesIn } from './entries';
 import type { CheckResult, EvidenceResult, FindingResult, FindingsResult } from '../results';
+import { namesIn } from './entries';
 import { flushJson } from './flushes';
 
 const MOST_LINES = 20;
@@ -83,7 +84,7 @@ function findingJson(
   };
 }
 
-function checkJson({ code, title, ran, needs, lackingNodes, unlisted }: Check): CheckResult {
+function checkJson({ code, title, ran, needs, lackingNodes, unlisted }: CheckRun): CheckResult {
   return {
     code,
     title,

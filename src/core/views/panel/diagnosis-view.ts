@@ -1,8 +1,9 @@
 import type { Location } from '../../base/problem';
 import type { Sentence } from '../../base/sentence';
 import { counted } from '../../base/words';
+import type { Sighting } from '../../connections/sighting';
 import type { Diagnosis } from '../../diagnose/diagnosis';
-import type { Check, Finding, Severity, Sighting } from '../../findings/finding';
+import type { CheckRun, Finding, Severity } from '../../findings/finding';
 import type { Investigation } from '../../investigation/investigation';
 import { ZoneNames } from '../../logs/zone-names';
 import type { Conclusion } from '../../wording/conclusion';
@@ -25,7 +26,7 @@ export interface FindingOverview {
   hasFix: boolean;
 }
 
-interface CheckView extends Pick<Check, 'code' | 'title' | 'ran'> {
+interface CheckView extends Pick<CheckRun, 'code' | 'title' | 'ran'> {
   /** It gave a finding, or a symptom of one. */
   hasFound: boolean;
   /** What it lacked, and what it left out. */
@@ -91,7 +92,7 @@ function findingOverview(
 }
 
 function checkView(
-  { code, title, ran, needs, unlisted }: Check,
+  { code, title, ran, needs, unlisted }: CheckRun,
   findings: readonly Finding[],
 ): CheckView {
   const hasFound = findings

@@ -2,7 +2,7 @@ import type { Location } from '../../base/problem';
 import type { Sentence } from '../../base/sentence';
 import { dateAndTime } from '../../base/time';
 import { entryOfFlow, isNewFlow } from '../../compare/pairing/flow-ids';
-import type { Sighting } from '../../findings/finding';
+import type { Sighting } from '../../connections/sighting';
 import { historyOf } from '../../timeline/history';
 import type { HistoryKind } from '../../timeline/history-items';
 import type { Focus } from './panel-model';

@@ -2,7 +2,8 @@ import { filterText } from '../../base/condition';
 import { hasCause } from '../../compare/outcome';
 import { seriesOf } from '../../compare/series';
 import { flaggedIn } from '../../compare/verdicts/verdicts';
-import type { Entries, Finding } from '../../findings/finding';
+import type { Entries } from '../../connections/sighting';
+import type { Finding } from '../../findings/finding';
 import type { Investigation } from '../../investigation/investigation';
 import { snapshotViews } from './snapshot-view';
 

@@ -1,11 +1,10 @@
 import type { Location } from '../../base/problem';
 import type { Sentence } from '../../base/sentence';
-import type { Sighting } from '../../findings/finding';
-import type { Trace } from '../../findings/paths/trace';
-import { zoneAt } from '../../findings/places';
+import type { Trace } from '../../connections/losses/path-end';
+import type { Sighting } from '../../connections/sighting';
 import type { Investigation } from '../../investigation/investigation';
 import { stateName } from '../../table/entry';
-import { Flag } from '../../table/table';
+import { Flag, zoneAt } from '../../table/table';
 import { partiesOf, translationsOf, type Party, type Translation } from '../party';
 import { locationOf } from './diagnosis-view';
 

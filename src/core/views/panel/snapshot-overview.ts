@@ -1,4 +1,4 @@
-import { breakDown, type Bar, type Shares } from '../../findings/breakdown';
+import { breakDown, type Bar, type Shares } from '../../diagnose/breakdown';
 import { entryFilter } from '../../query/filter';
 import { DNAT, natOf, type Table } from '../../table/table';
 import { flushView, type FlushView } from '../../wording/flush-view';

@@ -1,0 +1,50 @@
+import { allOf, equals, type Condition } from '../base/condition';
+import { portCode } from '../table/ports';
+import { protocolName, PROTOCOLS } from '../table/protocols';
+import { hasReply, type Table } from '../table/table';
+import { addressOf, endpoint, valueOf, type Value } from '../table/values';
+
+/** Where connections go. */
+export interface Place {
+  protocol: number;
+  address: string;
+  port?: Value;
+}
+
+/** What a row's client dialled. */
+export function dialledAt(table: Table, row: number): Place {
+  return {
+    protocol: table.protocol[row],
+    address: addressOf(table.original.dst[row], table.texts),
+    port: valueOf(portCode(table, 'original', 'dport', row), table.texts),
+  };
+}
+
+/** What really answers a row's client, as far as the row shows. */
+export function backendAt(table: Table, row: number): Place {
+  if (!hasReply(table, row)) return dialledAt(table, row);
+  return {
+    protocol: table.protocol[row],
+    address: addressOf(table.reply.src[row], table.texts),
+    port: valueOf(portCode(table, 'reply', 'sport', row), table.texts),
+  };
+}
+
+/** `10.0.0.2:6443/tcp`. It is the same in every table, so it can name a cause. */
+export const placeLabel = ({ protocol, address, port }: Place): string =>
+  `${endpoint(address, port)}/${protocolName(protocol)}`;
+
+export function protocolCondition(protocol: number): Condition {
+  const name = protocolName(protocol);
+  return equals('proto', PROTOCOLS.has(name) ? name : protocol);
+}
+
+export function dialledCondition({ protocol, address, port }: Place): Condition {
+  const ports = port === undefined ? [] : [equals('dport', port)];
+  return allOf(protocolCondition(protocol), equals('dst', address), ...ports);
+}
+
+export function backendCondition({ address, port }: Place): Condition {
+  const ports = port === undefined ? [] : [equals('reply.sport', port)];
+  return allOf(equals('reply.src', address), ...ports);
+}

@@ -1,0 +1,95 @@
+import { grouped } from '../../base/lists';
+import { UDP } from '../../table/protocols';
+import { clockOf } from '../clock';
+import { Neighbours } from '../hops/neighbours';
+import type { Subject } from '../subject';
+import { waitAlong } from '../waiting';
+import { passes, serverOf, type Break, type Connection } from './break';
+import { dropAt, fateOnArrival, isCertain, type DropAt } from './drops';
+import { LossFinder, type Loss } from './loss';
+
+type Lost = Connection & { loss: Loss };
+
+const isOpening = ({ hops }: Connection): boolean =>
+  hops.every(({ snapshot, row }) => clockOf(snapshot).isUnreplied(row));
+
+const placeOfLoss = ({ loss: { from, to, direction } }: Lost): string =>
+  `${direction} ${from.snapshot.key} ${to.key}`;
+
+/** Connections that begin at the server's node, or reach it by another way, wait just the same. */
+function isSilentThereToo({ from, to }: Loss, others: readonly Connection[]): boolean {
+  const isOtherWay = (each: Connection): boolean =>
+    passes(each, to) && !passes(each, from.snapshot);
+  return others.filter((each) => isOtherWay(each) && waitAlong(each.hops)).length > 1;
+}
+
+/**
+ * A missing entry, or a UDP entry that lags, can also come of dumps that were not taken together,
+ * of a NAT in between, or of a server that is gone. Then others that get past fare no better.
+ */
+function standsOut(lost: readonly Lost[], others: readonly Connection[]): boolean {
+  const [{ loss }] = lost;
+  const { from, to, isUnseen } = loss;
+  if (!isUnseen && from.snapshot.dump.table.protocol[from.row] !== UDP) return true;
+  if (dropsFor(lost[0]).some(isCertain)) return true;
+  if (isUnseen && isSilentThereToo(loss, others)) return false;
+  const through = others.filter((each) => passes(each, to) && (!isUnseen || isOpening(each)));
+  return through.length < lost.length;
+}
+
+function lostAmong(
+  toOneServer: readonly Connection[],
+  losses: ReadonlyMap<Connection, Loss>,
+): Lost[] {
+  const lost = toOneServer.flatMap((each) => {
+    const loss = losses.get(each);
+    return loss ? { hops: each.hops, loss } : [];
+  });
+  const others = toOneServer.filter((each) => !losses.has(each));
+  return grouped(lost, placeOfLoss)
+    .filter((own) => standsOut(own, others))
+    .flat();
+}
+
+function dropsFor({ hops, loss }: Lost): DropAt[] {
+  const arrival = hops.find(({ snapshot }) => snapshot === loss.to);
+  return [
+    dropAt(loss.from, loss.direction),
+    arrival ? dropAt(arrival, loss.direction) : fateOnArrival(loss.from, loss.to).drop,
+  ].filter((drop) => drop !== undefined);
+}
+
+/** A few of the connections are held against the rules, and stand for all. */
+function commonDrop(lost: readonly Lost[]): DropAt | undefined {
+  const examples = [lost[0], lost[lost.length >> 1], lost[lost.length - 1]];
+  const drops = examples.flatMap(dropsFor);
+  return drops.find(isCertain) ?? drops.at(0);
+}
+
+function breakOf(lost: Lost[], neighbours: Neighbours): Break {
+  const { direction, from, to } = lost[0].loss;
+  const isUntimed = neighbours.skew(from.snapshot, to) === undefined;
+  return {
+    direction,
+    from: from.snapshot,
+    to,
+    drop: commonDrop(lost),
+    isUntimed,
+    connections: lost,
+  };
+}
+
+/** Where two nodes disagree about some of these connections. */
+export function breaksBetweenNodes(candidates: readonly Connection[], subject: Subject): Break[] {
+  if (subject.latest.length < 2) return [];
+  const neighbours = new Neighbours(subject.paths);
+  const finder = new LossFinder(subject, neighbours);
+  const losses = new Map<Connection, Loss>();
+  for (const connection of candidates) {
+    const loss = finder.along(connection.hops);
+    if (loss) losses.set(connection, loss);
+  }
+  if (losses.size === 0) return [];
+  const lost = grouped(candidates, serverOf).flatMap((own) => lostAmong(own, losses));
+  return grouped(lost, placeOfLoss).map((own) => breakOf(own, neighbours));
+}

@@ -1,0 +1,30 @@
+import type { DumpSnapshot } from '../../investigation/investigation';
+import { backendAt, placeLabel } from '../ends';
+import type { Sighting } from '../sighting';
+import { lastHop } from '../waiting';
+import type { Direction, DropAt } from './drops';
+
+export interface Connection {
+  hops: Sighting[];
+}
+
+/** One place where the packets of some connections are lost. */
+export interface Break {
+  direction: Direction;
+  /** The last node that sees them. */
+  from: DumpSnapshot;
+  /** The node that should see them next, if its dump was given. */
+  to?: DumpSnapshot;
+  drop?: DropAt;
+  /** Nothing shows that the two nodes' dumps are of the same moment. */
+  isUntimed: boolean;
+  connections: Connection[];
+}
+
+export function serverOf(connection: Connection): string {
+  const { snapshot, row } = lastHop(connection);
+  return placeLabel(backendAt(snapshot.dump.table, row));
+}
+
+export const passes = ({ hops }: Connection, node: DumpSnapshot | undefined): boolean =>
+  hops.some(({ snapshot }) => snapshot === node);

@@ -1,0 +1,55 @@
+// Finds a connection's two sockets, on whichever hosts they were listed.
+import type { Socket, SocketEnd } from '../context/sockets/sockets';
+import type { Snapshot } from '../investigation/investigation';
+import type { Side } from '../table/table';
+import { addressOf } from '../table/values';
+import type { Sighting } from './sighting';
+import type { Subject } from './subject';
+
+/** A socket, and the snapshot that lists it. */
+export interface ListedSocket {
+  socket: Socket;
+  snapshot: Snapshot;
+}
+
+/** Of each host, the latest snapshot that has sockets. A node's older ones are of another moment. */
+export function socketSnapshots({ investigation }: Subject): Snapshot[] {
+  return investigation.nodes.flatMap(({ snapshots }) => {
+    const lastDump = snapshots.findLastIndex(({ dump }) => dump);
+    return snapshots.slice(Math.max(lastDump, 0)).findLast(({ context }) => context.sockets) ?? [];
+  });
+}
+
+/** The socket that sends the packets of this tuple. */
+function senderOf(
+  { snapshot, row }: Sighting,
+  side: Side,
+  subject: Subject,
+): ListedSocket | undefined {
+  const { table } = snapshot.dump;
+  const { src, dst, sport, dport } = table[side];
+  const local: SocketEnd = { address: addressOf(src[row], table.texts), port: sport[row] };
+  const peer: SocketEnd = { address: addressOf(dst[row], table.texts), port: dport[row] };
+  const isLoopback = local.address === '::1' || local.address?.startsWith('127.');
+  for (const host of subject.shared(socketSnapshots)) {
+    if (isLoopback && host.node !== snapshot.node) continue;
+    const socket = host.context.sockets?.find(table.protocol[row], local, peer);
+    if (socket) return { socket, snapshot: host };
+  }
+  return undefined;
+}
+
+/** Takes a connection's path. */
+export function clientSocket(
+  hops: readonly Sighting[],
+  subject: Subject,
+): ListedSocket | undefined {
+  return senderOf(hops[0], 'original', subject);
+}
+
+export function serverSocket(
+  hops: readonly Sighting[],
+  subject: Subject,
+): ListedSocket | undefined {
+  return senderOf(hops[hops.length - 1], 'reply', subject);
+}

@@ -1,0 +1,179 @@
+import { addTo } from '../../../base/lists';
+import { hostPart, joined, say, type Part, type Sentence } from '../../../base/sentence';
+import { counted, plural } from '../../../base/words';
+import { clockOf } from '../../../connections/clock';
+import { historyOf } from '../../../connections/counter-history';
+import { addressWords } from '../../../connections/end-words';
+import { backendAt } from '../../../connections/ends';
+import { entriesOf } from '../../../connections/sighting';
+import { socketSnapshots } from '../../../connections/sockets';
+import type { SnapshotSubject, Subject } from '../../../connections/subject';
+import type { Node } from '../../../investigation/investigation';
+import { rowsWhere } from '../../../table/groups';
+import { SYN_SENT, TCP } from '../../../table/protocols';
+import { addressOf } from '../../../table/values';
+import { NEEDS, needsDump } from '../../engine/needs';
+import type { Check, Observation } from '../../finding';
+import { bypassOf, type Bypass } from './bypassed-replies';
+import { unseenRequests } from './bypassed-requests';
+import { bypassByCounter, invalidDrop } from './invalid-packets';
+
+const CODE = 'asymmetric-route';
+
+/** One handshake can complete between the dump and the list of sockets, by a retransmitted SYN. */
+const FEWEST_CONNECTIONS = 2;
+
+const NEXT = joined('check-routes', [
+  'Run ip route get CLIENT on the server, and ip route get SERVER on the client. ',
+  'Make both directions pass the node, or SNAT there; or leave this traffic untracked, and accept it.',
+]);
+
+/** What is known of a node's unanswered handshakes with one server. */
+interface Case extends Bypass {
+  rows: number[];
+  /** It rests on a counter, and on no socket. */
+  isLikely?: boolean;
+}
+
+function nodeWords(node: Node, { investigation }: Subject): Part {
+  return investigation.nodes.length > 1 ? hostPart(node.name) : 'this node';
+}
+
+/** By server. A node sees every answer to its own handshakes, whichever way it comes. */
+function forwardedHandshakes({ table, snapshot }: SnapshotSubject): Map<string, number[]> {
+  const { network } = snapshot.context;
+  const byServer = new Map<string, number[]>();
+  const isOpening = (row: number): boolean =>
+    table.protocol[row] === TCP && table.state[row] === SYN_SENT;
+  for (const row of rowsWhere(table.size, isOpening)) {
+    const server = backendAt(table, row).address;
+    const client = addressOf(table.original.src[row], table.texts);
+    if (!network?.isLocal(client) && !network?.isLocal(server)) addTo(byServer, server, row);
+  }
+  return byServer;
+}
+
+const isOverdue = ({ snapshot }: SnapshotSubject, row: number): boolean =>
+  (clockOf(snapshot).waitOf(row)?.seconds ?? 0) > 0;
+
+function caseOf(rows: number[], own: SnapshotSubject, subject: Subject): Case | undefined {
+  const hasWitnesses = subject.investigation.nodes.length > 1 || own.snapshot.context.sockets;
+  const judged = rows.map((row) => ({
+    row,
+    bypass: hasWitnesses ? bypassOf({ snapshot: own.snapshot, row }, subject) : undefined,
+  }));
+  if (judged.every(({ bypass }) => bypass === undefined)) {
+    const overdue = rows.filter((row) => isOverdue(own, row));
+    const likely = overdue.length >= FEWEST_CONNECTIONS && bypassByCounter(overdue, own);
+    return likely ? { ...likely, rows, isLikely: true } : undefined;
+  }
+
+  const shown = judged.flatMap(({ row, bypass }) =>
+    typeof bypass === 'object' ? { row, ...bypass } : [],
+  );
+  const denied = judged.filter(({ bypass }) => bypass === 'denied');
+  const sure = shown.filter(({ row, fails }) => fails || isOverdue(own, row));
+  const areAllInFlight = !sure.some(({ row }) => isOverdue(own, row));
+  if (areAllInFlight || denied.length > shown.length) return undefined;
+  const drop = invalidDrop(own, sure[0].row);
+  const failing = drop ? sure : sure.filter(({ fails }) => fails);
+  const isUndisputed = failing.length === sure.length && denied.length === 0;
+  const fails = failing.length >= FEWEST_CONNECTIONS || isUndisputed;
+  // A client that has given up has no socket any more. Its entry is of the same fault.
+  const all = judged.filter(({ bypass }) => bypass !== 'denied').map(({ row }) => row);
+  const { evidence } = failing.at(0) ?? sure[0];
+  return { rows: all, evidence: drop ? [...evidence, drop] : evidence, fails };
+}
+
+/** Connections that were open when the route changed fail too: their ACKs no longer pass. */
+function stalledByServer({ table, snapshot }: SnapshotSubject): Map<string, number[]> {
+  const clock = clockOf(snapshot);
+  const byServer = new Map<string, number[]>();
+  const isStalled = (row: number): boolean => clock.waitOf(row)?.awaits === 'acknowledgement';
+  for (const row of rowsWhere(table.size, isStalled))
+    addTo(byServer, backendAt(table, row).address, row);
+  return byServer;
+}
+
+function effectWords({ fails, isLikely }: Case, count: number): string {
+  const connections = counted(count, 'connection');
+  const hang = `${connections} ${plural(count, 'hangs', 'hang')}`;
+  if (fails) return `${hang}, as it takes the client's next packets for invalid`;
+  if (isLikely) return `it has counted about as many invalid packets as ${connections} would send`;
+  const unharmed = `nothing shows that the ${connections} ${plural(count, 'fails', 'fail')}`;
+  return `${unharmed}, but a rule that drops invalid packets would stop them`;
+}
+
+function bypassedReplies(own: SnapshotSubject, subject: Subject): Observation[] {
+  const { snapshot } = own;
+  const node = nodeWords(own.node, subject);
+  return [...forwardedHandshakes(own)].flatMap(([server, rows]): Observation[] => {
+    const found = caseOf(rows, own, subject);
+    if (!found) return [];
+    const stalled = found.fails ? (own.shared(stalledByServer).get(server) ?? []) : [];
+    const hedged = found.fails ? 'probably go' : 'may go';
+    const verb = found.isLikely ? hedged : 'go';
+    const cause = say(CODE)`Replies from ${addressWords(snapshot, server)} ${verb} round ${node}`;
+    return [
+      {
+        severity: found.fails ? 'warning' : 'info',
+        cause: `replies ${server}`,
+        describe: ({ count }) =>
+          say(CODE)`${cause}, which sees only the requests: ${effectWords(found, count)}.`,
+        next: NEXT,
+        entries: [
+          { snapshot, rows: [...found.rows, ...stalled.filter((row) => isOverdue(own, row))] },
+        ],
+        evidence: found.evidence,
+        node: own.node.name,
+      },
+    ];
+  });
+}
+
+function bypassedRequests(node: Node, subject: Subject): Observation[] {
+  const found = unseenRequests(node, subject);
+  if (!found || found.sockets.length < FEWEST_CONNECTIONS) return [];
+  const server = addressWords(
+    node.snapshots[node.snapshots.length - 1],
+    found.sockets[0].local.address ?? '',
+  );
+  const cause = say(CODE)`Requests to ${server} go round ${nodeWords(node, subject)}`;
+  const effect = `${counted(found.sockets.length, 'handshake')} hang, as it takes those for invalid`;
+  const sentence: Sentence = say(CODE)`${cause}, which sees only the replies: ${effect}.`;
+  return [
+    {
+      severity: 'warning',
+      describe: () => sentence,
+      next: NEXT,
+      entries: entriesOf(found.elsewhere),
+      evidence: found.evidence,
+      node: node.name,
+    },
+  ];
+}
+
+/** A router's own sockets say nothing of what it forwards. */
+function hasEndpointSockets(subject: Subject): boolean {
+  const isConnected = ({ peer }: { peer: { port?: number } }): boolean => peer.port !== undefined;
+  return subject
+    .shared(socketSnapshots)
+    .some(({ context }) => context.sockets?.list.some(isConnected));
+}
+
+export const asymmetricRoute: Check = {
+  code: CODE,
+  title: 'A node that sees only one direction of a connection',
+  scope: 'investigation',
+  explains: ['lost-in-path'],
+  needs(subject) {
+    const hasCounter = subject.latest.some(({ node }) => historyOf(node, 'invalid'));
+    const canTell = hasEndpointSockets(subject) || subject.latest.length > 1 || hasCounter;
+    return needsDump(subject) ?? (canTell ? undefined : NEEDS.sockets);
+  },
+  wants: (subject) => (hasEndpointSockets(subject) ? undefined : NEEDS.sockets),
+  run: (subject) => [
+    ...subject.latest.flatMap((own) => bypassedReplies(own, subject)),
+    ...subject.investigation.nodes.flatMap((node) => bypassedRequests(node, subject)),
+  ],
+};

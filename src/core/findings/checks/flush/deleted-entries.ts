@@ -1,0 +1,105 @@
+// Entries that went with time left. The dumps alone take such connections for closed.
+import { joined } from '../../../base/sentence';
+import { counted } from '../../../base/words';
+import type { Comparison } from '../../../compare/comparison';
+import { isDated } from '../../../compare/evidence/placement';
+import { Sign } from '../../../compare/evidence/signs';
+import { VerdictCode } from '../../../compare/verdicts/verdicts';
+import { clockOf } from '../../../connections/clock';
+import { backendAt, dialledAt } from '../../../connections/ends';
+import { isStuck, refusesPickups } from '../../../connections/resumption';
+import type { SnapshotSubject } from '../../../connections/subject';
+import { NO_ENTRY, untrackedSockets } from '../../../connections/untracked-sockets';
+import { SLACK } from '../../../connections/waiting';
+import type { Context } from '../../../context/context';
+import { explainerOf } from '../../../explain/explainer';
+import { rowsWhere, type RowTest } from '../../../table/groups';
+import { scopeTest, type Scope } from '../../../table/scope';
+import { isEstablishedTcp, natOf, type Table } from '../../../table/table';
+import { whereWords } from '../../engine/tally-words';
+import type { Observation } from '../../finding';
+
+/** One end may hold a socket whose peer has reset it unheard. Several do not. */
+const FEWEST_SOCKETS = 3;
+const NEXT = joined('find-deleter', [
+  'Look for a program that ran conntrack -F or -D then; conntrack -E -e DESTROY -o userspace shows the next time. ',
+  'Connections that have lost their entry must reconnect.',
+]);
+
+function hasLeftService({ names }: Context, table: Table, row: number): boolean {
+  const { protocol, address, port } = dialledAt(table, row);
+  const match = typeof port === 'number' ? names.serviceAt(protocol, address, port) : undefined;
+  if (!match || !names.backendsOf(match.service.name)) return false;
+  return names.backendsAt(backendAt(table, row).address).length === 0;
+}
+
+/** Tests a row of the first dump: would the rules or the Service no longer give its NAT? */
+export function staleTest({ snapshots }: Comparison): RowTest {
+  const { dump } = snapshots.before;
+  const { context } = snapshots.after;
+  const underNewRules = explainerOf({ dump, context });
+  return (row) =>
+    underNewRules.mismatch(row) !== undefined || hasLeftService(context, dump.table, row);
+}
+
+function goneEarly({ pairing: { before }, evidence: { signs }, verdicts }: Comparison): number[] {
+  return rowsWhere(
+    before.size,
+    (row) =>
+      verdicts[row] === VerdictCode.GONE &&
+      !(signs[row] & (Sign.EXPIRABLE | Sign.UNLISTED | Sign.MOVED)) &&
+      isEstablishedTcp(before, row),
+  );
+}
+
+/** The connections with no NAT, in the scope of a flush, that the node did not pick up again. */
+export function cutOffIn(scope: Scope, comparison: Comparison, subject: SnapshotSubject): number[] {
+  const { before, texts } = comparison.pairing;
+  const covers = scopeTest(scope, before, texts);
+  const gone = goneEarly(comparison).filter((row) => !natOf(before, row) && covers(row));
+  if (refusesPickups(comparison.snapshots.after.context)) return gone;
+  const open = untrackedSockets(subject).of(before, gone);
+  return open.filter(({ socket }) => isStuck(socket)).map(({ row }) => row);
+}
+
+/** One packet can cut an entry's timeout to a lower limit, or to the cap for unacknowledged data. */
+function couldNotRunOut({ pairing, evidence, snapshots }: Comparison): RowTest {
+  const { established, unacknowledged } = clockOf(snapshots.after).limits;
+  const passed = (evidence.timing.interval ?? Infinity) + SLACK;
+  return (row) => passed < Math.min(pairing.before.timeout[row], established[0], unacknowledged);
+}
+
+/** A flush of idle connections leaves no other sign until they speak again. */
+export function deletedUnderSockets(
+  comparison: Comparison,
+  subject: SnapshotSubject,
+): Observation[] {
+  const { pairing, evidence, snapshots } = comparison;
+  const { before: from, after: to } = evidence.timing;
+  const isLastStep = snapshots.after === subject.snapshot;
+  if (!isLastStep || !isDated(from) || !isDated(to) || evidence.doubts.length > 0) return [];
+  const isStrict = refusesPickups(snapshots.after.context);
+  const open = untrackedSockets(subject)
+    .of(pairing.before, goneEarly(comparison).filter(couldNotRunOut(comparison)))
+    .filter(({ snapshot }) => snapshot.time && snapshot.time.ms > from.ms)
+    .filter(({ row, socket }) => isStrict || natOf(pairing.before, row) || isStuck(socket));
+  const rows = open.map(({ row }) => row);
+  if (rows.length < FEWEST_SOCKETS || rows.every(staleTest(comparison))) return [];
+  return [
+    {
+      severity: 'warning',
+      describe: ({ count, ...where }) =>
+        joined('flush', [
+          `The entries of ${counted(count, 'open connection')} were probably flushed`,
+          whereWords(where),
+          ': they went with time left, and their sockets are still open.',
+        ]),
+      next: NEXT,
+      entries: [{ snapshot: snapshots.before, rows }],
+      evidence: [{ ...open[0].socket.location, why: NO_ENTRY }],
+      node: snapshots.after.node,
+      from,
+      to,
+    },
+  ];
+}

@@ -1,0 +1,181 @@
+import { addTo } from '../../../base/lists';
+import { filePart, joined, say, type Sentence } from '../../../base/sentence';
+import { counted, plural } from '../../../base/words';
+import { causesOf, isSweeping } from '../../../compare/causes';
+import { flushesOf, type Comparison } from '../../../compare/comparison';
+import { spoilsAll } from '../../../compare/evidence/doubts';
+import { spanOf } from '../../../compare/flush-span';
+import { isHint } from '../../../compare/links/status';
+import { hasCause, isUntimed, toneOf } from '../../../compare/outcome';
+import { Match } from '../../../compare/pairing/matches';
+import { seriesAt } from '../../../compare/series';
+import type { JudgedFlush } from '../../../compare/verdicts/judged-flushes';
+import { isFlagged, VerdictCode } from '../../../compare/verdicts/verdicts';
+import { describeDamage } from '../../../compare/words/damage';
+import { claim, grounds, when } from '../../../compare/words/flush';
+import { traceFlush } from '../../../compare/words/next-step';
+import { describeReason } from '../../../compare/words/reasons';
+import type { Evidence } from '../../../connections/sighting';
+import type { SnapshotSubject } from '../../../connections/subject';
+import { rowsWhere } from '../../../table/groups';
+import { TCP } from '../../../table/protocols';
+import { isWhole, scopeTest } from '../../../table/scope';
+import { isPickup } from '../../../table/table';
+import { NEEDS, needsSecondDump } from '../../engine/needs';
+import { onNodes } from '../../engine/tally-words';
+import type { Check, Observation } from '../../finding';
+import { cutOffIn, deletedUnderSockets, staleTest } from './deleted-entries';
+
+const CODE = 'flush';
+const MOST_LINES = 3;
+const PROOF = say('flush-line')`The flush`;
+
+/** One flush, with the flagged rows of the first dump for which it is the best explanation. */
+interface Hit {
+  comparison: Comparison;
+  /** The flushes of its scope between the two dumps, best first. */
+  flushes: JudgedFlush[];
+  rows: number[];
+}
+
+function hitsOf(comparison: Comparison): Hit[] {
+  const { verdicts, pairing } = comparison;
+  const causes = causesOf(comparison).filter(([flush]) => !isHint(flush));
+  const ranks = new Map(causes.flatMap((same, rank) => same.map(({ index }) => [index, rank])));
+  const rowsByRank = new Map<number, number[]>();
+  for (const row of rowsWhere(pairing.before.size, (each) => isFlagged(verdicts[each]))) {
+    const own = flushesOf(comparison, row).flatMap((index) => ranks.get(index) ?? []);
+    if (own.length > 0) addTo(rowsByRank, Math.min(...own), row);
+  }
+  return causes.map((flushes, rank) => ({ comparison, flushes, rows: rowsByRank.get(rank) ?? [] }));
+}
+
+/** With no NAT a connection outlives a flush, unless the node does not let it be picked up. */
+function withThoseCutOff(hit: Hit, subject: SnapshotSubject): Hit {
+  const { comparison, flushes, rows } = hit;
+  const [{ scope }] = flushes;
+  return scope.partial ? hit : { ...hit, rows: [...rows, ...cutOffIn(scope, comparison, subject)] };
+}
+
+/** To delete entries that the rules or the Service would no longer give is the cure. */
+function isCure({ comparison, flushes: [{ scope }], rows }: Hit): boolean {
+  return !isWhole(scope) && rows.every(staleTest(comparison));
+}
+
+/** UDP outlives a flush. And when a host goes, its entries are deleted with its connections. */
+function didHarm({ comparison: { verdicts, pairing }, flushes: [{ scope }], rows }: Hit): boolean {
+  const tcp = rows.filter((row) => pairing.before.protocol[row] === TCP);
+  const isOfOneHost = (scope.address ?? scope.src ?? scope.replySrc) !== undefined;
+  const isSeenHarmed = (row: number): boolean =>
+    verdicts[row] === VerdictCode.BROKEN || verdicts[row] === VerdictCode.CHANGED;
+  return isOfOneHost ? tcp.some(isSeenHarmed) : tcp.length > 0;
+}
+
+/** Connections that were opened after the first dump have no verdict, but broke all the same. */
+function laterPickups({ comparison: { pairing }, flushes: [{ scope }] }: Hit): number[] {
+  if (scope.partial) return [];
+  const { after, afterMatch, texts } = pairing;
+  const covers = scopeTest(scope, after, texts);
+  return rowsWhere(
+    after.size,
+    (row) => afterMatch[row] === Match.NONE && isPickup(after, row) && covers(row),
+  );
+}
+
+function damageOf({ comparison: { verdicts }, rows }: Hit, later: number): string {
+  if (rows.length === 0) return 'No connection of the first dump is seen to be harmed.';
+  const count = (verdict: number): number => rows.filter((row) => verdicts[row] === verdict).length;
+  const damage = describeDamage({
+    broken: count(VerdictCode.BROKEN),
+    changed: count(VerdictCode.CHANGED),
+    'at-risk': count(VerdictCode.AT_RISK) + count(VerdictCode.GONE),
+  });
+  if (later === 0) return `${damage}.`;
+  const newer = `${counted(later, 'newer connection')} ${plural(later, 'was', 'were')}`;
+  return `${damage}. ${newer} picked up mid-stream and not answered.`;
+}
+
+function timeWords({ comparison: { before, after, series }, flushes: [flush] }: Hit): Sentence {
+  const isPlaced = flush.time !== undefined || flush.onset !== undefined;
+  if (isPlaced || series.snapshots.length === 2) return joined('when', [when(flush)]);
+  return say('when')` between ${filePart(before.label)} and ${filePart(after.label)}`;
+}
+
+function evidenceOf({ comparison: { before, after }, flushes }: Hit): Evidence[] {
+  const logged = flushes.flatMap(({ evidence }) => evidence.slice(0, 1)).slice(0, MOST_LINES);
+  const reasons = joined('reasons', flushes[0].reasons.map(describeReason), ' ');
+  const dumps = [
+    { dump: before, why: say('dump-before')`The dump before the flush` },
+    { dump: after, why: reasons.parts.length > 0 ? reasons : say('dump-after')`The dump after it` },
+  ];
+  return [
+    ...logged.map(({ file, line }) => ({ file, line, why: PROOF })),
+    ...dumps.map(({ dump, why }) => ({ file: dump.file, line: dump.table.line[0] ?? 1, why })),
+  ];
+}
+
+function observe(hit: Hit): Observation {
+  const { comparison, flushes, rows } = hit;
+  const [flush] = flushes;
+  const { before, after } = comparison.snapshots;
+  const later = laterPickups(hit);
+  const { sentence, command } = traceFlush(comparison, flushes);
+  const nodes = comparison.series.investigation.nodes.length > 1 ? [after.node] : [];
+  const logged = comparison.links.catalog.flushes;
+  return {
+    severity: didHarm(hit) ? 'warning' : 'info',
+    describe: () =>
+      joined(CODE, [
+        claim(flush),
+        onNodes({ nodes }),
+        timeWords(hit),
+        say('grounds')` ${grounds(flush)}. `,
+        damageOf(hit, later.length),
+      ]),
+    next: command ? joined(sentence.code, [sentence, command], ' ') : sentence,
+    entries: [
+      { snapshot: before, rows },
+      { snapshot: after, rows: later },
+    ],
+    evidence: evidenceOf(hit),
+    node: after.node,
+    flushes: flushes.flatMap(({ index }) => logged[index] ?? []),
+    ...spanOf(comparison, flush),
+  };
+}
+
+function observeStep(comparison: Comparison, subject: SnapshotSubject): Observation[] {
+  if (!hasCause(comparison) || comparison.evidence.doubts.some(spoilsAll)) return [];
+  const isWorthSaying = (hit: Hit): boolean =>
+    hit.rows.length > 0 ? !isCure(hit) : isSweeping(comparison, hit.flushes[0]);
+  return hitsOf(comparison)
+    .map((hit) => withThoseCutOff(hit, subject))
+    .filter(isWorthSaying)
+    .map(observe);
+}
+
+function run(subject: SnapshotSubject): Observation[] {
+  const series = seriesAt(subject);
+  const placed = series.neighbours.flatMap((step) =>
+    hasCause(step) ? observeStep(step, subject) : deletedUnderSockets(step, subject),
+  );
+  if (placed.some(({ severity }) => severity === 'warning') || !series.overall) return placed;
+  const overall = observeStep(series.overall, subject);
+  return overall.some(({ severity }) => severity === 'warning') ? overall : placed;
+}
+
+/** Dumps that are reversed, far apart or incomplete show no flush, and that says nothing. */
+function wantsBetterDumps(subject: SnapshotSubject): Sentence | undefined {
+  const { neighbours } = seriesAt(subject);
+  if (neighbours.some((step) => toneOf(step) === 'doubt')) return NEEDS.closeDumps;
+  return neighbours.some(isUntimed) ? NEEDS.times : undefined;
+}
+
+export const flush: Check = {
+  code: CODE,
+  title: 'A flush between two dumps',
+  scope: 'snapshot',
+  needs: needsSecondDump,
+  wants: wantsBetterDumps,
+  run,
+};

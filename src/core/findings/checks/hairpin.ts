@@ -1,0 +1,213 @@
+import { joined, say } from '../../base/sentence';
+import { counted, plural } from '../../base/words';
+import { clockOf } from '../../connections/clock';
+import { placeWords } from '../../connections/end-words';
+import { backendAt, dialledAt, placeLabel } from '../../connections/ends';
+import type { Evidence } from '../../connections/sighting';
+import type { SnapshotSubject } from '../../connections/subject';
+import { addressNat, ruleEvidence } from '../../connections/translation';
+import { useOf } from '../../connections/use';
+import type { InterfaceAddress } from '../../context/network/model';
+import { familyOf, prefixTest } from '../../context/network/prefix';
+import { explainerOf } from '../../explain/explainer';
+import { spanOf } from '../../explain/facts/address';
+import { groupRows, rowsByGroup, type RowTest } from '../../table/groups';
+import { DNAT } from '../../table/table';
+import { addressOf, differ } from '../../table/values';
+import { NEEDS } from '../engine/needs';
+import { whereWords } from '../engine/tally-words';
+import type { Check, Observation } from '../finding';
+
+const CODE = 'hairpin';
+
+const ADD_RULE = joined('add-hairpin-rule', [
+  "Masquerade the connections from the server's own subnet to the server, so that its replies come back through this node. ",
+  "Or let those clients dial the server's own address.",
+]);
+const DELETE = say(
+  'delete-hairpin',
+)`The rules now give such connections SNAT. Delete these entries, which are older.`;
+
+const IN_SUBNET =
+  " in the client's own subnet with no SNAT. The server answers the client directly, and the client does not accept that.";
+const PROBABLY_IN_SUBNET =
+  " with no SNAT. That is probably the client's own subnet. If so, the server answers the client directly, and the client does not accept that.";
+const TO_ITSELF =
+  ', the client itself, with no SNAT. A host drops a packet that comes in with its own address as the source.';
+
+/** With no addresses given, a subnet is taken to be of the usual size. */
+const USUAL_LENGTH = { 4: 24, 6: 64 };
+
+/** The way on which a backend reaches its clients without this node. */
+interface Shortcut {
+  /** The same for all backends that one masquerade rule would mend. */
+  cause: string;
+  /** It ends the sentence, after the backend. */
+  ending: string;
+  /** The node's own address in the shared subnet. Undefined if the subnet is a guess. */
+  own?: InterfaceAddress;
+}
+
+interface Subnet extends Shortcut {
+  contains: (address: string) => boolean;
+}
+
+function subnetOf({ snapshot }: SnapshotSubject, backend: string): Subnet | undefined {
+  const { network } = snapshot.context;
+  if (network?.isLocal(backend)) return undefined;
+  const own = network?.subnetOf(backend);
+  const isKnown = network?.isLocal(backend) !== undefined;
+  if (!own && isKnown) return undefined;
+  const prefix = own?.subnet ?? `${backend}/${USUAL_LENGTH[familyOf(backend)]}`;
+  const isInside = prefixTest(prefix);
+  return {
+    cause: `subnet ${spanOf(prefix).least}`,
+    own,
+    ending: own ? IN_SUBNET : PROBABLY_IN_SUBNET,
+    contains: (address) => isInside(address) && !network?.isLocal(address),
+  };
+}
+
+function observe(
+  subject: SnapshotSubject,
+  rows: number[],
+  shortcut: Shortcut,
+  isWarning: boolean,
+  working?: number,
+): Observation {
+  const { snapshot, table } = subject;
+  const explainer = explainerOf(snapshot);
+  const backend = backendAt(table, rows[0]);
+  const severity = isWarning ? 'warning' : 'info';
+  const isMendedByRules = explainer.mismatch(rows[0]) === 'snat';
+  const subnetLine: Evidence[] = shortcut.own
+    ? [{ ...shortcut.own.location, why: say('shared-subnet')`The subnet that they share` }]
+    : [];
+  return {
+    severity,
+    cause: `${severity} ${shortcut.cause}`,
+    place: placeLabel(backend),
+    describe: (tally) =>
+      joined(CODE, [
+        isWarning ? 'Hairpin NAT is missing' : 'Hairpin NAT may be missing',
+        whereWords(tally),
+        `: ${counted(tally.count, 'connection')} to `,
+        placeWords(snapshot, dialledAt(table, rows[0])),
+        ` ${plural(tally.count, 'is', 'are')} sent to `,
+        placeWords(snapshot, backend),
+        shortcut.ending,
+      ]),
+    next: isMendedByRules ? DELETE : ADD_RULE,
+    entries: [{ snapshot, rows }],
+    evidence: [...ruleEvidence(explainer.check(rows[0])?.likely ?? [], 'dnat'), ...subnetLine],
+    related:
+      working === undefined
+        ? []
+        : [
+            {
+              snapshot,
+              row: working,
+              why: say('answered-client')`A client that the same server answers`,
+            },
+          ],
+    curedByDeleting: isMendedByRules,
+  };
+}
+
+const isBare = ({ table }: SnapshotSubject, row: number): boolean =>
+  addressNat(table, row) === DNAT && differ(table.original.dst[row], table.reply.src[row]);
+
+/** That is `stale-backend`. A DNAT that the rules may still give is not. */
+function hasOldBackend({ snapshot }: SnapshotSubject, row: number): boolean {
+  const explainer = explainerOf(snapshot);
+  return explainer.mismatch(row) === 'dnat' && explainer.check(row)?.match === undefined;
+}
+
+const isOwnBackend = ({ table }: SnapshotSubject, row: number): boolean =>
+  table.original.src[row] === table.reply.src[row];
+
+const isNeighbour = ({ table }: SnapshotSubject, row: number, subnet: Subnet): boolean =>
+  subnet.contains(addressOf(table.original.src[row], table.texts));
+
+/** By backend, the subnets in which DNAT with no SNAT serves a neighbour, among some entries. */
+function sharedSubnets(subject: SnapshotSubject, test: RowTest): Map<number, Subnet> {
+  const { size, reply, texts } = subject.table;
+  const backends = groupRows(size, [reply.src], (row) => test(row) && isBare(subject, row));
+  const subnets = new Map<number, Subnet>();
+  for (const rows of rowsByGroup(backends).values()) {
+    const subnet = subnetOf(subject, addressOf(reply.src[rows[0]], texts));
+    if (subnet && rows.some((row) => isNeighbour(subject, row, subnet)))
+      subnets.set(reply.src[rows[0]], subnet);
+  }
+  return subnets;
+}
+
+/** The rows are all that go to one server. */
+function checkServer(subject: SnapshotSubject, rows: number[], subnet: Subnet): Observation[] {
+  const { snapshot } = subject;
+  const clock = clockOf(snapshot);
+  const isHairpin = (row: number): boolean =>
+    isBare(subject, row) &&
+    clock.isUnreplied(row) &&
+    isNeighbour(subject, row, subnet) &&
+    !hasOldBackend(subject, row);
+  const others = rows.filter((row) => !isHairpin(row));
+  const { stuck, sending } = useOf(snapshot, rows.filter(isHairpin));
+  // A server that answers nobody is dead, or takes UDP that goes one way.
+  if (useOf(snapshot, others).stuck.length > 0 || stuck.length + sending.length === 0) return [];
+  const working = others.find((row) => !clock.isUnreplied(row) && clock.waitOf(row) === undefined);
+  const expectsAnswer = stuck.length > 0 || sending.some((row) => clock.waitOf(row)?.seconds);
+  if (working === undefined && !expectsAnswer) return [];
+  const isWarning = working !== undefined || subnet.own !== undefined;
+  return [observe(subject, [...stuck, ...sending], subnet, isWarning, working)];
+}
+
+/** A pod that dials its own Service needs SNAT, whatever the subnets and bridges are. */
+function checkOwnBackends(subject: SnapshotSubject): Observation[] {
+  const { snapshot, table } = subject;
+  const { size, protocol, reply, texts } = table;
+  const clock = clockOf(snapshot);
+  const isHairpin = (row: number): boolean =>
+    isOwnBackend(subject, row) &&
+    isBare(subject, row) &&
+    clock.isUnreplied(row) &&
+    !hasOldBackend(subject, row);
+  const servers = groupRows(size, [protocol, reply.src, reply.sport], isHairpin);
+  return [...rowsByGroup(servers).values()].flatMap((rows) => {
+    // The node reaches itself by loopback, which takes such packets.
+    const isNode = snapshot.context.network?.isLocal(addressOf(reply.src[rows[0]], texts));
+    if (isNode) return [];
+    const { stuck, sending } = useOf(snapshot, rows);
+    if (stuck.length + sending.length === 0) return [];
+    const itself = { cause: 'itself', ending: TO_ITSELF };
+    return observe(subject, [...stuck, ...sending], itself, isNode === false);
+  });
+}
+
+function checkSubnets(subject: SnapshotSubject): Observation[] {
+  const { size, zone, protocol, reply } = subject.table;
+  const clock = clockOf(subject.snapshot);
+  const subnets = sharedSubnets(subject, (row) => clock.isUnreplied(row));
+  if (subnets.size === 0) return [];
+  // On a bridge that passes its frames to netfilter, the replies do come through the node.
+  const answered = sharedSubnets(subject, (row) => !clock.isUnreplied(row));
+  const seesReplies = new Set([...answered.values()].map(({ cause }) => cause));
+  const servers = groupRows(
+    size,
+    [zone, protocol, reply.src, reply.sport],
+    (row) => subnets.has(reply.src[row]) && !isOwnBackend(subject, row),
+  );
+  return [...rowsByGroup(servers).values()].flatMap((rows) => {
+    const subnet = subnets.get(reply.src[rows[0]]);
+    return subnet && !seesReplies.has(subnet.cause) ? checkServer(subject, rows, subnet) : [];
+  });
+}
+
+export const hairpin: Check = {
+  code: CODE,
+  title: "DNAT back into the client's subnet with no SNAT",
+  scope: 'snapshot',
+  explains: ['nat-missing', 'lost-in-path', 'asymmetric-route'],
+  wants: ({ snapshot }) => (snapshot.context.network?.addresses.length ? undefined : NEEDS.network),
+  run: (subject) => [...checkSubnets(subject), ...checkOwnBackends(subject)],
+};

@@ -1,0 +1,135 @@
+// Follows one client's entries to one service through a node's dumps.
+import { addTo } from '../../../base/lists';
+import type { SnapshotSubject } from '../../../connections/subject';
+import type { DumpSnapshot } from '../../../investigation/investigation';
+import { groupRows, rowsByGroup, rowsWhere } from '../../../table/groups';
+import { ESTABLISHED, hasPorts, STATES, TCP } from '../../../table/protocols';
+import { keyOf, NONE, RowIndex, type Key } from '../../../table/row-index';
+import { Flag, isLive, recode, type Table } from '../../../table/table';
+import { Texts } from '../../../table/values';
+
+export const FEWEST_DUMPS = 3;
+/** Of a long series, this many are spread over its length. Each costs a pass over its table. */
+const MOST_DUMPS = 5;
+/** "Hardly any leave": this share of each dump's entries is still there in the last. */
+const LEAST_STAYING = 0.9;
+
+const HALF_CLOSED = [STATES.indexOf('CLOSE_WAIT'), STATES.indexOf('FIN_WAIT')];
+
+/** Entries that have grown in number from each dump to the next. */
+export interface Pile {
+  /** In the latest dump. */
+  rows: number[];
+  /** The dumps over which it grew, and its size in each. */
+  steps: { snapshot: DumpSnapshot; count: number }[];
+  /** Of the entries of the dump before the latest, the share that has had a packet since. */
+  shareInUse: number;
+}
+
+export const isHalfClosed = ({ state, protocol }: Table, row: number): boolean =>
+  protocol[row] === TCP && HALF_CLOSED.includes(state[row]);
+
+/** Closed connections and unanswered handshakes leave by themselves within two minutes. */
+function holdsSocket(table: Table, row: number): boolean {
+  if (table.protocol[row] !== TCP) return hasPorts(table.protocol[row]) && isLive(table, row);
+  if (table.flags[row] & Flag.UNREPLIED) return false;
+  return table.state[row] === ESTABLISHED || isHalfClosed(table, row);
+}
+
+function clientAndServiceKey(table: Table): Key {
+  return keyOf(table, { ...table.original, sport: new Int32Array(table.size) });
+}
+
+/** A dump that lost its start or its end says nothing of how many entries there were. */
+export function comparableDumps({ earlier }: SnapshotSubject): DumpSnapshot[] {
+  const whole = earlier.filter(
+    ({ dump }) => !dump.notSnapshot && (dump.partial?.kind ?? 'filtered') === 'filtered',
+  );
+  const taken = Math.min(whole.length, MOST_DUMPS - 1);
+  return Array.from(
+    { length: taken },
+    (_, step) => whole[Math.floor((step * whole.length) / taken)],
+  );
+}
+
+/** An earlier dump, in the codes of the latest. */
+class EarlierDump {
+  private readonly table: Table;
+  /** By the first row of a group in the latest dump, that group's rows in this one. */
+  private readonly groups = new Map<number, number[]>();
+
+  constructor(snapshot: DumpSnapshot, latest: Table, firstRows: RowIndex) {
+    const table = recode(snapshot.dump.table, new Texts(latest.texts));
+    const open = Int32Array.from(rowsWhere(table.size, (row) => holdsSocket(table, row)));
+    const firsts = firstRows.findAll(clientAndServiceKey(table), open);
+    for (const [at, first] of firsts.entries())
+      if (first !== NONE) addTo(this.groups, first, open[at]);
+    this.table = table;
+  }
+
+  /** By source port, which is all that the entries of a group differ in. */
+  timeoutsOf(firstRow: number): Map<number, number> {
+    const { original, timeout } = this.table;
+    return new Map(this.groups.get(firstRow)?.map((row) => [original.sport[row], timeout[row]]));
+  }
+
+  countOf(firstRow: number): number {
+    return this.groups.get(firstRow)?.length ?? 0;
+  }
+}
+
+function shareOf<Item>(items: readonly Item[], test: (item: Item) => boolean): number {
+  return items.length === 0 ? 1 : items.filter(test).length / items.length;
+}
+
+/** With no packet, a timeout falls by the time that has passed. Without that time: it falls at all. */
+function wasRenewed(before: number, now: number, seconds: number | undefined): boolean {
+  if (now < 0) return false;
+  return seconds === undefined ? now >= before : before - now < seconds / 2;
+}
+
+export function pilesIn(subject: SnapshotSubject, fewestEntries: number): Pile[] {
+  const { table, snapshot } = subject;
+  const { src, dst, dport, sport } = table.original;
+  const groups = groupRows(table.size, [src, dst, dport, table.protocol, table.zone], (row) =>
+    holdsSocket(table, row),
+  );
+  const large = [
+    ...rowsByGroup(groups, (row) => groups.sizes[groups.of[row]] >= fewestEntries).values(),
+  ];
+  const firstRows = new RowIndex(clientAndServiceKey(table), large.length);
+  for (const [first] of large) firstRows.add(first);
+
+  let piles = large.map((rows): Pile => ({
+    rows,
+    steps: [{ snapshot, count: rows.length }],
+    shareInUse: 0,
+  }));
+  const ended: Pile[] = [];
+  for (const before of comparableDumps(subject).reverse()) {
+    if (piles.length === 0) break;
+    const earlier = new EarlierDump(before, table, firstRows);
+    const seconds = before.time && snapshot.time && (snapshot.time.ms - before.time.ms) / 1000;
+    const grewFrom = ({ rows, steps, shareInUse }: Pile): Pile | undefined => {
+      const count = earlier.countOf(rows[0]);
+      if (count >= steps[0].count) return undefined;
+      const then = [...earlier.timeoutsOf(rows[0])];
+      const now = new Map(rows.map((row) => [sport[row], table.timeout[row]]));
+      if (shareOf(then, ([port]) => now.has(port)) < LEAST_STAYING) return undefined;
+      const inUse = shareOf(then, ([port, timeout]) =>
+        wasRenewed(timeout, now.get(port) ?? 0, seconds),
+      );
+      return {
+        rows,
+        steps: [{ snapshot: before, count }, ...steps],
+        shareInUse: steps.length === 1 ? inUse : shareInUse,
+      };
+    };
+    piles = piles.flatMap((pile) => {
+      const longer = grewFrom(pile);
+      if (!longer) ended.push(pile);
+      return longer ?? [];
+    });
+  }
+  return [...ended, ...piles].filter(({ steps }) => steps.length >= FEWEST_DUMPS);
+}

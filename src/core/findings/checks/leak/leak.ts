@@ -1,0 +1,161 @@
+import { namePart, say, type Part, type Sentence } from '../../../base/sentence';
+import { digits } from '../../../base/words';
+import { clockOf } from '../../../connections/clock';
+import { addressWords, placeWords } from '../../../connections/end-words';
+import { dialledAt, placeLabel } from '../../../connections/ends';
+import type { Evidence, Sighting } from '../../../connections/sighting';
+import { clientSocket, serverSocket } from '../../../connections/sockets';
+import type { SnapshotSubject, Subject } from '../../../connections/subject';
+import type { Socket } from '../../../context/sockets/sockets';
+import { TCP } from '../../../table/protocols';
+import { addressOf } from '../../../table/values';
+import { NEEDS } from '../../engine/needs';
+import { onNodes } from '../../engine/tally-words';
+import type { Check, Observation } from '../../finding';
+import { comparableDumps, FEWEST_DUMPS, isHalfClosed, pilesIn, type Pile } from './growth';
+
+const CODE = 'leak';
+
+/** A browser or a small pool opens this many without any fault. Half-closed ones need no such room. */
+const SMALLEST_GAIN = { open: 10, halfClosed: 4 };
+/** A pool that is filling up slows down. A leak's last step is at least this share of its mean. */
+const LEAST_LAST_STEP = 0.25;
+/** Idle UDP entries with less time than this leave by themselves, whether or not a socket leaked. */
+const SHORT_UDP_TIMEOUT = 180;
+/** Enough entries to tell what a pile's sockets are like. */
+const SAMPLE = 20;
+
+/** `filling`: its connections are in use, as those of a pool under rising load are. */
+type Nature = 'half-closed' | 'idle' | 'sending' | 'filling';
+
+const FATES: Record<Nature, string> = {
+  'half-closed': 'One end has closed them, and the other never does.',
+  idle: 'They stay open and unused.',
+  sending: 'The old ones keep sending.',
+  filling: 'They are in use, so it may be a pool that is still filling.',
+};
+
+const FIND_PROGRAM =
+  'Find the program with ss -tunp on the client, or on the server if it has the CLOSE-WAIT sockets.';
+const REMEDY =
+  'It must close or reuse its connections, or it will run out of ports or file descriptors.';
+
+const isMostly = (rows: readonly number[], test: (row: number) => boolean): boolean =>
+  rows.filter(test).length * 2 > rows.length;
+
+/** The sockets that keep the pile: the end that has not closed, else the client's. */
+function holdingSockets(
+  pile: Pile,
+  own: SnapshotSubject,
+  subject: Subject,
+): { socket: Socket; isServer: boolean }[] {
+  return pile.rows.slice(0, SAMPLE).flatMap((row) => {
+    const hops = subject.paths.of({ snapshot: own.snapshot, row });
+    const server = serverSocket(hops, subject)?.socket;
+    if (server?.state === 'CLOSE_WAIT') return { socket: server, isServer: true };
+    const client = clientSocket(hops, subject)?.socket;
+    return client ? { socket: client, isServer: false } : [];
+  });
+}
+
+function natureOf(
+  pile: Pile,
+  { table, snapshot }: SnapshotSubject,
+  hasSockets: boolean,
+): Nature | undefined {
+  const { rows, shareInUse } = pile;
+  const clock = clockOf(snapshot);
+  if (isMostly(rows, (row) => isHalfClosed(table, row))) return 'half-closed';
+  // Connections that wait for a dead server pile up too, and that is the fault.
+  if (isMostly(rows, (row) => clock.waitOf(row) !== undefined)) return undefined;
+  const isInUse = shareInUse > 1 / 2;
+  if (table.protocol[rows[0]] === TCP) return isInUse ? 'filling' : 'idle';
+  if (clock.isDns(rows[0]) && !hasSockets) return undefined;
+  if (isInUse) return 'sending';
+  const lingers = isMostly(rows, (row) => table.timeout[row] > SHORT_UDP_TIMEOUT);
+  return hasSockets || lingers ? 'idle' : undefined;
+}
+
+function keepsGrowing({ steps }: Pile, nature: Nature): boolean {
+  const counts = steps.map(({ count }) => count);
+  const [last, previous] = counts.toReversed();
+  const gain = last - counts[0];
+  const smallest = nature === 'half-closed' ? SMALLEST_GAIN.halfClosed : SMALLEST_GAIN.open;
+  return gain >= smallest && last - previous >= (LEAST_LAST_STEP * gain) / (steps.length - 1);
+}
+
+function endsOf({ snapshot, row }: Sighting): { cause: string; client: Part[]; service: Part[] } {
+  const { table } = snapshot.dump;
+  const client = addressOf(table.original.src[row], table.texts);
+  const place = dialledAt(table, row);
+  return {
+    cause: `${client} ${placeLabel(place)}`,
+    client: addressWords(snapshot, client),
+    service: placeWords(snapshot, place),
+  };
+}
+
+function programWords({ name, pid }: NonNullable<Socket['process']>): Sentence {
+  return say('program')`the program ${namePart(name)} (pid ${pid})`;
+}
+
+function nextStep(holder: Socket | undefined): Sentence {
+  if (!holder?.process) return say('check-leak')`${FIND_PROGRAM} ${REMEDY}`;
+  return say('check-leak')`Look into ${programWords(holder.process)}. ${REMEDY}`;
+}
+
+function socketEvidence({ location, process, state }: Socket): Evidence {
+  const holder = process ? programWords(process) : 'a program';
+  return {
+    ...location,
+    why: say('socket')`${holder} holds this socket open, in ${state ?? 'use'}`,
+  };
+}
+
+function leakOf(pile: Pile, own: SnapshotSubject, subject: Subject): Observation[] {
+  const { snapshot } = own;
+  const { rows, steps } = pile;
+  const holders = holdingSockets(pile, own, subject);
+  const nature = natureOf(pile, own, holders.length * 2 > Math.min(rows.length, SAMPLE));
+  if (!nature || !keepsGrowing(pile, nature)) return [];
+
+  const { cause, client, service } = endsOf(subject.paths.firstHop({ snapshot, row: rows[0] }));
+  const holder = holders.at(0);
+  const verb = nature === 'filling' ? 'opens ever more' : 'leaks';
+  const who: Sentence = holder?.isServer
+    ? say(CODE)`${service} ${verb} connections from ${client}`
+    : say(CODE)`${client} ${verb} connections to ${service}`;
+  const growth = `grew from ${digits(steps[0].count)} to ${digits(rows.length)} over ${steps.length} dumps`;
+  return [
+    {
+      severity: nature === 'filling' ? 'info' : 'warning',
+      cause,
+      describe: (tally) =>
+        say(
+          CODE,
+        )`${who}: their entries${onNodes(tally)} ${growth}, and hardly any went away. ${FATES[nature]}`,
+      next: nextStep(holder?.socket),
+      entries: [{ snapshot, rows }],
+      evidence: holder && [socketEvidence(holder.socket)],
+      from: steps[0].snapshot.time,
+      to: snapshot.time,
+    },
+  ];
+}
+
+const hasSeries = (own: SnapshotSubject): boolean =>
+  comparableDumps(own).length + 1 >= FEWEST_DUMPS;
+
+export const leak: Check = {
+  code: CODE,
+  title: 'Connections that pile up and are never closed',
+  scope: 'investigation',
+  harmlessSoFar: true,
+  needs: ({ latest }) => (latest.some(hasSeries) ? undefined : NEEDS.thirdDump),
+  run: (subject) =>
+    subject.latest
+      .filter(hasSeries)
+      .flatMap((own) =>
+        pilesIn(own, SMALLEST_GAIN.halfClosed).flatMap((pile) => leakOf(pile, own, subject)),
+      ),
+};

@@ -1,0 +1,251 @@
+import { namePart, say, type Part } from '../../../base/sentence';
+import { digits, plural } from '../../../base/words';
+import { clockOf } from '../../../connections/clock';
+import { dialledAt } from '../../../connections/ends';
+import { serviceAt, serviceAtLikelyNodePort } from '../../../connections/services';
+import type { Evidence } from '../../../connections/sighting';
+import type { SnapshotSubject, Subject } from '../../../connections/subject';
+import {
+  addressNat,
+  ruleEvidence,
+  secondsWrong,
+  snatAddresses,
+  targetWords,
+} from '../../../connections/translation';
+import { brokenIn, presentUse, useOf } from '../../../connections/use';
+import { familyOf } from '../../../context/network/prefix';
+import { evaluatorOf } from '../../../explain/evaluator';
+import { explainerOf } from '../../../explain/explainer';
+import { isPrivate, isPublic, scalarOf } from '../../../explain/facts/address';
+import { TableFlows } from '../../../explain/facts/flow';
+import { linePart } from '../../../explain/summary';
+import type { Snapshot } from '../../../investigation/investigation';
+import { rowsWhere } from '../../../table/groups';
+import { TCP, UDP } from '../../../table/protocols';
+import { DNAT, hasReply, isLive, SNAT } from '../../../table/table';
+import { addressOf, EMPTY } from '../../../table/values';
+import type { Related, Severity } from '../../finding';
+
+/** Entries with one cause take the same way, so a few of them show it. */
+const PATHS_SAMPLED = 20;
+
+/** Some entries that lack their NAT, and what says that they should have it. */
+export interface Lack {
+  severity: Severity;
+  rows: number[];
+  kind: 'DNAT' | 'SNAT';
+  /** It follows "have no DNAT, ". */
+  clause: Part[];
+  /** Those with the same cause are one finding. Without it, the cause is the kind of NAT. */
+  cause?: string;
+  evidence?: Evidence[];
+  related?: Related[];
+}
+
+/** The node answered at this port itself, and the socket that it had there is gone. */
+function hasLostListener({ snapshot, earlier, table }: SnapshotSubject, row: number): boolean {
+  const { protocol, address, port } = dialledAt(table, row);
+  const listens = ({ context }: Snapshot): boolean | undefined =>
+    context.sockets?.list.some(
+      (socket) => socket.protocol === protocol && socket.local.port === port,
+    );
+  const isOwn = snapshot.context.network?.isLocal(address) === true;
+  return isOwn && listens(snapshot) === false && earlier.some(listens);
+}
+
+/** The rows share what they dialled. A UDP entry that was answered once says so for ever. */
+function unansweredIn(subject: SnapshotSubject, rows: number[]): number[] {
+  const isDeserted = subject.table.protocol[rows[0]] === UDP && hasLostListener(subject, rows[0]);
+  const clock = clockOf(subject.snapshot);
+  return isDeserted ? rows : rows.filter((row) => clock.isUnreplied(row));
+}
+
+/** Entries that get no answer are a warning. Those that work without their NAT are only odd. */
+function weighed(
+  subject: SnapshotSubject,
+  rows: number[],
+  wrongFor = 0,
+): Pick<Lack, 'severity' | 'rows'> | undefined {
+  const broken = brokenIn(presentUse(subject, unansweredIn(subject, rows), wrongFor));
+  if (broken.length > 0) return { severity: 'warning', rows: broken };
+  const { sending, quiet } = useOf(subject.snapshot, rows);
+  const open = [...sending, ...quiet];
+  return open.length > 0 ? { severity: 'info', rows: open } : undefined;
+}
+
+function cutListingHedge({ snapshot, table }: SnapshotSubject, row: number): string {
+  const gaps = evaluatorOf(snapshot.context)?.gapsOf(familyOf(dialledAt(table, row).address));
+  return gaps?.missing ? ', as far as the listed rules show' : '';
+}
+
+/** The rows share what they dialled, and the rules would translate this end of each. */
+export function lackByRule(
+  subject: SnapshotSubject,
+  rows: number[],
+  end: 'dnat' | 'snat',
+): Lack | undefined {
+  const { snapshot } = subject;
+  const check = explainerOf(snapshot).check(rows[0]);
+  const rule = check?.likely.at(0)?.[end]?.rule;
+  const weight = weighed(
+    subject,
+    rows,
+    secondsWrong(subject, rows[0], (fresh) => !fresh[end]),
+  );
+  if (!check || !rule || !weight) return undefined;
+  // Where the rules may also give what it has, only a stranger's unanswered packets say otherwise.
+  const isOwn = subject.shared(ownAddresses).has(subject.table.original.src[rows[0]]);
+  const isAnswered = unansweredIn(subject, weight.rows).length < weight.rows.length;
+  if (check.match && (isAnswered || isOwn)) return undefined;
+  const gives = end === 'dnat' ? ' sends new ones to ' : ' gives new ones the source ';
+  const hedge = check.match ? ', if they came from outside' : cutListingHedge(subject, rows[0]);
+  return {
+    ...weight,
+    kind: end === 'dnat' ? 'DNAT' : 'SNAT',
+    // One missing masquerade hits connections to any number of places.
+    cause: end === 'snat' ? `SNAT ${rule.file}:${rule.line}` : undefined,
+    clause: ['though ', linePart(rule), gives, ...targetWords(snapshot, check.likely, end), hedge],
+    evidence: ruleEvidence(check.likely, end),
+  };
+}
+
+/** The rows share what they dialled, and no rule speaks for them. */
+export function lackByService(
+  subject: SnapshotSubject,
+  rows: number[],
+  whole: Subject,
+): Lack | undefined {
+  const { snapshot, table } = subject;
+  const { names } = snapshot.context;
+  const dialled = dialledAt(table, rows[0]);
+  const known = serviceAt(snapshot, dialled);
+  const service = (known ?? serviceAtLikelyNodePort(snapshot, dialled))?.service;
+  if (!service || names.backendsOf(service.name)?.list.length === 0) return undefined;
+  // A pod's own zone, or a router before the cluster, sees the packet before it is translated.
+  const isTranslatedLater = (row: number): boolean =>
+    whole.paths
+      .of({ snapshot, row })
+      .some((hop) => addressNat(hop.snapshot.dump.table, hop.row) & DNAT);
+  const clock = clockOf(snapshot);
+  const weight = weighed(
+    subject,
+    rows.filter((row) => clock.isUnreplied(row)),
+  );
+  if (!weight || isTranslatedLater(weight.rows[0])) return undefined;
+  return {
+    ...weight,
+    kind: 'DNAT',
+    clause: known
+      ? ['though that is an address of the Service ', namePart(service.name)]
+      : ['though that is the NodePort of ', namePart(service.name), ", if the address is a node's"],
+    evidence: [{ ...service.location, why: say('service')`The Service` }],
+  };
+}
+
+/** The rows dialled the same as the `siblings`, which are translated. */
+export function lackBySiblings(
+  subject: SnapshotSubject,
+  rows: number[],
+  siblings: number[],
+): Lack | undefined {
+  const { snapshot, table } = subject;
+  const redirected = siblings.filter((row) => addressNat(table, row) & DNAT);
+  const kind = redirected.length > 0 ? 'DNAT' : 'SNAT';
+  const others = redirected.length > 0 ? redirected : siblings;
+  // The node's own traffic already has the address that others are masqueraded to.
+  const own = subject.shared(ownAddresses);
+  const isOwn = (row: number): boolean =>
+    own.has(table.original.src[row]) ||
+    snapshot.context.network?.isLocal(addressOf(table.original.src[row], table.texts)) === true;
+  const lacking = rows.filter((row) => isLive(table, row) && (kind === 'DNAT' || !isOwn(row)));
+  if (lacking.length === 0) return undefined;
+  // What is answered with no SNAT needs none. With no DNAT, the wrong server may be answering.
+  const clock = clockOf(snapshot);
+  const failing = kind === 'DNAT' ? lacking : lacking.filter((row) => clock.isUnreplied(row));
+  const isWarning = failing.length > 0 && others.length >= lacking.length;
+  return {
+    severity: isWarning ? 'warning' : 'info',
+    rows: isWarning ? failing : lacking,
+    kind,
+    clause: [
+      `while ${digits(others.length)} to the same place ${plural(others.length, 'has', 'have')} it`,
+    ],
+    related: [{ snapshot, row: others[0], why: say('sibling')`A sibling with ${kind}` }],
+  };
+}
+
+const ownAddresses = ({ table }: SnapshotSubject): Set<number> => snatAddresses(table);
+
+export const hasNoDnat = ({ table }: SnapshotSubject, row: number): boolean =>
+  !(addressNat(table, row) & DNAT) &&
+  hasReply(table, row) &&
+  table.original.dst[row] !== EMPTY &&
+  table.reply.src[row] !== EMPTY;
+
+/** The rules give other clients SNAT, and none to these clients, whatever they dial. */
+function areLeftOut(subject: SnapshotSubject, rows: readonly number[]): boolean {
+  const { snapshot, table } = subject;
+  if (rows.length < 2 || explainerOf(snapshot).verdict(rows[0]) !== 'agrees') return false;
+  const clients = new Set(rows.map((row) => table.original.src[row]));
+  const masqueraded = rowsWhere(table.size, (row) => (addressNat(table, row) & SNAT) !== 0);
+  return masqueraded.length > 0 && !masqueraded.some((row) => clients.has(table.original.src[row]));
+}
+
+/** Private sources that go to public addresses as they are, where none that does is answered. */
+export function lackOfMasquerade(
+  subject: SnapshotSubject,
+  whole: Subject,
+  isTaken: (row: number) => boolean,
+): Lack | undefined {
+  const { snapshot, table } = subject;
+  const { network } = snapshot.context;
+  const clock = clockOf(snapshot);
+  const flows = new TableFlows(table);
+  const is = (test: typeof isPublic, code: number): boolean => {
+    const address = flows.address(code);
+    return address !== undefined && test(address);
+  };
+  const goesOutBare = (row: number): boolean =>
+    !(addressNat(table, row) & SNAT) &&
+    hasReply(table, row) &&
+    is(isPublic, table.reply.src[row]) &&
+    is(isPrivate, table.original.src[row]);
+  const isForwarded = (row: number): boolean =>
+    [table.original.src[row], table.reply.src[row]].every(
+      (code) => !network?.isLocal(addressOf(code, table.texts)),
+    );
+  const unanswered = rowsWhere(
+    table.size,
+    (row) => clock.isUnreplied(row) && goesOutBare(row) && !isTaken(row) && isForwarded(row),
+  );
+  if (unanswered.length === 0) return undefined;
+  // Some NAT further on serves these sources.
+  if (table.flags.some((_, row) => !clock.isUnreplied(row) && goesOutBare(row) && isForwarded(row)))
+    return undefined;
+  // Another node has seen the answers, so they take a way around this one.
+  const isAnsweredElsewhere = (row: number): boolean =>
+    whole.paths.of({ snapshot, row }).some((hop) => !clockOf(hop.snapshot).isUnreplied(hop.row));
+  if (whole.latest.length > 1 && unanswered.slice(0, PATHS_SAMPLED).some(isAnsweredElsewhere))
+    return undefined;
+  const { stuck, sending } = useOf(snapshot, unanswered);
+  const awaiting = [...stuck, ...sending.filter((row) => (clock.waitOf(row)?.seconds ?? 0) > 0)];
+  const exit = explainerOf(snapshot)
+    .waysOut(awaiting.at(0) ?? unanswered[0])
+    .at(0)?.address;
+  const isAtEdge =
+    exit === undefined
+      ? [...subject.shared(ownAddresses)].some((code) => is(isPublic, code))
+      : isPublic(scalarOf(exit) ?? 0);
+  const rows = [...stuck, ...sending];
+  if (rows.length === 0) return undefined;
+  const expectsAnswers =
+    awaiting.length > 1 && awaiting.some((row) => table.protocol[row] === TCP || clock.isDns(row));
+  const isWarning = isAtEdge && (expectsAnswers || areLeftOut(subject, rows));
+  return {
+    severity: isWarning ? 'warning' : 'info',
+    rows,
+    kind: 'SNAT',
+    cause: 'private source',
+    clause: ['though the source is private and the server is not, and nothing has come back'],
+  };
+}

@@ -1,0 +1,205 @@
+import { addTo } from '../../base/lists';
+import { joined, say, type Sentence } from '../../base/sentence';
+import { counted, plural } from '../../base/words';
+import { clockOf } from '../../connections/clock';
+import { addressWords, placeWords } from '../../connections/end-words';
+import { backendAt } from '../../connections/ends';
+import type { SnapshotSubject } from '../../connections/subject';
+import { isOverdue } from '../../connections/waiting';
+import { rowsWhere } from '../../table/groups';
+import { endOf } from '../../table/ports';
+import { hasPorts, UDP } from '../../table/protocols';
+import { allRows, keyOf, NONE, RowIndex } from '../../table/row-index';
+import { isLive, type Table } from '../../table/table';
+import { differ } from '../../table/values';
+import { whereWords } from '../engine/tally-words';
+import type { Check, Observation, Tally } from '../finding';
+
+const CODE = 'port-clash';
+
+/** The loser's source port was rewritten, as the holder had the tuple that it would have had. */
+interface Clash {
+  loser: number;
+  holder: number;
+  /** The holder was made by a packet from the loser's server. */
+  isInbound: boolean;
+}
+
+type Harm = 'blocked' | 'stuck' | 'none';
+
+const NEXT: Readonly<Record<Harm, Sentence>> = {
+  blocked: joined('delete-holder', [
+    'Delete both entries, and let the inside host send first. To prevent it, drop unasked ',
+    'inbound packets in the INPUT chain: a packet that is dropped leaves no entry.',
+  ]),
+  stuck: joined('avoid-clash', [
+    'Two flows used one source port towards the same server. Reconnect from another port. ',
+    'Check that the server answers to the rewritten port, and that its replies pass back through this node.',
+  ]),
+  none: joined('clash-is-harmless', [
+    'Harmless while both entries live. ',
+    'After a flush the two can trade ports, which breaks both.',
+  ]),
+};
+
+function clashesAmong(rewritten: readonly number[], table: Table): Clash[] {
+  const { size, original, reply } = table;
+  const wanted = new RowIndex(keyOf(table, { ...reply, dport: original.sport }), rewritten.length);
+  // Several flows can lose one tuple. The index keeps the first, which stands for them all.
+  const firsts = wanted.addAll(Int32Array.from(rewritten));
+  const holders = new Map<number, Omit<Clash, 'loser'>>();
+  for (const side of [reply, original]) {
+    const losers = wanted.findAll(keyOf(table, side), allRows(size));
+    for (let holder = 0; holder < size; holder++) {
+      const first = losers[holder];
+      if (first !== NONE && first !== holder)
+        holders.set(first, { holder, isInbound: side === original });
+    }
+  }
+  return rewritten.flatMap((loser, at) => {
+    const held = holders.get(firsts[at] === NONE ? loser : firsts[at]);
+    return held ? { loser, ...held } : [];
+  });
+}
+
+/**
+ * An SNAT rule that picks ports at random rewrites them all, and some were held by chance. A holder
+ * that kept its port through SNAT shows that the rule is not such a one.
+ */
+function withoutChance(clashes: Clash[], rewritten: readonly number[], table: Table): Clash[] {
+  const { original, reply } = table;
+  const surplus = new Map(clashes.map(({ loser }) => [reply.dst[loser], 0]));
+  const losers = new Set(clashes.map(({ loser }) => loser));
+  for (const row of rewritten) {
+    const count = surplus.get(reply.dst[row]);
+    if (count !== undefined) surplus.set(reply.dst[row], count + (losers.has(row) ? 1 : -1));
+  }
+  const isMasqueraded = (row: number): boolean => original.src[row] !== reply.dst[row];
+  return clashes.filter(({ loser, holder, isInbound }) => {
+    if (isInbound || !isMasqueraded(loser)) return true;
+    const hasKeptPort = isMasqueraded(holder) && original.sport[holder] === reply.dport[holder];
+    return (hasKeptPort && isLive(table, loser)) || (surplus.get(reply.dst[loser]) ?? 0) >= 0;
+  });
+}
+
+/**
+ * Retransmissions renew SYN_RECV, and requests a UDP entry, so those do not show how long they
+ * wait.
+ */
+function isStuck({ snapshot, table }: SnapshotSubject, row: number): boolean {
+  const clock = clockOf(snapshot);
+  const wait = clock.waitOf(row);
+  if (wait) return wait.awaits === 'completion' || isOverdue(wait);
+  return table.protocol[row] === UDP && clock.isUnreplied(row);
+}
+
+/** The addresses that fail connections with no clash too: there the clash is not the cause. */
+function failingServers(subject: SnapshotSubject, clashes: readonly Clash[]): Set<number> {
+  const { size, protocol, reply } = subject.table;
+  const losers = new Set(clashes.map(({ loser }) => loser));
+  const servers = new Set(clashes.map(({ loser }) => reply.src[loser]));
+  const ports = new Set(clashes.map(({ loser }) => reply.sport[loser]));
+  // UDP to another port may be meant to go one way.
+  const wantsAnswer = (row: number): boolean =>
+    protocol[row] !== UDP || ports.has(reply.sport[row]);
+  const failsToo = (row: number): boolean =>
+    servers.has(reply.src[row]) && !losers.has(row) && wantsAnswer(row) && isStuck(subject, row);
+  return new Set(rowsWhere(size, failsToo).map((row) => reply.src[row]));
+}
+
+function harmOf(
+  subject: SnapshotSubject,
+  { loser, holder, isInbound }: Clash,
+  failing: Set<number>,
+): Harm {
+  const { snapshot, table } = subject;
+  const isHolderUnanswered = clockOf(snapshot).isUnreplied(holder);
+  // A TCP packet of an old connection can come late. It is the flush that made it stray.
+  if (isInbound && isHolderUnanswered)
+    return snapshot.dump.tracker.isPickup(table, holder) ? 'none' : 'blocked';
+  const isToBlame = !isHolderUnanswered && !failing.has(table.reply.src[loser]);
+  return isToBlame && isStuck(subject, loser) ? 'stuck' : 'none';
+}
+
+/** "For example, 10.0.0.7 needed port 5060 towards 203.0.113.7:5060/udp, and got 1026." */
+function exampleOf({ snapshot, table }: SnapshotSubject, loser: number, count: number): Sentence {
+  const { address, port } = endOf(table, 'original', 'src', loser);
+  return joined(CODE, [
+    count === 1 ? '' : 'For example, ',
+    addressWords(snapshot, address),
+    ` needed port ${port} towards `,
+    placeWords(snapshot, backendAt(table, loser)),
+    `, and got ${endOf(table, 'reply', 'dst', loser).port}.`,
+  ]);
+}
+
+function describe(subject: SnapshotSubject, harm: Harm, clashes: Clash[], tally: Tally): Sentence {
+  const { count } = tally;
+  const flows = [counted(count, 'flow'), ...whereWords(tally)];
+  const example = exampleOf(subject, clashes[0].loser, clashes.length);
+  const their = plural(count, 'its', 'their');
+  const held = 'because another entry held the reply tuple.';
+  if (harm === 'none')
+    return joined(CODE, [flows, ` had ${their} source port rewritten, only ${held}`]);
+  if (harm === 'stuck') {
+    const stuck = ` ${plural(count, 'is', 'are')} stuck after ${their} source port was rewritten`;
+    return joined(CODE, [flows, `${stuck}, ${held} `, example]);
+  }
+  return joined(CODE, [
+    'An unanswered inbound entry holds the source port that an outbound flow needed, so ',
+    flows,
+    ` ${plural(count, 'gets', 'get')} no answer. `,
+    example,
+    ' What the peer sends to the old port does not reach the client.',
+  ]);
+}
+
+/** An inbound holder is a flow that fails, while the peer may answer the loser at its new port. */
+function blockedRows({ snapshot }: SnapshotSubject, clashes: readonly Clash[]): number[] {
+  const clock = clockOf(snapshot);
+  return clashes.flatMap(({ loser, holder }) =>
+    clock.isUnreplied(loser) ? [holder, loser] : holder,
+  );
+}
+
+function observe(subject: SnapshotSubject, harm: Harm, clashes: Clash[]): Observation {
+  const { snapshot } = subject;
+  const [{ loser, holder }] = clashes;
+  const isBlocked = harm === 'blocked';
+  const rows = isBlocked ? blockedRows(subject, clashes) : clashes.map((clash) => clash.loser);
+  const other = isBlocked
+    ? { row: loser, why: say('loser')`The entry that lost its port` }
+    : { row: holder, why: say('holder')`The entry that holds the tuple` };
+  return {
+    severity: harm === 'none' ? 'info' : 'warning',
+    cause: harm,
+    describe: (tally) => describe(subject, harm, clashes, tally),
+    next: NEXT[harm],
+    entries: [{ snapshot, rows }],
+    related: [{ snapshot, ...other }],
+  };
+}
+
+function run(subject: SnapshotSubject): Observation[] {
+  const { table } = subject;
+  const { size, original, reply, protocol } = table;
+  const isRewritten = (row: number): boolean =>
+    differ(original.sport[row], reply.dport[row]) && hasPorts(protocol[row]);
+  const rewritten = rowsWhere(size, isRewritten);
+  if (rewritten.length === 0) return [];
+  const clashes = withoutChance(clashesAmong(rewritten, table), rewritten, table);
+  if (clashes.length === 0) return [];
+  const failing = failingServers(subject, clashes);
+  const byHarm = new Map<Harm, Clash[]>();
+  for (const clash of clashes.sort((a, b) => a.loser - b.loser)) {
+    addTo(byHarm, isLive(table, clash.loser) ? harmOf(subject, clash, failing) : 'none', clash);
+  }
+  return [...byHarm].map(([harm, own]) => observe(subject, harm, own));
+}
+
+export const portClash: Check = {
+  code: CODE,
+  title: 'Source ports that another entry held',
+  scope: 'snapshot',
+  run,
+};

@@ -1,0 +1,82 @@
+import { addressPart, joined, say, type Part, type Sentence } from '../../../base/sentence';
+import { counted, duration, plural } from '../../../base/words';
+import type { Awaited } from '../../../connections/clock';
+import { addressWords, commonlyDialledWords, serverWords } from '../../../connections/end-words';
+import { isEstablished, type Silence } from '../../../connections/silences/silences';
+import { lastHop, type Waiting } from '../../../connections/waiting';
+import { hasReply } from '../../../table/table';
+import { addressOf } from '../../../table/values';
+
+const WAITS: Readonly<Record<Awaited, { one: string; many: string; state: string }>> = {
+  handshake: { one: 'handshake', many: 'handshakes', state: 'unanswered' },
+  completion: { one: 'handshake', many: 'handshakes', state: 'answered but never completed' },
+  query: { one: 'DNS query', many: 'DNS queries', state: 'unanswered' },
+  acknowledgement: {
+    one: 'established connection',
+    many: 'established connections',
+    state: 'stalled with unacknowledged data',
+  },
+  replies: { one: 'UDP flow', many: 'UDP flows', state: 'still sending but no longer answered' },
+};
+
+/** "25 handshakes are unanswered, and 4 established connections are stalled with…" */
+function waitWords(connections: readonly Waiting[], to: readonly Part[] = []): Sentence {
+  const kinds = Object.entries(WAITS)
+    .map(([awaited, words]) => ({
+      ...words,
+      count: connections.filter(({ awaits }) => awaits === awaited).length,
+    }))
+    .filter(({ count }) => count > 0);
+  const clauses = kinds.map(({ one, many, state, count }, index) => [
+    counted(count, one, many),
+    ...(index === 0 ? to : []),
+    ` ${plural(count, 'is', 'are')} ${state}`,
+  ]);
+  return joined('waits', clauses, ', and ');
+}
+
+function sourceWords({ hops }: Waiting): Part[] {
+  const { snapshot, row } = lastHop({ hops });
+  const { table } = snapshot.dump;
+  const code = hasReply(table, row) ? table.reply.dst[row] : table.original.src[row];
+  const source = addressOf(code, table.texts);
+  const first = hops[0].snapshot.dump.table;
+  const isClient = source === addressOf(first.original.src[hops[0].row], first.texts);
+  return isClient ? addressWords(snapshot, source) : ['SNAT address ', addressPart(source)];
+}
+
+function headline({ kind, extent, connections }: Silence): Sentence {
+  const [example] = connections;
+  const server = serverWords(lastHop(example), { withPort: kind !== 'host' });
+  const words = say('silence');
+  if (extent === 'failing') return words`${server} answers only some of its connections`;
+  if (kind === 'source') return words`No answer comes back to ${sourceWords(example)}`;
+  if (kind === 'pair')
+    return words`${sourceWords(example)} gets no answer from ${server}, but others do`;
+  const areAnswered = connections.every(({ awaits }) => awaits === 'completion');
+  if (areAnswered) return words`No connection to ${server} gets through`;
+  // An entry does not show which direction's data is unacknowledged.
+  if (connections.every(isEstablished)) return words`${server} hangs or is cut off`;
+  return words`${server} does not answer`;
+}
+
+function afterword({ kind, extent, connections, lastAnswer }: Silence): Part[] {
+  const dialled = kind === 'source' ? undefined : commonlyDialledWords(connections);
+  const through = dialled ? [' It was dialled as ', ...dialled, '.'] : [];
+  if (lastAnswer === Infinity || extent === 'failing') return through;
+  if (extent === 'silent')
+    return [...through, ` The last answer came about ${duration(lastAnswer)} ago.`];
+  const ago = lastAnswer === 0 ? 'within the last second' : `${duration(lastAnswer)} ago`;
+  return [...through, ` Another connection to it was answered ${ago}.`];
+}
+
+export function describeSilence(code: string, silence: Silence): Sentence {
+  const { extent, connections } = silence;
+  if (extent === 'scattered')
+    return joined(code, [waitWords(connections), ', each towards another server.']);
+  if (extent === 'stray') {
+    const to = [' to ', ...serverWords(lastHop(connections[0]))];
+    return joined(code, [waitWords(connections, to), '.', afterword(silence)]);
+  }
+  return joined(code, [headline(silence), ': ', waitWords(connections), '.', afterword(silence)]);
+}

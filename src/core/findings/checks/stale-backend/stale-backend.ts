@@ -1,0 +1,142 @@
+import { grouped } from '../../../base/lists';
+import { joined } from '../../../base/sentence';
+import { counted, duration, plural } from '../../../base/words';
+import { backendAt, dialledAt, placeLabel } from '../../../connections/ends';
+import { backendWords, dialledWords } from '../../../connections/services';
+import type { SnapshotSubject } from '../../../connections/subject';
+import { addressNat, secondsWrong } from '../../../connections/translation';
+import { brokenIn, isSafeToDelete, presentUse } from '../../../connections/use';
+import { explainerOf } from '../../../explain/explainer';
+import { groupRows, rowsByGroup } from '../../../table/groups';
+import { DNAT, hasExtra, isLive } from '../../../table/table';
+import { NEEDS } from '../../engine/needs';
+import { whereWords } from '../../engine/tally-words';
+import type { Check, Observation, Severity } from '../../finding';
+import { GoneBackends, type Reason } from './gone-backends';
+import { unusedBackends } from './unused-backends';
+
+const CODE = 'stale-backend';
+
+const NEXT = {
+  warning: joined('delete-stale', [
+    'Delete these entries, so that their next packets meet the rules again. ',
+    'A client that keeps sending keeps its entry alive for ever.',
+  ]),
+  info: joined('watch-stale', [
+    'If that backend is gone, delete these entries. ',
+    'If it is only draining, they end by themselves.',
+  ]),
+};
+
+/** More backends than this seldom go each for a reason of its own. */
+const MOST_APART = 2;
+
+const HARMLESS = '. Nothing shows a failure, so that backend may be draining';
+
+function observe(
+  subject: SnapshotSubject,
+  rows: number[],
+  reason: Reason,
+  severity: Severity,
+): Observation {
+  const { snapshot, table } = subject;
+  const service = dialledAt(table, rows[0]);
+  const backend = backendAt(table, rows[0]);
+  const isOnlyPortOld = explainerOf(snapshot)
+    .check(rows[0])
+    ?.likely.some(({ dnat }) => dnat?.address === backend.address && dnat.ports);
+  return {
+    severity,
+    cause: `${severity} ${backend.address}`,
+    place: placeLabel(backend),
+    describe: (tally) =>
+      joined(CODE, [
+        plural(tally.count, 'An old entry', 'Old entries'),
+        whereWords(tally),
+        ` still ${plural(tally.count, 'sends', 'send')} ${counted(tally.count, 'connection')} for `,
+        dialledWords(subject, service),
+        isOnlyPortOld ? ` to port ${backend.port} of ` : ' to ',
+        backendWords(subject, backend.address),
+        ', ',
+        reason.clause,
+        '.',
+      ]),
+    next: NEXT[severity],
+    entries: [{ snapshot, rows }],
+    evidence: reason.evidence,
+    curedByDeleting: isSafeToDelete(snapshot, rows, severity),
+  };
+}
+
+function weigh(subject: SnapshotSubject, rows: number[], reason: Reason): Observation[] {
+  const { address } = backendAt(subject.table, rows[0]);
+  const isByRules = explainerOf(subject.snapshot).verdict(rows[0]) === 'differs';
+  const wrongFor = isByRules
+    ? secondsWrong(subject, rows[0], ({ dnat }) => dnat?.address === address)
+    : 0;
+  const use = presentUse(subject, rows, wrongFor);
+  const broken = brokenIn(use);
+  if (broken.length > 0)
+    return [observe(subject, broken, reason, reason.doubtful ? 'info' : 'warning')];
+  // TCP that is still acknowledged drains. The rest ages out, unless a client uses its port again.
+  const open = [...use.sending, ...use.quiet, ...use.ended];
+  if (open.length === 0) return [];
+  return [observe(subject, open, { ...reason, clause: [...reason.clause, HARMLESS] }, 'info')];
+}
+
+/** A rollout or a lost node takes many backends at once, and that is one cause. */
+function withSharedCause(observations: Observation[]): Observation[] {
+  return grouped(observations, ({ severity }) => severity).flatMap((alike) => {
+    const causes = new Set(alike.map(({ cause }) => cause));
+    if (causes.size <= MOST_APART) return alike;
+    return alike.map((each) => ({ ...each, cause: `${each.severity} many` }));
+  });
+}
+
+function run(subject: SnapshotSubject): Observation[] {
+  const { snapshot, table, services } = subject;
+  const explainer = explainerOf(snapshot);
+  const hasDnat = (row: number): boolean => (addressNat(table, row) & DNAT) !== 0;
+  const backends = groupRows(
+    table.size,
+    [services.of, table.reply.src, table.reply.sport],
+    hasDnat,
+  );
+  const gone = new GoneBackends(subject, backends);
+  const unused = unusedBackends(subject, backends);
+  const agrees = (row: number): boolean => explainer.verdict(row) === 'agrees';
+  const observations: Observation[] = [];
+  for (const [backend, rows] of rowsByGroup(backends, (row) => !agrees(row))) {
+    const reason = gone.reasonFor(rows[0]);
+    if (reason) {
+      observations.push(...weigh(subject, rows, reason));
+      continue;
+    }
+    const age = unused.get(backend);
+    const live = age === undefined ? [] : rows.filter((row) => isLive(table, row));
+    if (age === undefined || live.length === 0) continue;
+    const clause = [`which no new connection has reached for ${duration(age)}`];
+    observations.push(observe(subject, live, { clause, evidence: [] }, 'info'));
+  }
+  return withSharedCause(observations);
+}
+
+function hasLists({ snapshot: { context } }: SnapshotSubject): boolean {
+  const { rules, names } = context;
+  return (
+    rules !== undefined ||
+    names.addressList !== undefined ||
+    names.backendLists.length + names.services.length > 0
+  );
+}
+
+export const staleBackend: Check = {
+  code: CODE,
+  title: 'NAT to a backend that is gone',
+  scope: 'snapshot',
+  explains: ['lost-in-path'],
+  needs: (subject) =>
+    hasLists(subject) || hasExtra(subject.table, 'age') ? undefined : NEEDS.rules,
+  wants: (subject) => (hasLists(subject) ? undefined : NEEDS.rules),
+  run,
+};

@@ -1,0 +1,192 @@
+import { joined, namePart, say, type Part } from '../../base/sentence';
+import { counted, plural } from '../../base/words';
+import { addressWords } from '../../connections/end-words';
+import type { Evidence } from '../../connections/sighting';
+import type { SnapshotSubject } from '../../connections/subject';
+import { addressNat, ruleEvidence, targetWords } from '../../connections/translation';
+import { brokenIn, isSafeToDelete, presentUse } from '../../connections/use';
+import { familyOf } from '../../context/network/prefix';
+import { explainerOf } from '../../explain/explainer';
+import type { WayOut } from '../../explain/rule-check';
+import { groupRows, rowsByGroup } from '../../table/groups';
+import { extra, SNAT } from '../../table/table';
+import { addressOf } from '../../table/values';
+import { NEEDS } from '../engine/needs';
+import { whereWords } from '../engine/tally-words';
+import type { Check, Observation, Severity } from '../finding';
+
+const CODE = 'stale-snat';
+
+const DELETE = joined('delete-stale-snat', [
+  'Delete these entries, so that their clients get the new address. The kernel does so by itself only for MASQUERADE. ',
+  'To keep connections on their uplink, route them by connection mark.',
+]);
+
+const CHANGE_RULE = say(
+  'change-snat-rule',
+)`Change the SNAT rule to the interface's address, or use MASQUERADE. Then delete these entries.`;
+
+/** Entries with one SNAT address, which is not that of their way out. */
+interface Suspects {
+  address: string;
+  rows: number[];
+  /** Undefined with no routes. */
+  way?: WayOut;
+}
+
+/** Whether the way that the entry's packets take today cannot be said to own its SNAT address. */
+function isAstray({ snapshot }: SnapshotSubject, row: number, address: string): boolean {
+  const explainer = explainerOf(snapshot);
+  const ways = explainer.waysOut(row);
+  if (ways.length === 0)
+    return !snapshot.context.network?.isLocal(address) && explainer.mismatch(row) === 'snat';
+  return ways.every((way) => {
+    const own = snapshot.context.network?.addressesOf(way.interface);
+    if (way.interface === 'lo' || own?.some((each) => each.address === address)) return false;
+    // An interface with no address of its own borrows one.
+    return own
+      ? own.some((each) => familyOf(each.address) === familyOf(address) && each.scope === 'global')
+      : explainer.mismatch(row) === 'snat';
+  });
+}
+
+/** The rules would give this way out another address, or none. */
+function doRulesDisown({ snapshot }: SnapshotSubject, { rows, address, way }: Suspects): boolean {
+  const explainer = explainerOf(snapshot);
+  const likely = explainer.check(rows[0])?.likely ?? [];
+  // A connection mark can keep it on a way that no new connection takes.
+  const isSameWay = !way || likely.some(({ exit }) => exit === way.interface);
+  return (
+    explainer.mismatch(rows[0]) === 'snat' &&
+    isSameWay &&
+    !likely.some(({ snat }) => snat?.address === address)
+  );
+}
+
+/** The node had the address on that way, or has it on another uplink. A routed pool has neither. */
+function hasMoved(
+  { snapshot, earlier }: SnapshotSubject,
+  { address, way, rows }: Suspects,
+): boolean {
+  const isLocal = snapshot.context.network?.isLocal(address);
+  if (isLocal === false) return earlier.some(({ context }) => context.network?.isLocal(address));
+  return way !== undefined && explainerOf(snapshot).verdict(rows[0]) !== 'agrees';
+}
+
+function wayWords(
+  { snapshot }: SnapshotSubject,
+  { address, way, rows }: Suspects,
+  count: number,
+): Part[] {
+  const { network } = snapshot.context;
+  const likely = explainerOf(snapshot).check(rows[0])?.likely ?? [];
+  const fresh = likely.some(({ snat }) => snat?.address && snat.address !== address)
+    ? targetWords(snapshot, likely, 'snat')
+    : undefined;
+  if (!way) return [', but the rules now give ', ...(fresh ?? ['another source'])];
+  const owner = network?.ownAddress(address)?.interface;
+  const whose = owner
+    ? [', the address of ', namePart(owner)]
+    : [network?.isLocal(address) === false ? ', which the node no longer has' : ''];
+  const due = fresh ? [', where new ones get ', ...fresh] : [];
+  return [
+    ...whose,
+    `, but ${plural(count, 'it leaves', 'they leave')} by `,
+    namePart(way.interface),
+    ...due,
+  ];
+}
+
+function evidenceOf({ snapshot }: SnapshotSubject, { rows, way }: Suspects): Evidence[] {
+  const routes = [way?.routeRule ?? [], way?.route ?? []].flat();
+  return [
+    ...routes.map((location) => ({ ...location, why: say('way-out')`Their way out` })),
+    ...ruleEvidence(explainerOf(snapshot).check(rows[0])?.likely ?? [], 'snat'),
+  ];
+}
+
+function observe(subject: SnapshotSubject, suspects: Suspects, severity: Severity): Observation {
+  const { snapshot } = subject;
+  const { address, rows } = suspects;
+  const isRuleStale = explainerOf(snapshot).verdict(rows[0]) === 'agrees';
+  return {
+    severity,
+    cause: `${severity} ${address}`,
+    describe: (tally) =>
+      joined(CODE, [
+        counted(tally.count, 'connection'),
+        whereWords(tally),
+        ` ${plural(tally.count, 'is', 'are')} still SNATed to `,
+        addressWords(snapshot, address),
+        wayWords(subject, suspects, tally.count),
+        '.',
+      ]),
+    next: isRuleStale ? CHANGE_RULE : DELETE,
+    entries: [{ snapshot, rows }],
+    evidence: evidenceOf(subject, suspects),
+    curedByDeleting: !isRuleStale && isSafeToDelete(snapshot, rows, severity),
+  };
+}
+
+function weigh(subject: SnapshotSubject, suspects: Suspects): Observation[] {
+  const { snapshot } = subject;
+  const { address, way } = suspects;
+  const isDisowned = doRulesDisown(subject, suspects);
+  const isMoved = hasMoved(subject, suspects);
+  if (!isDisowned && !isMoved) return [];
+  const use = presentUse(subject, suspects.rows);
+  const broken = brokenIn(use);
+  // Flows that only send cannot show that they fail, so the files must leave no other reading.
+  const isGone = snapshot.context.network?.isLocal(address) === false;
+  const isMarked = suspects.rows.some((row) => extra(subject.table, 'mark', row));
+  const isWayCertain = way !== undefined && !(way.assumesNoPolicy && isMarked);
+  const isProven = isGone || (isDisowned && isWayCertain);
+  const isBroken = broken.length > 0 && (use.stuck.length > 0 || isProven);
+  if (isBroken) return [observe(subject, { ...suspects, rows: broken }, 'warning')];
+  const open = [...use.sending, ...use.quiet];
+  return open.length > 0 && !use.isAlive
+    ? [observe(subject, { ...suspects, rows: open }, 'info')]
+    : [];
+}
+
+function run(subject: SnapshotSubject): Observation[] {
+  const { snapshot, table, earlier } = subject;
+  const explainer = explainerOf(snapshot);
+  const hasSnat = (row: number): boolean => (addressNat(table, row) & SNAT) !== 0;
+  const byAddress = groupRows(table.size, [table.reply.dst], hasSnat);
+  const addresses = byAddress.first.map((row) => addressOf(table.reply.dst[row], table.texts));
+  const wasDropped = addresses.map(
+    (address) =>
+      !snapshot.context.network?.isLocal(address) &&
+      earlier.some(({ context }) => context.network?.isLocal(address)),
+  );
+  const isSuspect = (row: number): boolean => {
+    const group = byAddress.of[row];
+    return (
+      (wasDropped[group] || explainer.verdict(row) !== 'agrees') &&
+      isAstray(subject, row, addresses[group])
+    );
+  };
+  return [...rowsByGroup(byAddress, isSuspect)].flatMap(([group, rows]) =>
+    weigh(subject, { address: addresses[group], rows, way: explainer.waysOut(rows[0]).at(0) }),
+  );
+}
+
+const hasRoutes = ({ snapshot }: SnapshotSubject): boolean => {
+  const { network } = snapshot.context;
+  return network !== undefined && network.routes.length > 0 && network.addresses.length > 0;
+};
+
+export const staleSnat: Check = {
+  code: CODE,
+  title: 'SNAT to the address of a former way out',
+  scope: 'snapshot',
+  explains: ['lost-in-path'],
+  needs: (subject) =>
+    hasRoutes(subject) || subject.snapshot.context.rules ? undefined : NEEDS.network,
+  wants: (subject) => {
+    if (!hasRoutes(subject)) return NEEDS.network;
+    return subject.snapshot.context.rules ? undefined : NEEDS.rules;
+  },
+  run,
+};

@@ -1,0 +1,53 @@
+import { allOf, equals, is } from '../../base/condition';
+import { joined, say } from '../../base/sentence';
+import { counted, entries, percent } from '../../base/words';
+import type { SnapshotSubject } from '../../connections/subject';
+import { groupRows, rowsByGroup } from '../../table/groups';
+import { UDP } from '../../table/protocols';
+import { onNodes } from '../engine/tally-words';
+import type { Check, Observation, Tally } from '../finding';
+
+const CODE = 'tunnel-tracked';
+
+/** 8472 is Linux's own default for VXLAN, from before a port was assigned. */
+const TUNNELS: ReadonlyMap<number, string> = new Map([
+  [4789, 'VXLAN'],
+  [8472, 'VXLAN'],
+  [6081, 'Geneve'],
+]);
+const LARGE_SHARE = 1 / 4;
+
+function observe({ snapshot, table, whole }: SnapshotSubject, rows: number[]): Observation {
+  const port = table.original.dport[rows[0]];
+  const packets = `${TUNNELS.get(port)} outer packets (UDP port ${port})`;
+  const share = whole ? `, ${percent(rows.length, table.size)} of the table` : '';
+  const amount = ({ count, nodes }: Tally): string =>
+    nodes.length > 1 ? counted(count, 'flow') : `${entries(rows.length)}${share}`;
+  return {
+    severity: whole && rows.length >= table.size * LARGE_SHARE ? 'warning' : 'info',
+    cause: String(port),
+    describe: (tally) => say(CODE)`${packets} are tracked${onNodes(tally)}: ${amount(tally)}.`,
+    next: joined('untrack-tunnel', [
+      'Each inner flow makes outer entries that are never answered. ',
+      `A NOTRACK rule for UDP port ${port} in the raw table keeps them out.`,
+    ]),
+    entries: [{ snapshot, rows }],
+    filter: allOf(is('udp'), equals('dport', port)),
+  };
+}
+
+function run(subject: SnapshotSubject): Observation[] {
+  const { size, protocol, original } = subject.table;
+  const isOuter = (row: number): boolean =>
+    protocol[row] === UDP && TUNNELS.has(original.dport[row]);
+  const tunnels = rowsByGroup(groupRows(size, [original.dport], isOuter));
+  return [...tunnels.values()].map((rows) => observe(subject, rows));
+}
+
+export const tunnelTracked: Check = {
+  code: CODE,
+  title: 'Tunnel packets that fill the table',
+  harmlessSoFar: true,
+  scope: 'snapshot',
+  run,
+};
