@@ -10,7 +10,7 @@ import type { SnapshotTime } from '../investigation/snapshot-time';
 import { notableFlushes } from '../views/comparison-overview';
 import type { Detail } from '../views/detail';
 import { verdictWords } from '../views/flow-list';
-import { conclude, conclusionText, type Conclusion } from '../wording/conclusion';
+import { conclude, conclusionText, type Conclusion } from '../diagnose/comparison';
 import { describeDoubt } from '../wording/doubts';
 import { flushView, place } from '../wording/flush-view';
 import { describeInterval } from '../wording/inputs';

@@ -1,6 +1,6 @@
 import { isoTime } from '../base/time';
 import { digits } from '../base/words';
-import { flushed } from '../compare/words/flush';
+import { flushed } from '../wording/flush';
 import type { Investigation } from '../investigation/investigation';
 import type { Flush } from '../logs/flush';
 import { assumptions } from '../logs/gather';

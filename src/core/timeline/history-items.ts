@@ -2,7 +2,7 @@ import type { Location } from '../base/problem';
 import { addressPart, filePart, joined, say, type Part, type Sentence } from '../base/sentence';
 import type { Stamp } from '../base/time';
 import type { JudgedFlush } from '../compare/verdicts/judged-flushes';
-import { claim } from '../compare/words/flush';
+import { claim } from '../wording/flush';
 import type { Dump } from '../dump/dumps';
 import type { Flush } from '../logs/flush';
 import { stateName } from '../table/entry';

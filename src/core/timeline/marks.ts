@@ -9,7 +9,7 @@ import { isHint } from '../compare/links/status';
 import { hasCause } from '../compare/outcome';
 import type { Series } from '../compare/series';
 import type { JudgedFlush } from '../compare/verdicts/judged-flushes';
-import { claim, grounds, when } from '../compare/words/flush';
+import { claim, grounds, when } from '../wording/flush';
 import { counted } from '../base/words';
 import { sameHost } from '../logs/hosts';
 import { GAP_WORDS, PIN_WORDS, type Journal } from '../recording/journal';

@@ -8,7 +8,7 @@ import { isWhole } from '../table/scope';
 import { valueOf } from '../table/values';
 import { digits } from '../base/words';
 import { causesOf } from '../compare/causes';
-import { conclude, conclusionText, type Conclusion } from '../wording/conclusion';
+import { conclude, conclusionText, type Conclusion } from '../diagnose/comparison';
 import { VERDICT_MEANINGS } from './flow-detail';
 import { flushView, STATUS_NOTES, type FlushView } from '../wording/flush-view';
 import { describeInterval } from '../wording/inputs';

@@ -2,7 +2,7 @@ import { joined, say, type Sentence } from '../base/sentence';
 import { digits, duration } from '../base/words';
 import type { Comparison } from '../compare/comparison';
 import type { JudgedFlush } from '../compare/verdicts/judged-flushes';
-import { claim, flushed, grounds, when, witnessOf } from '../compare/words/flush';
+import { claim, flushed, grounds, when, witnessOf } from './flush';
 
 const MOST_OTHER_SCOPES = 3;
 

@@ -1,13 +1,40 @@
 import { joined, say, type Sentence } from '../base/sentence';
-import { counted, digits, listed } from '../base/words';
+import { capitalized, counted, digits, listed } from '../base/words';
 import type { Comparison } from '../compare/comparison';
 import { toneOf } from '../compare/outcome';
 import { Change } from '../compare/pairing/changes';
-import { flaggedIn, isFlagged, VerdictCode, VERDICTS } from '../compare/verdicts/verdicts';
-import { describeDamage } from '../compare/words/damage';
+import {
+  flaggedIn,
+  isFlagged,
+  VerdictCode,
+  VERDICTS,
+  type Verdict,
+} from '../compare/verdicts/verdicts';
 import { TCP } from '../table/protocols';
 import { isEstablishedTcp, isPickup } from '../table/table';
 import { describeFlow } from './flow';
+
+export type Damage = Pick<Record<Verdict, number>, 'broken' | 'changed' | 'at-risk'>;
+
+/** "57 connections broke, 2 have another NAT and up to 945 are at risk", with no full stop. */
+export function describeDamage({ broken, changed, 'at-risk': atRisk }: Damage): string {
+  const clauses = [
+    { count: broken, lead: '', verb: 'broke' },
+    { count: changed, lead: '', verb: changed === 1 ? 'has another NAT' : 'have another NAT' },
+    {
+      count: atRisk,
+      lead: atRisk === 1 ? '' : 'up to ',
+      verb: atRisk === 1 ? 'is at risk' : 'are at risk',
+    },
+  ];
+  const parts = clauses
+    .filter(({ count }) => count > 0)
+    .map(({ count, lead, verb }, index) => {
+      const subject = index === 0 ? counted(count, 'connection') : digits(count);
+      return `${lead}${subject} ${verb}`;
+    });
+  return capitalized(listed(parts));
+}
 
 /** On a healthy busy node, up to about one live flow in 200 is reconnected from its old port. */
 const REUSE_SHARE = 1 / 200;

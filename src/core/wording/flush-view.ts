@@ -5,15 +5,8 @@ import type { ZoneNames } from '../logs/zone-names';
 import type { Location } from '../base/problem';
 import { clockTime } from '../base/time';
 import { say } from '../base/sentence';
-import {
-  claim,
-  flushed,
-  when,
-  witnessOf,
-  zoneWorthNaming,
-  type AnyFlush,
-} from '../compare/words/flush';
-import { describeReason } from '../compare/words/reasons';
+import { claim, flushed, when, witnessOf, zoneWorthNaming, type AnyFlush } from './flush';
+import { describeReason } from './reasons';
 
 export const place = ({ file, line }: Location): string => `${file}:${line}`;
 

@@ -4,7 +4,7 @@ import type { JudgedFlush } from '../../compare/verdicts/judged-flushes';
 import type { Flush } from '../../logs/flush';
 import { isWhole } from '../../table/scope';
 import { describeFlush, flushSummary, place, type FlushView } from '../../wording/flush-view';
-import { describeReason } from '../../compare/words/reasons';
+import { describeReason } from '../../wording/reasons';
 import { item, subitem, type Block } from '../document';
 import type { FlushResult } from '../results';
 

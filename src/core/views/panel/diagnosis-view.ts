@@ -6,7 +6,7 @@ import type { Diagnosis } from '../../diagnose/diagnosis';
 import type { CheckRun, Finding, Severity } from '../../findings/finding';
 import type { Investigation } from '../../investigation/investigation';
 import { ZoneNames } from '../../logs/zone-names';
-import type { Conclusion } from '../../wording/conclusion';
+import type { Conclusion } from '../../diagnose/comparison';
 import { flushView, type FlushView } from '../../wording/flush-view';
 import { cites } from '../detail';
 import { entriesInOrder, listingsOf, type FindingListing } from './listings';

@@ -1,6 +1,6 @@
-import { joined, say, type Sentence } from '../../base/sentence';
-import { counted, digits, duration, entries } from '../../base/words';
-import type { Reason } from '../verdicts/reasons';
+import { joined, say, type Sentence } from '../base/sentence';
+import { counted, digits, duration, entries } from '../base/words';
+import type { Reason } from '../compare/verdicts/reasons';
 
 const MOST_MOVES = 3;
 

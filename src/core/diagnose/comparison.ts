@@ -7,11 +7,10 @@ import { isHint } from '../compare/links/status';
 import { isUntimed, toneOf, type Tone } from '../compare/outcome';
 import type { JudgedFlush } from '../compare/verdicts/judged-flushes';
 import { flaggedIn } from '../compare/verdicts/verdicts';
-import type { Advice } from '../compare/words/catching';
-import { adviceOnFlush, adviceOnInputs, askForTimes } from './advice';
-import { alsoFlushed, describeCause, nearMiss } from './causes';
-import { fitsPortReuse, flaggedSentences, unflaggedSentences } from './damage';
-import { describeDoubt } from './doubts';
+import { adviceOnFlush, adviceOnInputs, askForTimes, type Advice } from '../wording/advice';
+import { alsoFlushed, describeCause, nearMiss } from '../wording/causes';
+import { fitsPortReuse, flaggedSentences, unflaggedSentences } from '../wording/damage';
+import { describeDoubt } from '../wording/doubts';
 import { describeSearch, otherCauses } from './other-causes';
 
 export interface Conclusion {

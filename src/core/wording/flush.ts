@@ -1,10 +1,10 @@
-import { addressPart, filePart, joined, say, type Part, type Sentence } from '../../base/sentence';
-import { clockTime, dateAndTime } from '../../base/time';
-import { capitalized, duration, entries } from '../../base/words';
-import type { Flush } from '../../logs/flush';
-import { protocolName } from '../../table/protocols';
-import { isWhole, type Scope } from '../../table/scope';
-import type { JudgedFlush } from '../verdicts/judged-flushes';
+import { addressPart, filePart, joined, say, type Part, type Sentence } from '../base/sentence';
+import { clockTime, dateAndTime } from '../base/time';
+import { capitalized, duration, entries } from '../base/words';
+import type { Flush } from '../logs/flush';
+import { protocolName } from '../table/protocols';
+import { isWhole, type Scope } from '../table/scope';
+import type { JudgedFlush } from '../compare/verdicts/judged-flushes';
 
 /** A flush from a log alone, or one that was set against two dumps. */
 export type AnyFlush = Flush & Partial<JudgedFlush>;
