@@ -1,6 +1,7 @@
 // What the other scripts share. It imports nothing from node_modules, which may not exist yet.
-import { spawnSync } from 'node:child_process';
+import { exec, spawnSync } from 'node:child_process';
 import fs from 'node:fs';
+import os from 'node:os';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 
@@ -30,6 +31,32 @@ export function run(program, args, options) {
   if (status === 0) return;
   console.error(`Failed: ${words.join(' ')}${error ? ` (${error.message})` : ''}`);
   process.exit(status ?? 1);
+}
+
+/**
+ * Runs lines of shell, as many at once as there are cores, and prints each one's output when it ends.
+ * If any failed, this process ends after the last.
+ * @param {string[]} commands
+ */
+export async function runSideBySide(commands) {
+  const waiting = [...commands];
+  /** @type {string[]} */
+  const failed = [];
+  /** @type {(command: string) => Promise<void>} */
+  const runOne = (command) =>
+    new Promise((resolve) => {
+      exec(command, { cwd: ROOT, maxBuffer: 2 ** 28 }, (error, stdout, stderr) => {
+        process.stdout.write(stdout + stderr);
+        if (error) failed.push(command);
+        resolve();
+      });
+    });
+  const takeTurns = async () => {
+    for (let next = waiting.shift(); next; next = waiting.shift()) await runOne(next);
+  };
+  await Promise.all(Array.from({ length: os.availableParallelism() }, takeTurns));
+  for (const command of failed) console.error(`Failed: ${command}`);
+  if (failed.length > 0) process.exit(1);
 }
 
 /** @type {(args: string[], options?: import('node:child_process').SpawnSyncOptions) => void} */

@@ -8,7 +8,7 @@ const e2eOnly = process.argv.includes('--e2e-only');
 const results = path.join(ROOT, 'test-results', 'vitest.json');
 
 ensureDependencies();
-if (!e2eOnly) npm(['run', 'lint']);
+if (!e2eOnly) npm(['run', 'lint', '--', '--fresh']);
 run(process.execPath, ['scripts/package.mjs']);
 ensureCodeServer();
 // It needs node_modules, which the lines above may only just have installed.

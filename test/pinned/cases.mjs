@@ -1,4 +1,4 @@
-// The runs of the command line whose JSON is pinned. Paths are relative to test/fixtures.
+// The runs of the command line whose results are pinned. Paths are relative to test/fixtures.
 import fs from 'node:fs';
 import path from 'node:path';
 import { fixturePath, ROOT } from '../support/files.mjs';
@@ -55,8 +55,20 @@ function pasteCases() {
   return pathsIn('pastes')
     .filter((paste) => paste.endsWith('.txt'))
     .flatMap((paste) =>
-      ['parse', 'analyze', 'compare'].map((command) => [`${command} ${paste}`, [command, paste]]),
+      ['parse', 'analyze', 'compare', 'diagnose'].map((command) => [
+        `${command} ${paste}`,
+        [command, paste],
+      ]),
     );
+}
+
+function incidentCases() {
+  return pathsIn('incidents')
+    .filter((archive) => archive.endsWith('.tar.gz'))
+    .map((archive) => [
+      `diagnose ${archive.replace('.tar.gz', '')}`,
+      ['diagnose', archive, ...YEAR],
+    ]);
 }
 
 function formatCases() {
@@ -69,10 +81,12 @@ function formatCases() {
 export function pinnedCases() {
   return new Map([
     ['compare founding-report', ['compare', 'founding-report.txt']],
+    ['diagnose founding-report', ['diagnose', 'founding-report.txt']],
     ...kernelCases(),
     ...busyCases(),
     ...ovnCases(),
     ...pasteCases(),
+    ...incidentCases(),
     ...formatCases(),
   ]);
 }

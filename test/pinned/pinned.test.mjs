@@ -1,31 +1,63 @@
+import fs from 'node:fs';
+import path from 'node:path';
 import { parseArgs } from 'node:util';
-import { expect, test } from 'vitest';
-import { analyzeJob, compareJob, flushesJob, parseJob } from '../../src/api';
+import { beforeAll, expect, test } from 'vitest';
+import { analyzeJob, compareJob, diagnoseJob, flushesJob, parseJob } from '../../src/api';
 import { InputError, resultOf } from '../../src/core';
-import { FIXTURES } from './cases.mjs';
-import { factsOf, readPins } from './pins.mjs';
+import { FIXTURES, pinnedCases } from './cases.mjs';
+import { resultLines } from './pin-text.mjs';
 
-const JOBS = { compare: compareJob, analyze: analyzeJob, parse: parseJob, flushes: flushesJob };
+const JOBS = {
+  analyze: analyzeJob,
+  compare: compareJob,
+  diagnose: diagnoseJob,
+  flushes: flushesJob,
+  parse: parseJob,
+};
 const FLAGS = {
   log: { type: 'string', multiple: true },
   all: { type: 'boolean' },
   year: { type: 'string' },
 };
+const CASES = [...pinnedCases()];
+const RESULTS = path.join(FIXTURES, '..', 'pinned', 'results');
+
+const pinName = (name) => `${name.replace(/\.txt$/, '').replaceAll(/[ /]/g, '_')}.txt`;
 
 /** What the command line would print and exit with. Starting it each time would take a minute. */
-async function outcomeOf([command, ...args]) {
+async function outcomeLines([command, ...args]) {
   const { positionals, values } = parseArgs({ args, options: FLAGS, allowPositionals: true });
-  process.chdir(FIXTURES);
   try {
     const { report, flagged } = await JOBS[command](positionals, values);
-    return { status: Number(flagged), result: resultOf(report) };
+    const printed = JSON.parse(JSON.stringify(resultOf(report)));
+    return [`exit ${Number(flagged)}`, ...resultLines(printed)];
   } catch (error) {
     if (!(error instanceof InputError)) throw error;
-    return { status: 2, refusal: `conntrack-lens: ${error.message}\n` };
+    return ['exit 2'];
   }
 }
 
-// A result may gain fields. None may go or change, unless `npm run pin` records the correction.
-test.for(readPins())('$name', async ({ args, outcome }) => {
-  expect(factsOf(await outcomeOf(args))).toMatchObject(outcome);
+/** Paths start at the first input if that is an archive, and otherwise beside it. */
+function withShortPaths(text, input) {
+  const folder = input.endsWith('.tar.gz') ? input : path.posix.dirname(input);
+  return folder === '.' ? text : text.replaceAll(`${folder}/`, '');
+}
+
+beforeAll(() => {
+  const start = process.cwd();
+  process.chdir(FIXTURES);
+  return () => process.chdir(start);
+});
+
+for (const [name, args] of CASES) {
+  test(name, async () => {
+    const outcome = (await outcomeLines(args)).join('\n');
+    const pin = `$ ${args.join(' ')}\n${withShortPaths(outcome, args[1])}\n`;
+    await expect(pin).toMatchFileSnapshot(path.join(RESULTS, pinName(name)));
+  });
+}
+
+test('every pin has its case', () => {
+  const names = CASES.map(([name]) => pinName(name));
+  expect(fs.readdirSync(RESULTS).filter((file) => !names.includes(file))).toEqual([]);
 });

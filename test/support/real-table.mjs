@@ -5,9 +5,11 @@ import path from 'node:path';
 const isInstalled = (tool) =>
   process.env.PATH.split(path.delimiter).some((folder) => fs.existsSync(path.join(folder, tool)));
 
-/** .ci/run installs the tools. Elsewhere, the run's last line counts these tests as skipped. */
+/** .ci/run installs the tools. Elsewhere, and in a quick run, these tests are counted as skipped. */
 export const HAS_REAL_TABLE =
-  process.getuid?.() === 0 && ['conntrack', 'ip', 'iptables', 'nft'].every(isInstalled);
+  process.env.MODE !== 'quick' &&
+  process.getuid?.() === 0 &&
+  ['conntrack', 'ip', 'iptables', 'nft'].every(isInstalled);
 
 let made = 0;
 
