@@ -24,10 +24,14 @@ export function contextOf(pieces: readonly ContextPiece[]): Context {
   const routeRules = dataOf('routeRules');
   const sockets = dataOf('sockets');
   const counters = dataOf('counters');
-  const hasNetwork = addresses.length + routes.length + routeRules.length > 0;
+  const links = dataOf('links');
+  const neighbours = dataOf('neighbours');
+  const hasNetwork = [addresses, routes, routeRules, links, neighbours].flat().length > 0;
   return {
     rules: rules.length > 0 ? new RuleSet(listingsIn(rules)) : undefined,
-    network: hasNetwork ? new Network(addresses, routes, routeRules) : undefined,
+    network: hasNetwork
+      ? new Network([...addresses, ...links], routes, routeRules, neighbours)
+      : undefined,
     sockets: sockets.length > 0 ? new Sockets(sockets) : undefined,
     counters: counters.length > 0 ? new Counters(counters) : undefined,
     names: new Names(dataOf('names')),

@@ -30,6 +30,8 @@ export interface SectionReader<Data> {
    * A prompt, a fence or a capture's section line ends the section without being offered.
    */
   take(line: ContextLine): boolean;
+  /** Is offered a line that it refused, and that begins no other kind: the rest of a wrapped one? */
+  takeRest?(line: ContextLine): boolean;
   /** Gives nothing if the lines were not of this kind after all. Add a problem that says why. */
   finish(): Data | undefined;
 }

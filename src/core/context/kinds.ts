@@ -2,7 +2,8 @@ import { counters } from './counters/kind';
 import type { ContextKind } from './kind';
 import type { Masks } from './masks';
 import { names } from './names/kind';
-import { addresses } from './network/addresses';
+import { addresses, links } from './network/addresses';
+import { neighbours } from './network/neighbours';
 import { routeRules } from './network/route-rules';
 import { routes } from './network/routes';
 import { origin } from './origin';
@@ -13,7 +14,9 @@ import { sockets } from './sockets/kind';
 /** Where two kinds know a line, the earlier one gets it. */
 export const KINDS: { [Kind in KindName]: ContextKind<ContextData[Kind]> } = {
   rules,
+  links,
   addresses,
+  neighbours,
   routes,
   routeRules,
   sockets,

@@ -7,6 +7,7 @@ export type NameKind =
   | 'port'
   | 'container'
   | 'interface'
+  | 'hardware'
   | 'process'
   | 'table'
   | 'chain'

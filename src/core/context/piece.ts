@@ -3,7 +3,7 @@ import type { Origin } from '../base/source';
 import type { Stamp } from '../base/time';
 import type { CounterList } from './counters/counters';
 import type { NameList } from './names/model';
-import type { AddressList, RouteList, RouteRuleList } from './network/model';
+import type { AddressList, NeighbourList, RouteList, RouteRuleList } from './network/model';
 import type { RuleListing } from './rules/model';
 import type { SocketList } from './sockets/sockets';
 
@@ -11,6 +11,9 @@ import type { SocketList } from './sockets/sockets';
 export interface ContextData {
   rules: RuleListing;
   addresses: AddressList;
+  /** `ip link`, which lists no addresses. */
+  links: AddressList;
+  neighbours: NeighbourList;
   routes: RouteList;
   routeRules: RouteRuleList;
   names: NameList;

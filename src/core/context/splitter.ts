@@ -10,7 +10,7 @@ import { ProblemList } from '../base/problem';
 import { quote, say } from '../base/sentence';
 import { originOf } from '../paste/origin';
 import { SUMMARY_SIGN } from '../paste/summary';
-import type { SectionReader, SectionStart } from './kind';
+import type { ContextLine, SectionReader, SectionStart } from './kind';
 import { KIND_NAMES, KINDS } from './kinds';
 import type { ContextPiece, ContextReading, KindName } from './piece';
 import { Hosts } from './text/hosts';
@@ -171,12 +171,19 @@ export class ContextSplitter {
     const { open } = this;
     if (!open) return false;
     const text = line.slice(Math.min(indentation, open.margin));
-    if (!open.reader.take({ text, number })) {
+    if (!open.reader.take({ text, number }) && !this.isRest(open, { text, number })) {
       this.closeSection();
       return false;
     }
     if (text !== '') open.lastLine = number;
     return true;
+  }
+
+  private isRest({ reader }: OpenSection, line: ContextLine): boolean {
+    if (!reader.takeRest) return false;
+    const text = line.text.trimStart();
+    const begins = KIND_NAMES.some((name) => KINDS[name].recognize(text, this.start));
+    return !begins && !titleOf(text) && reader.takeRest(line);
   }
 
   private closeSection(): void {

@@ -147,8 +147,6 @@ test.each(['docker exec web ip rule', 'kubectl -n shop exec -it web -- ip rule',
 
 test.each([
   ['prose', '10.0.0.1 is the gateway\nand the default via it is fine, as 10.0.0.5:443 says.\n'],
-  ['ip neigh', '10.0.0.1 dev eth0 lladdr de:27:7c:c1:ed:71 REACHABLE\n10.0.0.2 dev eth0 FAILED\n'],
-  ['ip link', '1: lo: <LOOPBACK,UP> mtu 65536\n    link/loopback 00:00:00:00:00:00\n'],
   ['a list of prefixes', '10.0.0.0/8\n192.168.0.0/16\n'],
   ['a number', '65536\n'],
   ['a word', 'done\n'],

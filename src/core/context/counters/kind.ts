@@ -2,9 +2,10 @@ import { detached } from '../../base/words';
 import { openEnvelope } from '../../logs/envelope';
 import { anyForm, type ContextForm, type ContextKind } from '../kind';
 import { maskLocation, type Masks } from '../masks';
-import type { CounterList, TableFullLine } from './counters';
+import type { CounterList, CounterValue, TableFullLine } from './counters';
 import { procStatistics, summedStatistics, toolStatistics } from './statistics';
-import { bareSysctls, namedSysctls } from './sysctls';
+import { namedCounters, tabledCounters } from './snmp';
+import { bareSetting, bareSysctls, namedSysctls } from './sysctls';
 
 /** It ends the line. In the middle of a sentence, someone is only talking about it. */
 const TABLE_FULL = /\b(?:nf|ip)_conntrack: table full(?: in netns \d+)?, dropping packet\.?["'`]?$/;
@@ -25,13 +26,25 @@ const tableFullLines: ContextForm<CounterList> = {
   },
 };
 
-function anonymize({ sysctls, statistics, tableFull }: CounterList, masks: Masks): CounterList {
-  const maskedSysctls = Object.entries(sysctls).map(
-    ([name, { value, location }]) =>
-      [name, { value, location: maskLocation(location, masks) }] as const,
-  );
+function anonymize(list: CounterList, masks: Masks): CounterList {
+  const { sysctls, statistics, tableFull, settings, stack } = list;
+  const maskValues = (values: Record<string, CounterValue>): Record<string, CounterValue> =>
+    Object.fromEntries(
+      Object.entries(values).map(([name, { value, location }]) => [
+        name,
+        { value, location: maskLocation(location, masks) },
+      ]),
+    );
+  const maskScope = (scope: string): string =>
+    scope === 'all' || scope === 'default' ? scope : masks.name('interface', scope);
   return {
-    sysctls: Object.fromEntries(maskedSysctls),
+    sysctls: maskValues(sysctls),
+    settings: settings?.map((setting) => ({
+      ...setting,
+      scope: setting.scope && maskScope(setting.scope),
+      location: maskLocation(setting.location, masks),
+    })),
+    stack: stack && { ...stack, values: maskValues(stack.values) },
     statistics: statistics && { ...statistics, location: maskLocation(statistics.location, masks) },
     tableFull: tableFull.map(({ time, host, location }) => ({
       time,
@@ -49,6 +62,9 @@ export const counters: ContextKind<CounterList> = {
     summedStatistics,
     namedSysctls,
     bareSysctls,
+    bareSetting,
+    namedCounters,
+    tabledCounters,
     tableFullLines,
   ]),
   anonymize,

@@ -1,12 +1,17 @@
 // `conntrack -S` and /proc/net/stat/nf_conntrack: a row for each CPU.
-import { unreadLine, type ContextForm, type SectionStart } from '../kind';
+import { unreadLine, type ContextForm, type ContextLine, type SectionStart } from '../kind';
 import { isElision, wordsIn } from '../text/lines';
+import { NARROWEST } from '../text/wrapping';
 import type { CounterList, Statistics } from './counters';
 
-const CPU_ROW = /^cpu=(\d+)((?:\s+(?:\w+=\d+|\.{3}))+)$/;
-/** A terminal or a mail program may have wrapped a row. */
-const REST_OF_ROW =
-  /^(?:\s*(?:insert\w*|drop|early_drop|error|search_restart|clash_resolve|chaintoolong|unknown\d)=\d+)+$/;
+const CPU_ROW = /^cpu=(\d+)((?:\s+(?:(?:\w+|\(null\))=\d+|\.{3}))+)$/;
+const NAMES =
+  'found|invalid|ignore|insert|insert_failed|drop|early_drop|error|search_restart|clash_resolve|chaintoolong|unknown\\d|\\(null\\)';
+/** A terminal may have wrapped a row anywhere, and a mail program between two counters. */
+const REST_OF_ROW = /^[\w()=\s]*\d$|^[\w()=\s]*=[\w()=\s]*$/;
+const WHOLE_PAIR = new RegExp(`^\\s*(?:${NAMES})=`);
+/** A conntrack that is older than its kernel has no name for these, and prints `(null)`. */
+const NEWEST_NAMES = ['clash_resolve', 'chaintoolong'];
 const PROC_HEADER = /^entries\s+(?:searched|clashres)\s+found\s/;
 const HEX_ROW = /^[\da-f]{8}(?:\s+[\da-f]{1,8})*$/;
 /** What `conntrack -S` prints where it has no netlink: a line for each sum, under its /proc name. */
@@ -19,10 +24,23 @@ const PROC_NAMES = new Map([
 ]);
 
 function pairsIn(text: string): Record<string, number> {
+  const unnamed = NEWEST_NAMES.filter((name) => !text.includes(name));
   const pairs = wordsIn(text)
     .filter((word) => !isElision(word))
-    .map((pair) => pair.split('='));
-  return Object.fromEntries(pairs.map(([name, value]) => [name, Number(value)]));
+    .map((pair) => pair.split('='))
+    .map(
+      ([name, value]) =>
+        [name === '(null)' ? (unnamed.shift() ?? name) : name, Number(value)] as const,
+    );
+  return Object.fromEntries(pairs);
+}
+
+function rejoined(row: string, rest: string): string | undefined {
+  if (!REST_OF_ROW.test(rest)) return undefined;
+  if (/=\d+$/.test(row) && WHOLE_PAIR.test(rest)) return `${row} ${rest}`;
+  // A number alone on a line is more likely another command's output, unless the row is cut.
+  const isCut = !CPU_ROW.test(row) || (row.length >= NARROWEST && /^\d+ +\S+=/.test(rest));
+  return isCut ? row + rest : undefined;
 }
 
 function listOf(cpus: Statistics['cpus'], { file }: SectionStart, line: number): CounterList {
@@ -35,28 +53,33 @@ function listOf(cpus: Statistics['cpus'], { file }: SectionStart, line: number):
 }
 
 export const toolStatistics: ContextForm<CounterList> = {
-  recognize: (text) => CPU_ROW.test(text) && / (?:invalid|insert_failed)=/.test(text),
+  recognize: (text) => /^cpu=\d+\s.*\b(?:invalid|insert_failed)=\d/.test(text),
   read(start) {
-    const cpus = new Map<string, Record<string, number>>();
-    let latest: Record<string, number> = {};
-    let firstLine = 0;
+    const rows = new Map<string, ContextLine>();
+    let latest: ContextLine | undefined;
     return {
       take({ text, number }) {
-        firstLine ||= number;
-        if (REST_OF_ROW.test(text)) Object.assign(latest, pairsIn(text));
-        if (!text.startsWith('cpu=')) return text === '' || REST_OF_ROW.test(text);
-        const row = CPU_ROW.exec(text);
-        if (!row) {
-          start.problems.add(number, unreadLine('the counters of a CPU', text));
-          return true;
+        const cpu = /^cpu=\S*/.exec(text)?.[0];
+        if (cpu === undefined) {
+          const whole = latest && rejoined(latest.text, text);
+          if (latest && whole) latest.text = whole;
+          return text === '' || whole !== undefined;
         }
         // The same CPU again begins a second reading.
-        if (cpus.has(row[1])) return false;
-        latest = pairsIn(row[2]);
-        cpus.set(row[1], latest);
+        if (rows.has(cpu)) return false;
+        latest = { text, number };
+        rows.set(cpu, latest);
         return true;
       },
-      finish: () => listOf([...cpus.values()], start, firstLine),
+      finish() {
+        const lines = [...rows.values()];
+        const cpus = lines.flatMap(({ text, number }) => {
+          const pairs = CPU_ROW.exec(text)?.[2];
+          if (!pairs) start.problems.add(number, unreadLine('the counters of a CPU', text));
+          return pairs ? [pairsIn(pairs)] : [];
+        });
+        return cpus.length > 0 ? listOf(cpus, start, lines[0].number) : undefined;
+      },
     };
   },
 };

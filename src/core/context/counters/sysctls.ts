@@ -1,7 +1,7 @@
-// The nf_conntrack_* sysctls: by name, or as the bare numbers that a command printed.
+// The sysctls of conntrack and of a packet's way: by name, or as the bare numbers of a command.
 import type { ContextForm, SectionStart } from '../kind';
 import { baseName } from '../text/lines';
-import type { CounterList } from './counters';
+import type { CounterList, Setting } from './counters';
 
 type Start = Omit<SectionStart, 'problems'>;
 
@@ -9,7 +9,18 @@ type Start = Omit<SectionStart, 'problems'>;
 const SYSCTL =
   /^(?:\/proc\/sys\/)?(?:net[./](?:[\w./]*[./])?)?(?:nf|ip)_conntrack_(\w+)\s*[=:]\s*(\d+)$/;
 const OTHER_SYSCTL =
-  /^(?:net|kernel|vm|fs|dev|user|debug|abi|crypto|sunrpc)\.[\w./:@-]+ =|^sysctl: /;
+  /^(?:net|kernel|vm|fs|dev|user|debug|abi|crypto|sunrpc)\.[\w./:@-]+ =|^sysctl: |^\/proc\/sys\/[\w./@-]+:/;
+const STEERING = [
+  'ip_forward forwarding force_forwarding rp_filter src_valid_mark accept_local route_localnet',
+  'disable_ipv6 ignore_routes_with_linkdown arp_ignore proxy_arp ip_default_ttl hop_limit',
+  'icmp_echo_ignore_all tcp_syncookies tcp_max_syn_backlog tcp_mtu_probing fwmark_reflect',
+  'tcp_fwmark_accept bridge-nf-call-ip6?tables',
+]
+  .join(' ')
+  .replaceAll(' ', '|');
+const SETTING_NAME = `net[./](?<group>ipv[46]|bridge)[./](?:conf[./](?<scope>[^\\s=]+)[./])?(?<key>${STEERING})\\b`;
+const SETTING = new RegExp(`^(?:/proc/sys/)?${SETTING_NAME}\\s*[=:]\\s*(?<value>\\d+)$`);
+const ASKED_SETTING = new RegExp(`^(?:cat +/proc/sys/|sysctl +-n +)${SETTING_NAME}$`);
 /** What a file of settings asks for need not be what the kernel has. */
 const SETTINGS_FILE = /\.conf\b|sysctl\.d\b/;
 const ASKED_FOR =
@@ -23,8 +34,22 @@ const COUNTS_ENTRIES = new RegExp(
 /** Without -n it prints names, which `namedSysctls` reads. */
 const NAMING_SYSCTL = /\bsysctl(?! +(?:-\w*n|--values)) [^;&]*/g;
 
-const listOf = (sysctls: CounterList['sysctls']): CounterList | undefined =>
-  Object.keys(sysctls).length > 0 ? { sysctls, tableFull: [] } : undefined;
+const listOf = (
+  sysctls: CounterList['sysctls'],
+  settings: Setting[] = [],
+): CounterList | undefined =>
+  Object.keys(sysctls).length + settings.length > 0
+    ? { sysctls, settings, tableFull: [] }
+    : undefined;
+
+function settingNamed({
+  group,
+  scope,
+  key,
+}: Partial<Record<string, string>>): Pick<Setting, 'name' | 'scope'> {
+  // sysctl prints the dot of `eth0.100` as a slash.
+  return { name: `${group}.${key}`, scope: scope?.replaceAll('/', '.') };
+}
 
 export const namedSysctls: ContextForm<CounterList> = {
   recognize(text, { file, command = '' }) {
@@ -35,14 +60,19 @@ export const namedSysctls: ContextForm<CounterList> = {
   },
   read({ file }) {
     const sysctls = new Map<string, CounterList['sysctls'][string]>();
+    const settings: Setting[] = [];
     return {
       take({ text, number }) {
         const [, name, value] = SYSCTL.exec(text) ?? [];
+        const setting = SETTING.exec(text)?.groups;
+        const location = { file, line: number };
+        if (setting)
+          settings.push({ ...settingNamed(setting), value: Number(setting.value), location });
         if (!name) return text === '' || OTHER_SYSCTL.test(text);
-        sysctls.set(name, { value: Number(value), location: { file, line: number } });
+        sysctls.set(name, { value: Number(value), location });
         return true;
       },
-      finish: () => listOf(Object.fromEntries(sysctls)),
+      finish: () => listOf(Object.fromEntries(sysctls), settings),
     };
   },
 };
@@ -76,6 +106,30 @@ export const bareSysctls: ContextForm<CounterList> = {
         if (values.length !== names.length) return undefined;
         return listOf(Object.fromEntries(names.map((name, index) => [name, values[index]])));
       },
+    };
+  },
+};
+
+const askedSetting = ({ command = '', opensOutput }: Start): Record<string, string> | undefined =>
+  opensOutput ? ASKED_SETTING.exec(command)?.groups : undefined;
+
+/** What `cat /proc/sys/net/ipv4/ip_forward` prints. */
+export const bareSetting: ContextForm<CounterList> = {
+  recognize: (text, start) => /^\d+$/.test(text) && askedSetting(start) !== undefined,
+  read(start) {
+    const settings: Setting[] = [];
+    return {
+      take({ text, number }) {
+        if (settings.length > 0) return false;
+        const location = { file: start.file, line: number };
+        settings.push({
+          ...settingNamed(askedSetting(start) ?? {}),
+          value: Number(text),
+          location,
+        });
+        return true;
+      },
+      finish: () => listOf({}, settings),
     };
   },
 };

@@ -1,15 +1,22 @@
-// `ip addr`, also with -br, -o and -d, and what `grep inet` leaves of it.
+// `ip addr` and `ip link`, also with -br, -o and -d, and what `grep inet` leaves of the first.
 import type { Location } from '../../base/problem';
 import { unreadLine, type ContextKind, type ContextLine } from '../kind';
 import type { SectionReader, SectionStart } from '../kind';
 import { maskLocation, type Masks } from '../masks';
 import { isElision, wordsIn } from '../text/lines';
 import { isPiped } from '../text/prompts';
-import type { AddressList, InterfaceAddress } from './model';
+import { LineWidths } from '../text/wrapping';
+import {
+  addDetail,
+  anonymizeLink,
+  BRIEF_LINK,
+  INTERFACE_NAME as NAME,
+  LINK,
+  linkIn,
+} from './links';
+import type { AddressList, InterfaceAddress, Link } from './model';
 import { canonicalPrefix, splitPrefix } from './prefix';
 
-const NAME = '([^\\s:@]{1,15})(?:@\\S+?)?';
-const LINK = new RegExp(`^\\d+: ${NAME}: <[\\w,-]*>`);
 const ONE_LINE = new RegExp(`^\\d+: ${NAME}\\s+(inet6? [^\\\\]*)`);
 const BRIEF = new RegExp(`^${NAME}\\s+(UP|DOWN|UNKNOWN|LOWERLAYERDOWN|DORMANT)(?:\\s+(.*))?$`);
 const INET = /^inet6? \S+ (?:.* )?scope \w/;
@@ -17,6 +24,17 @@ const INET = /^inet6? \S+ (?:.* )?scope \w/;
 const DETAIL = /^(?:link\/|inet6? |valid_lft |altname |alias |[RT]X:)/;
 /** `ip -br addr` prints a peer and a metric after their address. */
 const BRIEF_ADDRESS = /\S+(?: peer \S+)?(?: metric \d+)?/g;
+
+/** Where a line was wrapped beside one of these, it was wrapped between two words. */
+const WHOLE_WORD = new RegExp(
+  `^(?:${[
+    'mtu qdisc master state mode group qlen brd peer metric scope global host link secondary dynamic',
+    'noprefixroute tentative deprecated valid_lft local remote dstport isolated nf_call_ip6?tables',
+  ]
+    .join(' ')
+    .replaceAll(' ', '|')})$`,
+);
+const PROSE = /\b[A-Z][a-z]/;
 
 const ADDRESS_COMMAND = /^ip\b.*? a(?:d\w*)?\b(?<selector>.*)/;
 const SCOPES = ['global', 'site', 'link', 'host'] as const;
@@ -49,23 +67,40 @@ function addressIn(
   return own;
 }
 
-function briefAddresses(rest = ''): string[][] | undefined {
-  const addresses = (rest.match(BRIEF_ADDRESS) ?? []).map(wordsIn);
-  const isAddress = (words: string[]): boolean =>
-    splitPrefix(words[0]) !== undefined && words.join().includes('/');
-  return addresses.every(isAddress) ? addresses : undefined;
+const briefAddresses = (rest = ''): string[][] => (rest.match(BRIEF_ADDRESS) ?? []).map(wordsIn);
+
+/** The last address of a wrapped line may be cut, so the first one decides. */
+function isBrief(text: string): boolean {
+  const first = briefAddresses(BRIEF.exec(text)?.[3]).at(0);
+  return first !== undefined && splitPrefix(first[0]) !== undefined && first.join().includes('/');
 }
 
-function isBrief(text: string): boolean {
-  const brief = BRIEF.exec(text);
-  return brief !== null && (briefAddresses(brief[3])?.length ?? 0) > 0;
+/** Only `ip link` prints a mode. */
+const isOfIpLink = (text: string): boolean =>
+  (LINK.test(text) && / mode [A-Z]/.test(text)) || BRIEF_LINK.test(text);
+
+const isWholeWord = (word = ''): boolean =>
+  WHOLE_WORD.test(word) || (word.includes('/') && splitPrefix(word) !== undefined);
+
+/** Joins a wrapped line again. A terminal breaks it anywhere, and a mail program between words. */
+function rejoined(start: string, rest: string, mayBeMidWord: boolean): string {
+  const last = wordsIn(start).at(-1);
+  const [first] = wordsIn(rest);
+  const isBetweenWords = BRIEF.test(start)
+    ? isWholeWord(last) && !/^\d{1,2}$/.test(first)
+    : isWholeWord(last) || isWholeWord(first);
+  return start + (mayBeMidWord && !isBetweenWords ? '' : ' ') + rest;
 }
 
 class AddressReader implements SectionReader<AddressList> {
+  private readonly lines: ContextLine[] = [];
+  private readonly widths = new LineWidths();
   private readonly interfaces = new Set<string>();
   private readonly addresses: InterfaceAddress[] = [];
+  private readonly links: Link[] = [];
   /** The link whose lines follow. */
-  private current: string | undefined;
+  private current: Link | undefined;
+  private isUnderLink = false;
   private lacksLines = false;
 
   constructor(private readonly start: SectionStart) {}
@@ -73,17 +108,50 @@ class AddressReader implements SectionReader<AddressList> {
   take(line: ContextLine): boolean {
     const text = line.text.trimStart();
     if (text === '') return true;
-    if (isElision(text)) return this.takeElision();
-    if (this.takeLink(text) || this.takeOneLine(line) || this.takeBrief(line)) return true;
-    if (/^inet6? /.test(text)) return this.takeInet(line);
-    return DETAIL.test(text) || (this.current !== undefined && text !== line.text);
+    const isLink = LINK.test(text) || BRIEF_LINK.test(text);
+    const begins = isLink || ONE_LINE.test(text) || BRIEF.test(text) || DETAIL.test(text);
+    const isIndented = this.isUnderLink && text !== line.text;
+    // A break before a space leaves that one space. And `default` alone looks like a route.
+    const isRest = /^ \S/.test(line.text) || this.lines.at(-1)?.text.endsWith(' group');
+    if (!begins && isRest && this.takeRest(line)) return true;
+    if (!begins && !isIndented && !isElision(text)) return false;
+    if (!isLink && BRIEF.test(text) && !isBrief(text) && BRIEF.exec(text)?.[3]) return false;
+    this.isUnderLink = isLink || (this.isUnderLink && !isElision(text));
+    this.lines.push({ text, number: line.number });
+    this.widths.note(line.text);
+    return true;
+  }
+
+  takeRest({ text }: ContextLine): boolean {
+    const last = this.lines.at(-1);
+    if (!last || !this.widths.mayBeRest(text) || PROSE.test(text)) return false;
+    if (BRIEF.test(last.text) && !/^(?:[\da-f.:/ ]|peer|metric)+$/.test(text)) return false;
+    last.text = rejoined(last.text, text, this.widths.mayBeMidWord);
+    this.widths.note(text);
+    return true;
   }
 
   finish(): AddressList | undefined {
-    // `ip link` prints the same links, and no addresses.
-    if (this.addresses.length === 0) return undefined;
-    const interfaces = [...this.interfaces];
-    return { interfaces, addresses: this.addresses, partial: this.lacksLines || this.isFiltered() };
+    for (const line of this.lines) this.read(line);
+    const { addresses, links } = this;
+    if (addresses.length + links.length === 0) return undefined;
+    const partial = this.lacksLines || this.isFiltered();
+    return { interfaces: [...this.interfaces], addresses, links, partial };
+  }
+
+  private read(line: ContextLine): void {
+    const location = { file: this.start.file, line: line.number };
+    const link = linkIn(line.text, location);
+    if (link) {
+      this.interfaces.add(link.name);
+      this.links.push(link);
+      this.current = link;
+    } else if (isElision(line.text)) {
+      this.lacksLines = true;
+      this.current = undefined;
+    } else if (/^inet6? /.test(line.text)) this.takeInet(line);
+    else if (!this.takeOneLine(line) && !this.takeBrief(line) && this.current)
+      addDetail(this.current, line.text, location);
   }
 
   private isFiltered(): boolean {
@@ -96,20 +164,6 @@ class AddressReader implements SectionReader<AddressList> {
     );
   }
 
-  private takeElision(): boolean {
-    this.lacksLines = true;
-    this.current = undefined;
-    return true;
-  }
-
-  private takeLink(text: string): boolean {
-    const name = LINK.exec(text)?.[1];
-    if (!name) return false;
-    this.interfaces.add(name);
-    this.current = name;
-    return true;
-  }
-
   private takeOneLine(line: ContextLine): boolean {
     const found = ONE_LINE.exec(line.text);
     if (found) this.add(wordsIn(found[2]).slice(1), found[1], line);
@@ -118,23 +172,21 @@ class AddressReader implements SectionReader<AddressList> {
 
   private takeBrief(line: ContextLine): boolean {
     const brief = BRIEF.exec(line.text);
-    const addresses = brief && briefAddresses(brief[3]);
-    if (!brief || !addresses) return false;
-    const [, name] = brief;
+    if (!brief) return false;
+    const [, name, , rest] = brief;
     this.interfaces.add(name);
-    for (const words of addresses) this.add(words, name, line);
+    for (const words of briefAddresses(rest)) this.add(words, name, line);
     return true;
   }
 
   /** With no link above it, an IPv4 address still ends in its label: `eth0` or `eth0:1`. */
-  private takeInet(line: ContextLine): boolean {
+  private takeInet(line: ContextLine): void {
     const [family, ...words] = wordsIn(line.text);
     const hasLabel = family === 'inet' && words.at(-2) !== 'scope' && words.includes('scope');
     const label = hasLabel ? words.at(-1)?.split(':')[0] : undefined;
-    const name = this.current ?? label;
+    const name = this.current?.name ?? label;
     this.lacksLines ||= this.current === undefined;
     this.add(words, name, line);
-    return true;
   }
 
   private add(words: string[], name: string | undefined, { text, number }: ContextLine): void {
@@ -155,6 +207,7 @@ function anonymize(list: AddressList, masks: Masks): AddressList {
   return {
     ...list,
     interfaces: list.interfaces.map(mask),
+    links: list.links.map((link) => anonymizeLink(link, masks)),
     addresses: list.addresses.map((own) => ({
       ...own,
       interface: mask(own.interface),
@@ -169,5 +222,22 @@ export const addresses: ContextKind<AddressList> = {
   title: 'addresses',
   recognize: (text) => LINK.test(text) || ONE_LINE.test(text) || INET.test(text) || isBrief(text),
   read: (start) => new AddressReader(start),
+  anonymize,
+};
+
+export const links: ContextKind<AddressList> = {
+  title: 'links',
+  recognize: isOfIpLink,
+  read(start) {
+    const reader = new AddressReader(start);
+    // `ip addr` may follow with no prompt between.
+    const isOfIpAddr = (text: string): boolean =>
+      / state [A-Z]+ group /.test(text) || isBrief(text);
+    return {
+      take: (line) => !isOfIpAddr(line.text) && reader.take(line),
+      takeRest: (line) => reader.takeRest(line),
+      finish: () => reader.finish(),
+    };
+  },
   anonymize,
 };

@@ -14,11 +14,78 @@ export interface InterfaceAddress {
   location: Location;
 }
 
-/** One run of `ip addr`. */
+export const TUNNEL_KINDS = [
+  'vxlan',
+  'geneve',
+  'gre',
+  'gretap',
+  'ipip',
+  'sit',
+  'wireguard',
+] as const;
+
+export interface Tunnel {
+  kind: (typeof TUNNEL_KINDS)[number];
+  /** The ends of the outer packet. Without `remote`, each next hop has its own. */
+  local?: string;
+  remote?: string;
+  port?: number;
+  /** The VNI. */
+  id?: number;
+  location: Location;
+}
+
+/** An interface. `bridge`, `port`, `tunnel` and `isVrf` need `-d`. */
+export interface Link {
+  name: string;
+  isUp: boolean;
+  hasCarrier: boolean;
+  /** It asks for its next hops' hardware addresses. */
+  hasNeighbours: boolean;
+  mtu?: number;
+  /** The bridge, bond or VRF that it is part of. */
+  master?: string;
+  hardwareAddress?: string;
+  hasXdp?: boolean;
+  isVrf?: boolean;
+  /** `calls`: its own switches for passing bridged frames to netfilter. */
+  bridge?: { calls: Record<Family, boolean>; location: Location };
+  /** As a port of a bridge. */
+  port?: { forwards: boolean; isIsolated: boolean; location: Location };
+  tunnel?: Tunnel;
+  location: Location;
+}
+
+export const NEIGHBOUR_STATES = [
+  'REACHABLE',
+  'STALE',
+  'DELAY',
+  'PROBE',
+  'PERMANENT',
+  'NOARP',
+  'INCOMPLETE',
+  'FAILED',
+] as const;
+
+export interface Neighbour {
+  address: string;
+  interface?: string;
+  hardwareAddress?: string;
+  state: (typeof NEIGHBOUR_STATES)[number];
+  location: Location;
+}
+
+/** One run of `ip neigh`. */
+export interface NeighbourList {
+  neighbours: Neighbour[];
+}
+
+/** One run of `ip addr` or `ip link`. */
 export interface AddressList {
   /** Those with no address too. */
   interfaces: string[];
   addresses: InterfaceAddress[];
+  links: Link[];
   /** It shows some interfaces only, so an address that it lacks may be local all the same. */
   partial: boolean;
 }
@@ -40,6 +107,9 @@ export type RouteType = (typeof ROUTE_TYPES)[number];
 export interface NextHop {
   interface?: string;
   gateway?: string;
+  /** Its interface has no carrier. The kernel uses it all the same, unless it is `dead`. */
+  isLinkDown?: boolean;
+  isDead?: boolean;
 }
 
 export interface Route {
@@ -52,6 +122,7 @@ export interface Route {
   /** Several for a multipath route. */
   hops: NextHop[];
   preferredSource?: string;
+  mtu?: number;
   /** It has a selector that is not evaluated, such as `tos`, or a part that was not read. */
   opaque?: boolean;
   location: Location;
@@ -112,6 +183,7 @@ export interface RouteQuery {
 export interface Way extends NextHop {
   type: RouteType;
   preferredSource?: string;
+  mtu?: number;
   /** The route's line; or the address's, for what follows from `ip addr` alone. */
   location: Location;
   /** The `ip rule` that led to it. */
@@ -126,6 +198,8 @@ export interface RouteLookup {
   ways: Way[];
   /** Set when the answer is unknown. */
   needs?: NetworkNeed;
+  /** The routes that were listed are whole, and none of them fits. */
+  hasNoRoute?: boolean;
   /** Only the main table was collected, and no `ip rule`: policy routing is taken to be absent. */
   assumesNoPolicy?: boolean;
 }

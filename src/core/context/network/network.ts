@@ -1,6 +1,9 @@
 import type {
   AddressList,
   InterfaceAddress,
+  Link,
+  Neighbour,
+  NeighbourList,
   NextHop,
   Route,
   RouteList,
@@ -22,6 +25,8 @@ export class Network {
   readonly routeRules: readonly RouteRule[];
   private readonly byAddress = new Map<string, InterfaceAddress>();
   private readonly byInterface = new Map<string, InterfaceAddress[]>();
+  private readonly linksByName = new Map<string, Link>();
+  private readonly neighbours = new Map<string, Neighbour>();
   private readonly subnets = new PrefixMap<InterfaceAddress>();
   private readonly routeSources: ReadonlySet<string | undefined>;
   /** The families whose addresses are all listed. */
@@ -32,7 +37,11 @@ export class Network {
     addressLists: readonly AddressList[],
     routeLists: readonly RouteList[],
     ruleLists: readonly RouteRuleList[],
+    neighbourLists: readonly NeighbourList[] = [],
   ) {
+    for (const link of addressLists.flatMap((list) => list.links)) this.addLink(link);
+    for (const neighbour of neighbourLists.flatMap((list) => list.neighbours))
+      this.neighbours.set(`${neighbour.address} ${neighbour.interface}`, neighbour);
     this.addresses = addressLists.flatMap((list) => list.addresses);
     this.routes = routeLists.flatMap((list) => list.routes);
     this.routeRules = ruleLists.flatMap((list) => list.rules);
@@ -41,7 +50,9 @@ export class Network {
       4: new Routing(4, routeLists, ruleLists),
       6: new Routing(6, routeLists, ruleLists),
     };
-    for (const name of addressLists.flatMap((list) => list.interfaces))
+    // `ip link` does not say that an interface has no address.
+    const withAddresses = addressLists.filter(({ addresses }) => addresses.length > 0);
+    for (const name of withAddresses.flatMap((list) => list.interfaces))
       this.byInterface.set(name, []);
     for (const { addresses, partial } of addressLists) {
       for (const own of addresses) this.index(own, partial);
@@ -65,6 +76,19 @@ export class Network {
   /** In the order of the listing, which is the kernel's order of preference. */
   addressesOf(interfaceName: string): readonly InterfaceAddress[] | undefined {
     return this.byInterface.get(interfaceName);
+  }
+
+  get links(): Iterable<Link> {
+    return this.linksByName.values();
+  }
+
+  link(name: string): Link | undefined {
+    return this.linksByName.get(name);
+  }
+
+  neighbour(address: string, interfaceName: string): Neighbour | undefined {
+    const { neighbours } = this;
+    return neighbours.get(`${address} ${interfaceName}`) ?? neighbours.get(`${address} undefined`);
   }
 
   /** The node's own address in the subnet that this address lies in, if there is one. */
@@ -100,6 +124,13 @@ export class Network {
     const chosen = candidates.find((own) => prefixTest(own.subnet)(nextHop)) ?? candidates.at(0);
     if (chosen || !this.listed.has(4)) return chosen?.address;
     return this.addresses.find(isCandidate)?.address;
+  }
+
+  /** `ip addr` and `ip link` both list it, and either may have been run with -d. */
+  private addLink(link: Link): void {
+    const given = Object.entries(link).filter(([, value]) => value !== undefined);
+    const known = this.linksByName.get(link.name) ?? link;
+    this.linksByName.set(link.name, { ...known, ...Object.fromEntries(given) });
   }
 
   private index(own: InterfaceAddress, partial: boolean): void {

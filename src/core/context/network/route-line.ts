@@ -9,17 +9,19 @@ export type PrintedRoute = Omit<Route, 'table' | 'location'> & { table?: string 
 /** Words with a value, and words without, that do not change which way a packet goes. */
 const NEUTRAL_KEYS = new Set(
   [
-    'proto scope pref expires error weight realm realms nhid mtu window rtt rttvar ssthresh cwnd',
+    'proto scope pref expires error weight realm realms nhid window rtt rttvar ssthresh cwnd',
     'advmss reordering hoplimit initcwnd initrwnd features rto_min quickack congctl',
     'fastopen_no_cookie',
   ].flatMap((row) => row.split(' ')),
 );
 const NEUTRAL_FLAGS = new Set(
-  'onlink pervasive linkdown offload trap notify rt_offload rt_trap rt_offload_failed'.split(' '),
+  'onlink pervasive linkdown dead offload trap notify rt_offload rt_trap rt_offload_failed'.split(
+    ' ',
+  ),
 );
 /** With these, the route is for some packets only, or leads somewhere that is not shown. */
-const OPAQUE_WORDS = new Set(['tos', 'from', 'encap', 'dead', 'uid']);
-const OWN_KEYS = new Set(['via', 'dev', 'src', 'metric', 'table', 'nexthop']);
+const OPAQUE_WORDS = new Set(['tos', 'from', 'encap', 'uid']);
+const OWN_KEYS = new Set(['via', 'dev', 'src', 'metric', 'table', 'mtu', 'nexthop']);
 /** `ip neigh` begins its lines as `ip route` does. */
 const NEIGHBOUR_WORD =
   /^(?:lladdr|router|proxy|FAILED|INCOMPLETE|STALE|REACHABLE|NOARP|PERMANENT)$/;
@@ -29,6 +31,13 @@ const DESTINATION = /^(?:default|\d+\.[\d./]*|[\da-f]*:[\da-f]*:[\da-f.:/]*)$/;
 
 export const isRouteWord = (word: string): boolean =>
   OWN_KEYS.has(word) || NEUTRAL_KEYS.has(word) || NEUTRAL_FLAGS.has(word) || OPAQUE_WORDS.has(word);
+
+/** Each word is one that a route has, or the value of the word before it. */
+export const areRouteWords = (words: readonly string[]): boolean =>
+  words.every((word, at) => isRouteWord(word) || takesValue(words[at - 1]));
+
+const takesValue = (word: string): boolean =>
+  (isRouteWord(word) && !NEUTRAL_FLAGS.has(word)) || /^(?:inet6?|lock)$/.test(word);
 
 const typeOf = (word: string): Route['type'] | undefined =>
   ROUTE_TYPES.find((type) => type === word);
@@ -51,6 +60,8 @@ function lastHop({ hops }: PrintedRoute): NextHop {
 /** Takes the key's value off `rest`. Returns false if it is not what that key needs. */
 function readAttribute(route: PrintedRoute, key: string, rest: string[]): boolean {
   if (key === 'nexthop') return route.hops.push({}) > 0;
+  if (key === 'linkdown') lastHop(route).isLinkDown = true;
+  if (key === 'dead') lastHop(route).isDead = true;
   if (NEUTRAL_FLAGS.has(key)) return true;
   if (!OWN_KEYS.has(key) && !NEUTRAL_KEYS.has(key)) {
     route.opaque = true;
@@ -65,6 +76,7 @@ function readAttribute(route: PrintedRoute, key: string, rest: string[]): boolea
   if (key === 'dev') lastHop(route).interface = value;
   if (key === 'src') route.preferredSource = address;
   if (key === 'table') route.table = value;
+  if (key === 'mtu') route.mtu = Number(value) || undefined;
   if (key === 'metric') route.metric = Number(value);
   if (key === 'via' || key === 'src') return address !== undefined;
   return !Number.isNaN(route.metric);

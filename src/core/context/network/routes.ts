@@ -4,9 +4,10 @@ import type { SectionReader, SectionStart } from '../kind';
 import { maskLocation, type Masks } from '../masks';
 import { isElision, wordsIn } from '../text/lines';
 import { isPiped } from '../text/prompts';
-import type { Route, RouteList } from './model';
+import { LineWidths, NARROWEST } from '../text/wrapping';
+import { ROUTE_TYPES, type Route, type RouteList } from './model';
 import { PrefixMap } from './prefix';
-import { beginsLikeRoute, isRouteWord, routeIn } from './route-line';
+import { areRouteWords, beginsLikeRoute, isRouteWord, routeIn } from './route-line';
 import { maskTable, tableName } from './tables';
 
 const ROUTE_START = /^(?:[a-z]+ )?(?:default|[\da-f]*[.:][\da-f.:/]*)(?: |$)/;
@@ -30,12 +31,23 @@ function isExcerpt(routes: readonly Route[]): boolean {
   return !gateways.some((gateway) => direct.longest(gateway));
 }
 
+/** The destination, and the type before it. */
+const headLength = (words: readonly string[]): number =>
+  ROUTE_TYPES.some((type) => type === words[0]) ? 2 : 1;
+
+function isWellFormed(text: string): boolean {
+  const words = routeWords(text);
+  const attributes = words.slice(headLength(words));
+  return beginsLikeRoute(words) && areRouteWords(attributes) && routeIn(words) !== undefined;
+}
+
 class RouteReader implements SectionReader<RouteList> {
   /** Each route's lines, joined. */
   private readonly lines: ContextLine[] = [];
   private lacksLines = false;
   private latest: ContextLine | undefined;
   private count = 0;
+  private readonly widths = new LineWidths();
 
   constructor(private readonly start: SectionStart) {}
 
@@ -43,10 +55,12 @@ class RouteReader implements SectionReader<RouteList> {
     if (text === '' || DETAIL.test(text)) return true;
     const words = routeWords(text);
     const last = this.latest;
+    const glue = last && this.glueFor(last, text);
     if (isElision(text)) this.lacksLines = true;
-    else if (last && this.continues(last, words)) last.text += ` ${text.trim()}`;
+    else if (last && glue !== undefined) last.text += glue + text.trim();
     else if (beginsLikeRoute(words)) this.add({ text, number });
     else return false;
+    this.widths.note(text);
     return true;
   }
 
@@ -77,13 +91,25 @@ class RouteReader implements SectionReader<RouteList> {
     else this.lacksLines = true;
   }
 
-  /** The next hops of a multipath route, or the rest of a line that a mail program wrapped. */
-  private continues(last: ContextLine, words: readonly string[]): boolean {
-    if (/ (?:via|dev|src|table|metric|proto|scope)$/.test(last.text)) return true;
-    const isProse = words.some(
-      (word, index) => !isRouteWord(word) && !isRouteWord(words[index - 1]),
-    );
-    return words[0] === 'nexthop' || (isRouteWord(words[0]) && !isProse);
+  /** What joins this text to the route before it, if it is a next hop or the rest of a wrapped line. */
+  private glueFor(last: ContextLine, text: string): string | undefined {
+    const words = routeWords(text);
+    if (words[0] === 'nexthop' || / (?:via|dev|src|table|metric|proto|scope)$/.test(last.text))
+      return ' ';
+    const mayBeRest = this.widths.mayBeRest(text);
+    if (!mayBeRest) return isRouteWord(words[0]) && areRouteWords(words) ? ' ' : undefined;
+    const begins =
+      beginsLikeRoute(words) && routeIn(words.slice(0, headLength(words))) !== undefined;
+    if (begins && isWellFormed(last.text)) return undefined;
+    const glues = this.widths.mayBeMidWord && !/^\s|^[A-Z]/.test(text) ? [' ', ''] : [' '];
+    // The rest may be wrapped in its turn, and so end within a word.
+    const rests =
+      text.length < NARROWEST ? [words] : [words, words.slice(0, -1), words.slice(0, -2)];
+    for (const rest of rests) {
+      const glue = glues.find((each) => isWellFormed(last.text + each + rest.join(' ')));
+      if (glue !== undefined) return glue;
+    }
+    return undefined;
   }
 
   private routeOf({ text, number }: ContextLine, table: string): Route | undefined {
@@ -111,6 +137,7 @@ function anonymize(list: RouteList, masks: Masks): RouteList {
     destination: masks.prefix(route.destination),
     table: maskTable(route.table, masks),
     hops: route.hops.map((hop) => ({
+      ...hop,
       interface: hop.interface && masks.name('interface', hop.interface),
       gateway: hop.gateway && masks.address(hop.gateway),
     })),
@@ -129,7 +156,8 @@ export const routes: ContextKind<RouteList> = {
     // A multipath route has its hops on the lines below.
     if (words.length === 1) return text === 'default';
     // A line may have been wrapped between a key and its value.
-    const isRoute = routeIn(words) ?? routeIn(words.slice(0, -1))?.hops.length;
+    const isRoute =
+      routeIn(words) ?? (routeIn(words.slice(0, -1)) ?? routeIn(words.slice(0, -2)))?.hops.length;
     return Boolean(isRoute) || ROUTE_COMMAND.test(command);
   },
   read: (start) => new RouteReader(start),

@@ -1,12 +1,21 @@
 // `ss` and `netstat`, with or without their header.
-import { say } from '../../base/sentence';
+import { say, type Sentence } from '../../base/sentence';
 import { counted } from '../../base/words';
 import { SCTP, TCP, UDP } from '../../table/protocols';
 import { MOST_ROWS, TOO_MANY_ROWS, unreadLine, type ContextKind, type ContextLine } from '../kind';
 import type { SectionReader, SectionStart } from '../kind';
 import { maskLocation, type Masks } from '../masks';
 import { isElision } from '../text/lines';
-import { endIn, netstatRow, ssRow, stateOf, type PrintedSocket } from './rows';
+import { isPiped } from '../text/prompts';
+import {
+  addDetails,
+  bindingOf,
+  endIn,
+  netstatRow,
+  ssRow,
+  stateOf,
+  type PrintedSocket,
+} from './rows';
 import type { Socket, SocketEnd, SocketList } from './sockets';
 
 const HEADER = /^(?:(?:Netid|Proto)\s+)?(?:State\s+)?Recv-Q\s+Send-Q\s+Local Address/;
@@ -19,6 +28,13 @@ const OWN_ROW = /^(?:tcp|udp|sctp)6?\s+(?:[A-Z][A-Z\d-]+\s+)?\d+\s+\d+\s+\S+:/;
 const DETAIL = /^\s|\b(?:skmem:|cwnd:\d)/;
 /** Without -W, netstat cuts an address so that it and its port fill this many columns. */
 const NETSTAT_END_WIDTH = 23;
+
+const FILTER = /^(?:ss|netstat)\b[^;&>]*? (?:-[a-zA-Z]*[46]|[^-\s;&>|\d])/;
+const ASKS_FOR_LISTENERS = / -[a-zA-Z]*[al]| --(?:all|listening)/;
+const PROTOCOL_OPTIONS = new Map([
+  [TCP, / -[a-zA-Z]*t| --tcp/],
+  [UDP, / -[a-zA-Z]*u| --udp/],
+]);
 
 type Row = PrintedSocket & { line: number };
 
@@ -47,16 +63,22 @@ function mayBeCut(row: Row): boolean {
 class SocketReader implements SectionReader<SocketList> {
   private readonly rows: Row[] = [];
   private count = 0;
+  private header: string | undefined;
+  private lacksRows = false;
 
   constructor(private readonly start: SectionStart) {}
 
   take({ text: indented, number }: ContextLine): boolean {
     const text = indented.trimStart();
     // A second header begins another listing, perhaps of another protocol.
-    if (HEADER.test(text)) return this.rows.length === 0;
+    if (HEADER.test(text) && this.rows.length > 0) return false;
+    if (HEADER.test(text)) {
+      this.header = text;
+      return true;
+    }
     const row = rowIn(text);
     if (row) this.add({ ...row, line: number });
-    else if (OWN_ROW.test(text)) this.start.problems.add(number, unreadLine('a socket', text));
+    else if (OWN_ROW.test(text)) this.report(number, unreadLine('a socket', text));
     else return this.isFiller(indented);
     return true;
   }
@@ -73,32 +95,67 @@ class SocketReader implements SectionReader<SocketList> {
         named.push(row);
         continue;
       }
-      const { sendQueue, process, timer } = row;
+      const { receiveQueue, sendQueue, process, timer, retries, mss, pathMtu, lastAckMs } = row;
+      const state = row.state ?? askedState;
       sockets.push({
         protocol: row.protocol ?? protocol,
-        state: row.state ?? askedState,
+        state,
         local,
         peer,
+        ...bindingOf(row),
+        receiveQueue,
         sendQueue,
+        backlog: state === 'LISTEN' && row.tool === 'ss' ? sendQueue : undefined,
+        retries,
+        mss,
+        pathMtu,
+        lastAckMs,
         process,
         timer,
         location: { file, line: row.line },
       });
     }
     this.leaveOut(named, 'with a name in place of an address or a port. Run the command with -n');
-    return { sockets };
+    return { sockets, wholeFor: this.wholeFor(protocol), hasListeners: this.hasListeners() };
+  }
+
+  /** `grep` takes the header away, and a filter or one family leaves sockets out. */
+  private wholeFor(soleProtocol: number): number[] {
+    const { command } = this.start;
+    const isFiltered =
+      command === undefined ? !this.header : isPiped(command) || FILTER.test(command);
+    if (isFiltered || this.lacksRows) return [];
+    const asked = [...PROTOCOL_OPTIONS].filter(([, option]) => option.test(command ?? ''));
+    if (asked.length > 0) return asked.map(([protocol]) => protocol);
+    if (this.header?.startsWith('Netid')) return [TCP, UDP];
+    return [...new Set(this.rows.map(({ protocol }) => protocol ?? soleProtocol))];
+  }
+
+  private hasListeners(): boolean | undefined {
+    if (this.rows.some(({ state }) => state === 'LISTEN' || state === 'UNCONNECTED')) return true;
+    const { command = '' } = this.start;
+    return /^(?:ss|netstat)\b/.test(command) ? ASKS_FOR_LISTENERS.test(command) : undefined;
+  }
+
+  private report(line: number, problem: Sentence): void {
+    this.lacksRows = true;
+    this.start.problems.add(line, problem);
   }
 
   private add(row: Row): void {
-    if (this.count === MOST_ROWS) this.start.problems.add(row.line, TOO_MANY_ROWS);
+    if (this.count === MOST_ROWS) this.report(row.line, TOO_MANY_ROWS);
     if (++this.count <= MOST_ROWS) this.rows.push(row);
   }
 
   private isFiller(indented: string): boolean {
     const text = indented.trimStart();
+    this.lacksRows ||= isElision(text);
     if (text === '' || isElision(text)) return true;
     if (NETSTAT_TITLE.test(text) || OTHER_ROW.test(text)) return true;
-    return this.rows.length > 0 && DETAIL.test(indented) && !/\bsrc=/.test(text);
+    const last = this.rows.at(-1);
+    if (!last || !DETAIL.test(indented) || /\bsrc=/.test(text)) return false;
+    addDetails(last, text);
+    return true;
   }
 
   private uncutRows(): Row[] {
@@ -113,7 +170,7 @@ class SocketReader implements SectionReader<SocketList> {
   private leaveOut(rows: readonly Row[], why: string): void {
     if (rows.length === 0) return;
     const problem = say('unread-sockets')`Not read: ${counted(rows.length, 'socket')} ${why}.`;
-    this.start.problems.add(rows[0].line, problem);
+    this.report(rows[0].line, problem);
   }
 }
 
@@ -122,12 +179,13 @@ function anonymize(list: SocketList, masks: Masks): SocketList {
     end.address ? { ...end, address: masks.address(end.address) } : end;
   const sockets = list.sockets.map(({ process, ...socket }) => ({
     ...socket,
+    device: socket.device && masks.name('interface', socket.device),
     local: maskEnd(socket.local),
     peer: maskEnd(socket.peer),
     process: process && { ...process, name: masks.name('process', process.name) },
     location: maskLocation(socket.location, masks),
   }));
-  return { sockets };
+  return { ...list, sockets };
 }
 
 export const sockets: ContextKind<SocketList> = {

@@ -3,7 +3,9 @@ import { PROTOCOLS } from '../../table/protocols';
 import { canonicalAddress } from '../../table/values';
 import type { Socket, SocketEnd, SocketState } from './sockets';
 
-export interface PrintedSocket extends Pick<Socket, 'sendQueue'> {
+type Details = Pick<Socket, 'retries' | 'mss' | 'pathMtu' | 'lastAckMs'>;
+
+export interface PrintedSocket extends Pick<Socket, 'sendQueue' | 'receiveQueue'>, Details {
   /** `ss` leaves it out when it was asked for one protocol. */
   protocol?: number;
   state?: SocketState;
@@ -37,7 +39,7 @@ export const stateOf = (word: string): SocketState | undefined =>
   STATES.get(word.toUpperCase().replace(/[-_]/g, ''));
 
 const QUEUES_AND_ENDS =
-  '\\d+\\s+(?<sent>\\d+)\\s+(?<local>\\S+:[\\w*-]+)\\s+(?<peer>\\S+:[\\w*-]+)(?<rest>\\s.*)?$';
+  '(?<received>\\d+)\\s+(?<sent>\\d+)\\s+(?<local>\\S+:[\\w*-]+)\\s+(?<peer>\\S+:[\\w*-]+)(?<rest>\\s.*)?$';
 const SS_ROW = new RegExp(
   `^(?:(?<protocol>tcp|udp|sctp|dccp|mptcp)\\s+)?(?:(?<state>[A-Z][A-Z\\d-]+)\\s+)?${QUEUES_AND_ENDS}`,
 );
@@ -58,10 +60,35 @@ function processIn(text: string, pattern: RegExp): Socket['process'] {
 function commonCells(cells: Cells): Omit<PrintedSocket, 'tool'> {
   return {
     protocol: PROTOCOLS.get(cells.protocol === 'mptcp' ? 'tcp' : (cells.protocol ?? '')),
+    receiveQueue: Number(cells.received),
     sendQueue: Number(cells.sent),
     local: cells.local ?? '',
     peer: cells.peer ?? '',
   };
+}
+
+/** A timer's count comes first: a SYN's first retries raise no `backoff`. */
+const DETAILS: [keyof Details, RegExp][] = [
+  ['retries', /\btimer:\(on,[^,]*,(\d+)\)/],
+  ['retries', /\son \([\d.]+\/(\d+)\//],
+  ['retries', /\bbackoff:(\d+)/],
+  ['mss', /\bmss:(\d+)/],
+  ['pathMtu', /\bpmtu:(\d+)/],
+  ['lastAckMs', /\blastack:(\d+)/],
+];
+
+/** Takes the rest of a row, or a line below it. */
+export function addDetails(row: PrintedSocket, text: string): void {
+  if (text.length === 0) return;
+  for (const [key, pattern] of DETAILS) {
+    const value = pattern.exec(text)?.[1];
+    if (value !== undefined) row[key] ??= Number(value);
+  }
+  if (row.state !== 'SYN_SENT') return;
+  // All that it has ever sent is the SYN, and it has had no acknowledgement.
+  const resent = /\bretrans:\d+\/(\d+)/.exec(text)?.[1];
+  if (resent !== undefined) row.retries = Math.max(row.retries ?? 0, Number(resent));
+  if (row.lastAckMs !== undefined) row.lastAckMs = undefined;
 }
 
 export function ssRow(text: string): PrintedSocket | undefined {
@@ -71,7 +98,10 @@ export function ssRow(text: string): PrintedSocket | undefined {
   const state = stateOf(cells.state ?? '');
   if (cells.state && !state) return undefined;
   const timer = SS_TIMER.exec(rest)?.[1];
-  return { ...commonCells(cells), state, process: processIn(rest, SS_PROCESS), timer, tool: 'ss' };
+  const process = processIn(rest, SS_PROCESS);
+  const row: PrintedSocket = { ...commonCells(cells), state, process, timer, tool: 'ss' };
+  addDetails(row, rest);
+  return row;
 }
 
 export function netstatRow(text: string): PrintedSocket | undefined {
@@ -83,7 +113,9 @@ export function netstatRow(text: string): PrintedSocket | undefined {
   if (!state) return undefined;
   const timer = NETSTAT_TIMER.exec(rest)?.[1].replace('probe', 'persist');
   const process = processIn(rest, NETSTAT_PROCESS);
-  return { ...commonCells(cells), state, process, timer, tool: 'netstat' };
+  const row: PrintedSocket = { ...commonCells(cells), state, process, timer, tool: 'netstat' };
+  addDetails(row, rest);
+  return row;
 }
 
 const WILDCARDS = new Set(['*', '0.0.0.0', '::']);
@@ -98,4 +130,11 @@ export function endIn(text: string): SocketEnd | undefined {
   if (WILDCARDS.has(host)) return end;
   const address = canonicalAddress(host)?.replace(/^::ffff:(?=\d+\.)/, '');
   return address ? { address, ...end } : undefined;
+}
+
+/** `ss` prints `*` for a socket of both families. netstat prints `::` for it and for one of IPv6. */
+export function bindingOf({ local, tool }: PrintedSocket): Pick<Socket, 'family' | 'device'> {
+  const device = /%([^\]:]+)/.exec(local)?.[1];
+  if (local.startsWith('0.0.0.0')) return { family: 4, device };
+  return { family: tool === 'ss' && /^\[::[\]%]/.test(local) ? 6 : undefined, device };
 }

@@ -1,4 +1,5 @@
 import type { Location } from '../../base/problem';
+import type { Family } from '../network/prefix';
 
 /** The kernel's names, whichever way the tool spelled them. `UNCONNECTED` is a bound UDP socket. */
 export type SocketState =
@@ -26,8 +27,23 @@ export interface Socket {
   state?: SocketState;
   local: SocketEnd;
   peer: SocketEnd;
+  /** The one family that a wildcard address is of. Undefined if it may take both. */
+  family?: Family;
+  /** The interface that it is bound to. */
+  device?: string;
+  /** Bytes that the program has not read. Of a listener: connections that it has not accepted. */
+  receiveQueue: number;
   /** Bytes that the peer has not acknowledged. */
   sendQueue: number;
+  /** How many connections may wait at a listener. Only `ss` prints it. */
+  backlog?: number;
+  /** How often the oldest unacknowledged packet was sent again, with `-o` or `-i`. */
+  retries?: number;
+  /** With `-i`: the segment size in use, and the path's MTU as the sender knows it. */
+  mss?: number;
+  pathMtu?: number;
+  /** With `-i`: how long ago the peer last acknowledged anything. */
+  lastAckMs?: number;
   process?: { name: string; pid: number };
   /** The running timer, with `-o`: `on` (retransmission), `keepalive`, `timewait`, `persist`. */
   timer?: string;
@@ -37,20 +53,51 @@ export interface Socket {
 /** One run of `ss` or `netstat`. */
 export interface SocketList {
   sockets: Socket[];
+  /** The protocols of which it leaves out no socket that it was asked for. */
+  wholeFor: number[];
+  /** It was asked for listeners. Undefined if nothing shows whether it was. */
+  hasListeners?: boolean;
 }
 
 const keyOf = (protocol: number, local: SocketEnd, peer: SocketEnd): string =>
   `${protocol} ${local.address} ${local.port} ${peer.address} ${peer.port}`;
 
+const isListener = ({ state, peer }: Socket): boolean =>
+  state === 'LISTEN' || (state === 'UNCONNECTED' && peer.port === undefined);
+
 /** A node's sockets. A listing may have been filtered, so a socket that it lacks proves little. */
 export class Sockets {
   readonly list: readonly Socket[];
   private readonly byEnds = new Map<string, Socket>();
+  private readonly listeners = new Map<string, Socket[]>();
 
-  constructor(lists: readonly SocketList[]) {
-    for (const socket of lists.flatMap((list) => list.sockets))
-      this.byEnds.set(keyOf(socket.protocol, socket.local, socket.peer), socket);
+  constructor(private readonly lists: readonly SocketList[]) {
+    for (const { sockets } of lists) {
+      const own = new Map<string, Socket[]>();
+      for (const socket of sockets) {
+        this.byEnds.set(keyOf(socket.protocol, socket.local, socket.peer), socket);
+        if (!isListener(socket)) continue;
+        const key = `${socket.protocol} ${socket.local.port}`;
+        own
+          .set(key, own.get(key) ?? [])
+          .get(key)
+          ?.push(socket);
+      }
+      for (const [key, listeners] of own) this.listeners.set(key, listeners);
+    }
     this.list = [...this.byEnds.values()];
+  }
+
+  /** Those that listen on a port, at any address. */
+  listenersOn(protocol: number, port: number): readonly Socket[] {
+    return this.listeners.get(`${protocol} ${port}`) ?? [];
+  }
+
+  /** Whether every listener of a protocol is listed. Undefined if there may just be none. */
+  listsListeners(protocol: number): boolean | undefined {
+    const whole = this.lists.filter(({ wholeFor }) => wholeFor.includes(protocol));
+    if (whole.some(({ hasListeners }) => hasListeners)) return true;
+    return whole.some(({ hasListeners }) => hasListeners === undefined) ? undefined : false;
   }
 
   /** The socket of one connection, as its owner sees it. */
