@@ -94,7 +94,7 @@ export type { Comparison } from './compare/comparison';
 export { incidentOf } from './compare/incident';
 export { VERDICTS, type Verdict } from './compare/verdicts/verdicts';
 export type { Bar } from './diagnose/breakdown';
-export { fixesOf, fixLines } from './findings/engine/fix';
+export { deletionOf } from './connections/deletion';
 export { completeFilter, type Completion } from './query/completion';
 export { FilterError } from './query/filter-error';
 export type { FilterContext } from './query/subject';

@@ -3,8 +3,7 @@ import { pipeline } from 'node:stream/promises';
 import {
   analyze,
   counted,
-  fixesOf,
-  fixLines,
+  deletionOf,
   incidentAround,
   InputError,
   joined,
@@ -74,12 +73,7 @@ export async function writeReport(
 }
 
 export function fixOf({ findings, investigation }: Diagnosis, index: number): Fix {
-  const fixes = fixesOf(findings[index]);
-  const commands = fixes.reduce((count, fix) => count + fix.commands.length, 0);
-  const leftOut = fixes.reduce((count, fix) => count + fix.leftOut, 0);
-  const rest = leftOut > 0 ? `; ${counted(leftOut, 'entry', 'entries')} cannot be singled out` : '';
-  return {
-    text: fixLines(fixes, investigation.nodes.length > 1).join('\n'),
-    about: counted(commands, 'command') + rest,
-  };
+  const { lines, commandCount, leftOut } = deletionOf(findings[index].entries, investigation);
+  const rest = leftOut > 0 ? `; none is safe for ${counted(leftOut, 'entry', 'entries')}` : '';
+  return { text: lines.join('\n'), about: counted(commandCount, 'command') + rest };
 }

@@ -1,7 +1,7 @@
 import { investigate } from '../../src/api';
 import { diagnose } from '../../src/core';
 import { filterText } from '../../src/core/base/condition';
-import { fixesOf, fixLines } from '../../src/core/findings/engine/fix';
+import { fixOf } from '../../src/core/report/parts/finding-data';
 import { connectionsOf } from '../../src/core/findings/engine/merging';
 import { destination, entryAt, source } from '../../src/core/table/entry';
 import { protocolName } from '../../src/core/table/protocols';
@@ -29,7 +29,7 @@ function plainFinding(finding, { subject, investigation }) {
     filter: filterText(finding.filter),
     connections: connectionsOf(finding, subject).map(connectionText),
     evidence: finding.evidence.map(({ file, line, why }) => ({ file, line, why: why.message })),
-    fix: fixLines(fixesOf(finding), investigation.nodes.length > 1),
+    fix: fixOf(finding, { investigation }),
     symptoms: finding.symptoms.map((symptom) => symptom.code),
   };
 }

@@ -2,7 +2,7 @@ import { addressPart, hostPart, namePart, type Part } from '../base/sentence';
 import type { Snapshot } from '../investigation/investigation';
 import type { End } from '../table/ports';
 import { protocolName, UNKNOWN_PROTOCOL } from '../table/protocols';
-import { backendAt, dialledAt, placeLabel, type Place } from './ends';
+import { backendAt, dialledAt, placeLabel, type Destination } from './ends';
 import type { Sighting } from './sighting';
 import { lastHop, type Waiting } from './waiting';
 
@@ -28,7 +28,7 @@ export function endWords(snapshot: Snapshot, end: End): Part[] {
 }
 
 /** `shop/db (10.96.0.7:5432/tcp)`, or without the name where there is none. */
-export function placeWords(snapshot: Snapshot, place: Place): Part[] {
+export function placeWords(snapshot: Snapshot, place: Destination): Part[] {
   const protocol = place.protocol === UNKNOWN_PROTOCOL ? '' : `/${protocolName(place.protocol)}`;
   return withName(snapshot, place.address, [...endParts(place), protocol]);
 }

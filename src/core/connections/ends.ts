@@ -1,18 +1,16 @@
 import { allOf, equals, type Condition } from '../base/condition';
-import { portCode } from '../table/ports';
+import { portCode, type End } from '../table/ports';
 import { protocolName, PROTOCOLS } from '../table/protocols';
 import { hasReply, type Table } from '../table/table';
-import { addressOf, endpoint, valueOf, type Value } from '../table/values';
+import { addressOf, endpoint, valueOf } from '../table/values';
 
 /** Where connections go. */
-export interface Place {
+export interface Destination extends End {
   protocol: number;
-  address: string;
-  port?: Value;
 }
 
 /** What a row's client dialled. */
-export function dialledAt(table: Table, row: number): Place {
+export function dialledAt(table: Table, row: number): Destination {
   return {
     protocol: table.protocol[row],
     address: addressOf(table.original.dst[row], table.texts),
@@ -21,7 +19,7 @@ export function dialledAt(table: Table, row: number): Place {
 }
 
 /** What really answers a row's client, as far as the row shows. */
-export function backendAt(table: Table, row: number): Place {
+export function backendAt(table: Table, row: number): Destination {
   if (!hasReply(table, row)) return dialledAt(table, row);
   return {
     protocol: table.protocol[row],
@@ -31,7 +29,7 @@ export function backendAt(table: Table, row: number): Place {
 }
 
 /** `10.0.0.2:6443/tcp`. It is the same in every table, so it can name a cause. */
-export const placeLabel = ({ protocol, address, port }: Place): string =>
+export const placeLabel = ({ protocol, address, port }: Destination): string =>
   `${endpoint(address, port)}/${protocolName(protocol)}`;
 
 export function protocolCondition(protocol: number): Condition {
@@ -39,12 +37,12 @@ export function protocolCondition(protocol: number): Condition {
   return equals('proto', PROTOCOLS.has(name) ? name : protocol);
 }
 
-export function dialledCondition({ protocol, address, port }: Place): Condition {
+export function dialledCondition({ protocol, address, port }: Destination): Condition {
   const ports = port === undefined ? [] : [equals('dport', port)];
   return allOf(protocolCondition(protocol), equals('dst', address), ...ports);
 }
 
-export function backendCondition({ address, port }: Place): Condition {
+export function backendCondition({ address, port }: Destination): Condition {
   const ports = port === undefined ? [] : [equals('reply.sport', port)];
   return allOf(equals('reply.src', address), ...ports);
 }

@@ -3,7 +3,7 @@ import type { Backends, ServiceMatch } from '../context/names/model';
 import type { Snapshot } from '../investigation/investigation';
 import { UDP, UNKNOWN_PROTOCOL } from '../table/protocols';
 import { addressWords, placeWords } from './end-words';
-import type { Place } from './ends';
+import type { Destination } from './ends';
 import type { Evidence } from './sighting';
 import type { SnapshotSubject } from './subject';
 
@@ -17,7 +17,7 @@ const likelyProtocol = (protocol: number): number =>
 /** The Service port that a client dialled. */
 export function serviceAt(
   { context }: Snapshot,
-  { protocol, address, port }: Place,
+  { protocol, address, port }: Destination,
 ): ServiceMatch | undefined {
   if (typeof port !== 'number') return undefined;
   const { names, network } = context;
@@ -30,7 +30,7 @@ export function serviceAt(
 /** The Service with this NodePort, where no file says which addresses the nodes have. */
 export function serviceAtLikelyNodePort(
   { context: { names, network } }: Snapshot,
-  { protocol, address, port }: Place,
+  { protocol, address, port }: Destination,
 ): ServiceMatch | undefined {
   const isKnown = network?.isLocal(address) !== undefined || names.all.has(address);
   if (isKnown || typeof port !== 'number' || names.holders.some(({ kind }) => kind === 'node'))
@@ -73,7 +73,7 @@ export function backendWords({ snapshot, earlier }: SnapshotSubject, address: st
 }
 
 /** What was dialled: the Service, by whichever of its addresses, also where it is gone. */
-export function dialledWords({ snapshot, earlier }: SnapshotSubject, place: Place): Part[] {
+export function dialledWords({ snapshot, earlier }: SnapshotSubject, place: Destination): Part[] {
   const match = serviceAt(snapshot, place);
   if (match) return [namePart(match.service.name)];
   const isNamed = snapshot.context.names.nameOf(place.address) !== undefined;

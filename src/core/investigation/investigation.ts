@@ -93,6 +93,8 @@ export interface Investigation {
   choices: { nodes: string[]; namespaces: string[] };
   options: Options;
   problems: Problem[];
+  /** Its addresses and names are stand-ins. */
+  isAnonymized?: boolean;
 }
 
 type PlainNode = Omit<Node, 'snapshots' | 'flushes' | 'hostChoice'> & {

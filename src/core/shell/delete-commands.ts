@@ -1,11 +1,23 @@
 import type { Entry, Tuple } from '../table/entry';
-import { GRE, hasPorts, isIcmp, protocolName, UNKNOWN_PROTOCOL } from '../table/protocols';
+import {
+  hasPorts,
+  ICMP,
+  isIcmp,
+  protocolName,
+  SCTP,
+  TCP,
+  UDP,
+  UNKNOWN_PROTOCOL,
+} from '../table/protocols';
 import { canonicalAddress, type Value } from '../table/values';
+import { entering, isPlainName, placeComment, type Place } from './place';
 
+/** Lines for a shell, for the user to copy. Nothing here ever runs them. */
 export interface Deletion {
-  /** One for each entry, for the user to copy. Nothing here ever runs them. */
-  commands: string[];
-  /** Entries that no command can single out, such as those with masked values. */
+  /** A command for each entry, and comments that say where they belong and what they leave out. */
+  lines: string[];
+  commandCount: number;
+  /** Entries for which no command is safe, such as those with masked values. */
   leftOut: number;
 }
 
@@ -31,7 +43,6 @@ function originalOptions({ protocol, original }: Entry): Option[] {
       ['--dport', numeric(original.dport)],
     ];
   }
-  if (!isIcmp(protocol)) return addresses;
   const prefix = `--${protocolName(protocol)}`;
   return [
     ...addresses,
@@ -70,14 +81,13 @@ function zoneOptions({ zone, original, reply }: Entry, hasReply: boolean): Optio
 /** It names the reply tuple too, which spares an entry that was made again with another NAT. */
 function conntrackCommand(entry: Entry): string | undefined {
   const { protocol } = entry;
-  // conntrack accepts GRE keys, but does not compare them.
-  if (protocol === GRE) return undefined;
-  if (protocol === UNKNOWN_PROTOCOL) return undefined;
-  const isNamed = hasPorts(protocol) || isIcmp(protocol);
+  // conntrack accepts GRE keys, but does not compare them. And for a protocol that it does not
+  // know, such as ESP, libnetfilter_conntrack 1.0.8 sends no tuple, which empties the table.
+  if (protocol === UNKNOWN_PROTOCOL || !(hasPorts(protocol) || isIcmp(protocol))) return undefined;
   const reply = replyOptions(entry);
   const hasReply = reply.every(isKnown);
   const options: Option[] = [
-    ['-p', isNamed ? protocolName(protocol) : numeric(protocol)],
+    ['-p', protocolName(protocol)],
     ...originalOptions(entry),
     ...(hasReply ? reply : []),
     ...zoneOptions(entry, hasReply),
@@ -102,10 +112,15 @@ function ovsTransportFields(protocol: number, tuple: Tuple): Option[] {
   ];
 }
 
+/**
+ * The kernel datapath takes no other tuples than these and ICMPv6's. On one of those the userspace
+ * datapath aborts ovs-vswitchd, up to a fix of March 2024.
+ */
+const OVS_PROTOCOLS = [TCP, UDP, SCTP, ICMP];
+
 /** It reaches the userspace datapath's table as well as the kernel's. */
-function ovsCommand({ protocol, zone, original }: Entry): string | undefined {
-  const isSupported = protocol !== UNKNOWN_PROTOCOL && (hasPorts(protocol) || isIcmp(protocol));
-  if (!isSupported) return undefined;
+function ovsCommand({ protocol, zone, original }: Entry, { datapath }: Place): string | undefined {
+  if (!OVS_PROTOCOLS.includes(protocol)) return undefined;
   const family = original.src.includes(':') ? 'ct_ipv6' : 'ct_nw';
   const fields: Option[] = [
     [`${family}_src`, address(original.src)],
@@ -115,7 +130,8 @@ function ovsCommand({ protocol, zone, original }: Entry): string | undefined {
   ];
   if (numeric(zone) === undefined || !fields.every(isKnown)) return undefined;
   const tuple = fields.map((field) => field.join('=')).join(',');
-  return `ovs-appctl dpctl/flush-conntrack zone=${zone} ${tuple}`;
+  const named = datapath !== undefined && isPlainName(datapath) ? `${datapath} ` : '';
+  return `ovs-appctl dpctl/flush-conntrack ${named}zone=${zone} ${tuple}`;
 }
 
 const COMMANDS = new Map([
@@ -123,18 +139,25 @@ const COMMANDS = new Map([
   ['ovs', ovsCommand],
 ]);
 
-/** The command that deletes this entry and no other, if there is one. */
-export function deleteCommand(entry: Entry, tracker = 'netfilter'): string | undefined {
-  return COMMANDS.get(tracker)?.(entry);
-}
+const NAME_THE_DATAPATH =
+  '# With several datapaths, put the name of the one that was dumped before zone=';
 
-export function deleteCommands(entries: Iterable<Entry>, tracker = 'netfilter'): Deletion {
+/** The commands that delete these entries of one tracker's table, and no others. */
+export function deleteCommands(entries: Iterable<Entry>, tracker: string, place: Place): Deletion {
+  const prefix = entering(place);
   const commands = new Set<string>();
   let leftOut = 0;
   for (const entry of entries) {
-    const command = deleteCommand(entry, tracker);
-    if (command === undefined) leftOut++;
-    else commands.add(command);
+    const command = COMMANDS.get(tracker)?.(entry, place);
+    if (command === undefined || prefix === undefined) leftOut++;
+    else commands.add(prefix + command);
   }
-  return { commands: [...commands], leftOut };
+  if (commands.size === 0) return { lines: [], commandCount: 0, leftOut };
+  const lines = [
+    placeComment(place) ?? [],
+    tracker === 'ovs' && place.datapath === undefined ? NAME_THE_DATAPATH : [],
+    [...commands],
+    leftOut > 0 ? `# Entries for which no command is safe: ${leftOut}` : [],
+  ].flat();
+  return { lines, commandCount: commands.size, leftOut };
 }

@@ -1,8 +1,8 @@
+import { deletionOfEntry } from '../connections/deletion';
 import { traceOf } from '../connections/losses/path-end';
 import type { Sighting } from '../connections/sighting';
 import { describeEntry } from '../diagnose/entry-words';
 import { explainerOf } from '../explain/explainer';
-import { deleteCommand } from '../shell/delete-commands';
 import { entryAt } from '../table/entry';
 import { cites, entryView, type Detail, type RulesView } from './detail';
 import { hasZones, type ListedSnapshot } from './panel/listed-snapshot';
@@ -24,7 +24,7 @@ function rulesView({ snapshot, row }: Sighting): RulesView | undefined {
 /** One entry, with the same connection in other zones and on other nodes. */
 export function entryDetail({ snapshot, diagnosis, series }: ListedSnapshot, row: number): Detail {
   const { subject, investigation } = diagnosis;
-  const { table, tracker } = snapshot.dump;
+  const { table } = snapshot.dump;
   const selected = { snapshot, row };
   const entry = entryAt(table, row);
   const trace = traceOf(subject, selected);
@@ -43,6 +43,6 @@ export function entryDetail({ snapshot, diagnosis, series }: ListedSnapshot, row
     rules: rulesView(selected),
     flushes: [],
     moreFlushes: 0,
-    deleteCommand: deleteCommand(entry, tracker.name),
+    deleteCommand: deletionOfEntry(selected, investigation),
   };
 }

@@ -2,9 +2,9 @@ import { flushesOf, type Comparison } from '../compare/comparison';
 import { isNewFlow } from '../compare/pairing/flow-ids';
 import { successorsOf } from '../compare/successors';
 import { VERDICTS, type Verdict } from '../compare/verdicts/verdicts';
+import { deletionOfEntry } from '../connections/deletion';
 import { Names } from '../context/names/names';
 import type { Evidence } from '../logs/flush';
-import { deleteCommand } from '../shell/delete-commands';
 import { entryAt } from '../table/entry';
 import { isPickup } from '../table/table';
 import { describeFlow } from '../wording/flow';
@@ -66,8 +66,10 @@ function commandForStalled(comparison: Comparison, id: number): string | undefin
   const stalled = successorsOf(comparison, id).find(
     ({ table, row, fromEvent }) => !fromEvent && isPickup(table, row),
   );
+  const { snapshots, series } = comparison;
   return (
-    stalled && deleteCommand(entryAt(stalled.table, stalled.row), comparison.after.tracker.name)
+    stalled &&
+    deletionOfEntry({ snapshot: snapshots.after, row: stalled.row }, series.investigation)
   );
 }
 

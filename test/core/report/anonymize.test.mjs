@@ -29,7 +29,7 @@ function shapeOf(report) {
   const isKept = (key) => /^(?:code|severity|verdict|strength|status|state)$/.test(key);
   const keep = (key, value) => {
     if (key === 'names') return Object.keys(value).length;
-    if (/^(?:secctx|helper)$/.test(key)) return undefined;
+    if (/^(?:secctx|helper|fix)$/.test(key)) return undefined;
     return typeof value === 'string' && !isKept(key) ? '' : value;
   };
   return JSON.parse(textOf(report, 'json'), keep);
@@ -41,6 +41,10 @@ describe.each(Object.entries(REPORTS))('an anonymised report of %s', (_, make) =
     const report = make(HASH);
     expect(textOf(report, format)).not.toMatch(IDENTIFYING);
     expect(JSON.stringify(report.problems)).not.toMatch(IDENTIFYING);
+  });
+
+  test.each(FORMATS)('has no command that deletes in %s', (format) => {
+    expect(textOf(make(HASH), format)).not.toContain('conntrack -D');
   });
 
   test('has the same result', () => expect(shapeOf(make(HASH))).toEqual(shapeOf(make())));

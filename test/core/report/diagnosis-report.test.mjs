@@ -44,7 +44,7 @@ test('a finding has its connections, its evidence and its fix as data', () => {
 
 test('a fix that is cut short says so', () => {
   const { fix } = jsonOf(REPORTS.diagnose()).findings[0];
-  const commandsIn = (text) => text.match(/^ {4}conntrack -D /gm).length;
+  const commandsIn = (text) => text.match(/^ {4}(?:conntrack -D|# On) /gm).length;
   const short = textOf(reportOn(staleNode()), 'text');
   expect(commandsIn(textOf(reportOn(staleNode(), { all: true }), 'text'))).toBe(fix.length);
   expect(short).toContain(`The fix has ${fix.length - commandsIn(short)} more lines`);

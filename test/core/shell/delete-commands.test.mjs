@@ -1,10 +1,12 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { deleteCommand, deleteCommands } from '../../../src/core/shell/delete-commands';
+import { deleteCommands } from '../../../src/core/shell/delete-commands';
 import { entriesOf, line } from '../../support/core.mjs';
 import { diagnosed } from '../../support/diagnose.mjs';
 import { HAS_REAL_TABLE, realTable } from '../../support/real-table.mjs';
 
-const commandFor = (text, tracker) => deleteCommand(entriesOf(text)[0], tracker);
+const deleteCommand = (entry, tracker = 'netfilter', place = {}) =>
+  deleteCommands([entry], tracker, place).lines.find((each) => !each.startsWith('#'));
+const commandFor = (text, ...where) => deleteCommand(entriesOf(text)[0], ...where);
 
 test('a command names both tuples and the zone', () => {
   expect(commandFor(line({ server: '10.0.0.5:8443', zone: 7 }))).toBe(
@@ -34,7 +36,10 @@ test.each(['netfilter', 'ovs'])('no text from a file enters a command for %s', (
       original: { ...entry.original, [key]: text },
     })),
   ];
-  expect(deleteCommands(spoiled, tracker)).toEqual({ commands: [], leftOut: spoiled.length });
+  expect(deleteCommands(spoiled, tracker, {})).toMatchObject({
+    lines: [],
+    leftOut: spoiled.length,
+  });
   const maskedReply = { ...entry, reply: { ...entry.reply, src: text } };
   expect(deleteCommand(maskedReply, tracker)).not.toContain(text);
 });
@@ -47,9 +52,45 @@ test('GRE entries, whose keys conntrack does not compare, are counted as left ou
   const gre =
     'gre 47 24 src=10.0.0.1 dst=10.0.0.2 srckey=0x1 dstkey=0x2 ' +
     'src=10.0.0.2 dst=10.0.0.1 srckey=0x2 dstkey=0x1 mark=0 use=1\n';
-  const { commands, leftOut } = deleteCommands(entriesOf(gre + line()));
-  expect(commands).toHaveLength(1);
-  expect(leftOut).toBe(1);
+  const { lines } = deleteCommands(entriesOf(gre + line()), 'netfilter', {});
+  expect(lines).toEqual([commandFor(line()), '# Entries for which no command is safe: 1']);
+});
+
+test.each([4, 41, 50, 51, 112])(
+  'protocol %i, for which an old library empties the table, gets no command',
+  (protocol) => {
+    const tuples = 'src=10.0.0.1 dst=10.0.0.2 src=10.0.0.2 dst=10.0.0.1';
+    const entries = entriesOf(`unknown ${protocol} 599 ${tuples} mark=0 use=1\n`);
+    expect(deleteCommands(entries, 'netfilter', {})).toMatchObject({ lines: [], leftOut: 1 });
+  },
+);
+
+test.each([
+  ['icmpv6', 'src=fd00::1,dst=fd00::2,id=7,type=128,code=0'],
+  ['dccp', 'src=10.0.0.1,dst=10.0.0.2,sport=7,dport=8'],
+  ['udplite', 'src=10.0.0.1,dst=10.0.0.2,sport=7,dport=8'],
+])('%s, which fails or aborts in Open vSwitch, gets no command there', (protocol, tuple) => {
+  const entries = entriesOf(`${protocol},orig=(${tuple}),reply=(${tuple}),zone=7\n`);
+  expect(deleteCommands(entries, 'ovs', {})).toMatchObject({ lines: [], leftOut: 1 });
+});
+
+test.each([
+  [{ node: 'gw1' }, /^# On gw1:\nconntrack -D/],
+  [{ node: 'a;$(b)\nc' }, /^# On a___b__c:\nconntrack -D/],
+  [{ namespace: { by: 'name', name: 'qrouter-1' } }, /^ip netns exec qrouter-1 conntrack -D/],
+  [{ namespace: { by: 'name', name: 'a;b' } }, /^$/],
+  [{ namespace: { by: 'name', name: '-all' } }, /^$/],
+  [{ namespace: { by: 'process', pid: 42 } }, /^nsenter -t 42 -n conntrack -D/],
+  [{ namespace: { by: 'container', name: 'edge' } }, /^# Inside the container edge:\nconntrack/],
+])('commands say where they run: %j', (place, expected) => {
+  const { lines } = deleteCommands(entriesOf(line()), 'netfilter', place);
+  expect(lines.join('\n')).toMatch(expected);
+});
+
+test("Open vSwitch's commands name the datapath, or say that it may be needed", () => {
+  const linesAt = (place) => deleteCommands(entriesOf(line()), 'ovs', place).lines.join('\n');
+  expect(linesAt({ datapath: 'netdev@ovs-netdev' })).toMatch(/^\S+ \S+ netdev@ovs-netdev zone=0 /);
+  expect(linesAt({})).toMatch(/^# With several datapaths/);
 });
 
 describe.skipIf(!HAS_REAL_TABLE)('on a real table', () => {
@@ -74,8 +115,6 @@ describe.skipIf(!HAS_REAL_TABLE)('on a real table', () => {
     `-p icmp ${V4} --icmp-type 13 --icmp-code 0 --icmp-id 1`,
     `-p icmpv6 ${V6} --icmpv6-type 128 --icmpv6-code 0 --icmpv6-id 1`,
     `-p icmpv6 ${V6} --icmpv6-type 128 --icmpv6-code 0 --icmpv6-id 2`,
-    `-p 50 ${V4}`,
-    `-p 51 ${V4}`,
   ];
   const identity = ({ protocol, zone, original, reply }) =>
     JSON.stringify({ protocol, zone, original, reply });

@@ -10,7 +10,7 @@ export interface NodeDrafts {
   drafts: Draft[];
 }
 
-const UNNAMED = 'node';
+export const UNNAMED_NODE = 'node';
 
 /** Only the path as it was given counts: the folders above that say nothing of the incident. */
 function nameInPath({ file }: Draft): string | undefined {
@@ -37,7 +37,7 @@ function statedName(members: readonly Identity[]): string | undefined {
 function guessedName(members: readonly Identity[]): string {
   const [{ name, draft }] = members;
   const isShared = name !== '' && members.every((member) => member.name === name);
-  return isShared ? name : (nameInPath(draft) ?? UNNAMED);
+  return isShared ? name : (nameInPath(draft) ?? UNNAMED_NODE);
 }
 
 /** A snapshot with no host name must not join two that have different ones. */

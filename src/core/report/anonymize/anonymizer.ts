@@ -56,6 +56,7 @@ export class Anonymizer {
       choices: { nodes: [], namespaces: [] },
       options: this.options(real.options),
       problems: real.problems.map(this.problem),
+      isAnonymized: true,
     });
   }
 

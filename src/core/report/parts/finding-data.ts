@@ -3,9 +3,9 @@ import { filterText } from '../../base/condition';
 import type { Location } from '../../base/problem';
 import type { Sentence } from '../../base/sentence';
 import { fullTime } from '../../base/time';
+import { deletionOf } from '../../connections/deletion';
 import type { Sighting } from '../../connections/sighting';
 import type { Diagnosis } from '../../diagnose/diagnosis';
-import { fixesOf, fixLines } from '../../findings/engine/fix';
 import { connectionsOf } from '../../findings/engine/merging';
 import type { CheckRun, Finding } from '../../findings/finding';
 import type { Flush } from '../../logs/flush';
@@ -30,7 +30,7 @@ export function locationOf({ snapshot: { dump }, row }: Sighting): Location {
 }
 
 export function fixOf(finding: Finding, { investigation }: Diagnosis): string[] {
-  return fixLines(fixesOf(finding), investigation.nodes.length > 1);
+  return deletionOf(finding.curedByDeleting ? finding.entries : [], investigation).lines;
 }
 
 function evidenceOf({ evidence, flushes, entries }: Finding): EvidenceResult[] {

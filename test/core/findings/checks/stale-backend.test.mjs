@@ -182,7 +182,7 @@ test.skipIf(!HAS_REAL_TABLE)(
 test('a note offers no fix that would reset a working connection', async () => {
   const [draining] = await onRouter('stale-backend', line(TO_OLD), { rules });
   const [silent] = await onRouter('stale-backend', line({ ...STREAM, timeout: 60 }), { rules });
-  expect([draining.fix.length, silent.fix.length]).toEqual([0, 1]);
+  expect([draining.fix.length, silent.fix.length]).toEqual([0, 2]);
 });
 
 test('a slow sender is in use if it has sent since an earlier snapshot already lacked its backend', async () => {

@@ -1,5 +1,5 @@
 import { say, type Part } from '../../../base/sentence';
-import { backendAt, dialledAt, type Place } from '../../../connections/ends';
+import { backendAt, dialledAt, type Destination } from '../../../connections/ends';
 import { areObjectsFarOff, endpointEvidence, serviceAt } from '../../../connections/services';
 import type { Evidence } from '../../../connections/sighting';
 import type { SnapshotSubject } from '../../../connections/subject';
@@ -154,7 +154,7 @@ export class GoneBackends {
     return this.rulesDoTheDnat;
   }
 
-  private isListedForItsService(dialled: Place, address: string): boolean {
+  private isListedForItsService(dialled: Destination, address: string): boolean {
     const { snapshot } = this.subject;
     const service = serviceAt(snapshot, dialled)?.service.name;
     return snapshot.context.names
@@ -193,7 +193,7 @@ export class GoneBackends {
   }
 
   /** Endpoints with no Services do not say which of them a dialled address stands for. */
-  private byBareList(row: number, { protocol, address, port }: Place): Reason | undefined {
+  private byBareList(row: number, { protocol, address, port }: Destination): Reason | undefined {
     const { addressList, backendLists } = this.subject.snapshot.context.names;
     const location = addressList?.location ?? backendLists.at(0)?.location;
     if (!location || this.isListed({ protocol, address, port }) || this.isHostPort(row))
@@ -212,7 +212,7 @@ export class GoneBackends {
   }
 
   /** An address that another Service has taken over is told apart by its port. */
-  private isListed({ protocol, address, port }: Place): boolean {
+  private isListed({ protocol, address, port }: Destination): boolean {
     const { names } = this.subject.snapshot.context;
     if (names.addressList?.addresses.has(address)) return true;
     return names
@@ -225,7 +225,7 @@ export class GoneBackends {
   }
 
   /** A proxy on the node, or a Service's address that the next zone translates, is no backend. */
-  private isStepOnTheWay(dialled: Place, { address }: Place): boolean {
+  private isStepOnTheWay(dialled: Destination, { address }: Destination): boolean {
     const { snapshot, table } = this.subject;
     if (isLoopback(address) || address.startsWith('169.254.') || address === dialled.address)
       return true;
