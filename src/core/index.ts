@@ -85,6 +85,7 @@ export type {
 export { Loader } from './investigation/inputs/loader';
 export { appearanceOf } from './investigation/inputs/recognize';
 export { hasDump, type DumpSnapshot, type Investigation } from './investigation/investigation';
+export { isOwnEvidence } from './investigation/ownership';
 export { lastReading, notingEarlierDumps } from './investigation/last-dump';
 export type { Input, Purpose, Request, Role } from './investigation/request';
 export { optionsFrom, typedTime, type Settings } from './investigation/settings';

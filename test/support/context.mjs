@@ -17,6 +17,6 @@ export function readMixed(text, name = 'paste.txt') {
 
 /** What pieces say, apart from where they say it. */
 export function withoutPlaces(value) {
-  const isPlace = (key) => ['location', 'line', 'lastLine', 'file'].includes(key);
+  const isPlace = (key) => ['location', 'line', 'lastLine', 'file', 'ranIn'].includes(key);
   return JSON.parse(JSON.stringify(value, (key, each) => (isPlace(key) ? undefined : each)));
 }

@@ -5,6 +5,7 @@ export interface Origin {
   time?: Stamp;
   host?: string;
   bootId?: string;
+  namespace?: Namespace;
 }
 
 /** How a dump is known to be less than the whole table. */
@@ -49,4 +50,21 @@ export interface Source {
 export type Namespace =
   | { by: 'name'; name: string }
   | { by: 'process'; pid: number }
-  | { by: 'container'; name: string };
+  /** A container or a pod. It may share the node's network. */
+  | { by: 'container'; name: string }
+  /** The command does not say which, as in `nsenter -t $PID -n`. `name` is what was typed. */
+  | { by: 'other'; name: string };
+
+export const namespaceName = (namespace: Namespace): string =>
+  namespace.by === 'process' ? `pid-${namespace.pid}` : namespace.name;
+
+/** Undefined is the node's own. */
+export function sameNamespace(a: Namespace | undefined, b: Namespace | undefined): boolean {
+  return a && b ? a.by === b.by && namespaceName(a) === namespaceName(b) : a === b;
+}
+
+/** Where a command is known to have run. `node` is the node's own network namespace. */
+export type RanIn = Namespace | 'node';
+
+export const namespaceIn = (ranIn: RanIn | undefined): Namespace | undefined =>
+  ranIn === 'node' ? undefined : ranIn;

@@ -1,6 +1,6 @@
 import { counters } from './counters/kind';
 import type { ContextKind } from './kind';
-import type { Masks } from './masks';
+import { maskNamespace, type Masks } from './masks';
 import { names } from './names/kind';
 import { addresses, links } from './network/addresses';
 import { neighbours } from './network/neighbours';
@@ -37,5 +37,7 @@ function anonymizedData<Kind extends KindName>(
 export function anonymizePiece(piece: ContextPiece, masks: Masks): ContextPiece {
   const file = masks.file(piece.file);
   const host = piece.host && masks.host(piece.host);
-  return { ...piece, file, host, data: anonymizedData<KindName>(piece, masks) } as ContextPiece;
+  const ranIn = typeof piece.ranIn === 'object' ? maskNamespace(piece.ranIn, masks) : piece.ranIn;
+  const data = anonymizedData<KindName>(piece, masks);
+  return { ...piece, file, host, ranIn, data } as ContextPiece;
 }

@@ -1,4 +1,5 @@
 import type { Location } from '../base/problem';
+import type { Namespace } from '../base/source';
 
 export type NameKind =
   | 'namespace'
@@ -23,6 +24,11 @@ export interface Masks {
   /** A node's or a host's name, replaced as in captures and logs. */
   host(name: string): string;
   file(name: string): string;
+}
+
+export function maskNamespace(namespace: Namespace, masks: Masks): Namespace {
+  if (namespace.by === 'process') return namespace;
+  return { ...namespace, name: masks.name('namespace', namespace.name) };
 }
 
 export function maskLocation({ file, line }: Location, masks: Masks): Location {

@@ -1,5 +1,5 @@
 import type { Problem } from '../base/problem';
-import type { Origin } from '../base/source';
+import type { Namespace, Origin, RanIn } from '../base/source';
 import type { Stamp } from '../base/time';
 import type { CounterList } from './counters/counters';
 import type { NameList } from './names/model';
@@ -32,8 +32,12 @@ export interface PieceOf<Kind extends KindName> {
   lastLine: number;
   /** The host in the prompt above it. */
   host?: string;
-  /** When cluster objects were saved, if that is known. It need not be their snapshot's time. */
+  /** Undefined where no prompt, heading or path says. */
+  ranIn?: RanIn;
+  /** When it was printed, if that is known. It need not be its snapshot's time. */
   savedAt?: Stamp;
+  /** It is a configuration file or a backup, and so may not be what the kernel holds. */
+  isStored?: boolean;
   data: ContextData[Kind];
 }
 
@@ -44,6 +48,7 @@ export type ContextPiece = { [Kind in KindName]: PieceOf<Kind> }[KindName];
 export interface TablePrompt {
   line: number;
   host?: string;
+  namespace?: Namespace;
 }
 
 /** The context that one text held. */

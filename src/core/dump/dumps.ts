@@ -1,6 +1,6 @@
 import { InputError, ProblemList, type Problem } from '../base/problem';
 import { joined, say, type Sentence } from '../base/sentence';
-import type { Origin } from '../base/source';
+import { sameNamespace, type Origin } from '../base/source';
 import { entries } from '../base/words';
 import { trackerOf } from '../formats/registry';
 import type { Tracker } from '../formats/trackers';
@@ -39,6 +39,7 @@ export function wholeDump({ file, table, parts }: Reading): Dump {
   const hosts = new Set(parts.map((part) => part.host));
   const ofOneHost = hosts.size === 1 ? parts[0] : undefined;
   const { time, host, bootId } = parts.find((part) => part.time) ?? ofOneHost ?? {};
+  const namespace = parts.at(0)?.namespace;
   const labels = new Set(parts.map(({ label }) => label));
   return {
     file,
@@ -49,6 +50,9 @@ export function wholeDump({ file, table, parts }: Reading): Dump {
     time,
     host,
     bootId,
+    namespace: parts.every((part) => sameNamespace(part.namespace, namespace))
+      ? namespace
+      : undefined,
     partial: parts.find((part) => part.partial)?.partial,
     notSnapshot: notSnapshot(table, parts),
   };
@@ -81,6 +85,7 @@ function splitStretch(
     table: sliceRows(table, start, end),
     tracker: trackerOf(part.format),
     source: part.label,
+    namespace: part.namespace,
   });
 
   const { time, host, bootId, partial } = part;

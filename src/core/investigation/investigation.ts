@@ -12,6 +12,7 @@ import type { HostChoice } from '../logs/hosts';
 import type { Log } from '../logs/log-reader';
 import type { Journal } from '../recording/journal';
 import { hostChoiceOf } from './node-host';
+import type { Doubts } from './ownership';
 import type { Options } from './settings';
 import type { SnapshotTime } from './snapshot-time';
 
@@ -20,6 +21,7 @@ export interface Snapshot {
   /** What corrections call it. */
   key: string;
   node: string;
+  /** Undefined for the node's own. */
   namespace?: Namespace;
   /** What people call it: its dump's label or, with no dump, its first file. */
   label: string;
@@ -28,6 +30,8 @@ export interface Snapshot {
   /** What `context` was made from. */
   pieces: readonly ContextPiece[];
   context: Context;
+  /** Of which kinds the pieces may be of another time or place. Ask `isOwnEvidence`. */
+  doubts?: Doubts;
 }
 
 export type DumpSnapshot = Snapshot & { dump: Dump };

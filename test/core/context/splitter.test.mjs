@@ -103,7 +103,6 @@ test.each([
   ['[core@worker-1.example ~]$ sudo ip rule', 'worker-1.example'],
   ['me@laptop:~$ ssh -i key root@gw2 "sudo ip rule"', 'gw2'],
   ['$ oc debug node/worker-2 -- chroot /host ip rule', 'worker-2'],
-  ['# ip netns exec blue ip rule', 'blue'],
   ['$ ip rule', undefined],
 ])('%s ran on %s', (prompt, host) => {
   expect(readMixed(`${prompt}\n${OUTPUTS['ip rule']}`).pieces).toMatchObject([
@@ -131,19 +130,6 @@ test('prompts tell the tables of two hosts apart', () => {
   expect(hostsIn(`me@laptop:~$ ssh alias conntrack -L\n${ENTRIES}`)).toEqual([undefined]);
   expect(hostsIn(session('toolbox') + session('toolbox'))).toEqual([undefined, undefined]);
 });
-
-test.each(['docker exec web ip rule', 'kubectl -n shop exec -it web -- ip rule', 'ip -n web rule'])(
-  'the output of %s is not taken for that of the host',
-  (command) => {
-    const { pieces, problems } = readMixed(
-      `$ conntrack -L\n${ENTRIES}$ ${command}\n${OUTPUTS['ip rule']}`,
-    );
-    expect([pieces, problems]).toEqual([
-      [],
-      ['6: Not used: this was run in web, and the table was not.'],
-    ]);
-  },
-);
 
 test.each([
   ['prose', '10.0.0.1 is the gateway\nand the default via it is fine, as 10.0.0.5:443 says.\n'],

@@ -29,4 +29,14 @@ export const isElision = (text: string): boolean => ELISION.test(text.trim());
 
 export const wordsIn = (text: string): string[] => text.trim().split(/\s+/);
 
+const BACKUP =
+  /(?:[-_.](?:bak|bkp|backup|orig|rpm(?:save|orig|new)|(?:dpkg|ucf)-\w+)(?![a-z])|^backup[-_.]|\.old(?![a-z])|\.save$|~$)/i;
+/** The files that a node loads its rules from at boot. */
+const CONFIGURATION =
+  /(?:^|[\\/ ])(?:rules\.v[46]|nftables\.conf|rules6?-save)(?:$|[. ])|(?:^|[\\/ ])etc[\\/](?:iptables|nftables|sysconfig|ufw|ipset)/;
+
+/** Whether a path, or the command that shows it, is of a configuration file or a backup. */
+export const namesStoredFile = (path: string): boolean =>
+  CONFIGURATION.test(path) || BACKUP.test(baseName(path));
+
 export const baseName = (file: string): string => file.split(/[\\/]/).at(-1) ?? '';

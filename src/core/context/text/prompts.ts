@@ -1,11 +1,15 @@
 // The lines that say which command printed the text below them, and on which host.
 
+import type { Namespace } from '../../base/source';
+import { withoutCarriers } from './carriers';
+
 export interface Prompt {
   /** Without `sudo`, and without the `ssh` or `exec` that carried it somewhere. */
   command: string;
   host?: string;
-  /** The command ran elsewhere than its shell. A guest is a container, a pod or a namespace. */
-  sentTo?: 'host' | 'guest';
+  /** The command left the host of its shell, for `host` or for a pod on some node. */
+  isRemote?: boolean;
+  namespace?: Namespace;
 }
 
 /** Longer lines are output. The one-line capture command is longer too, and marks its own sections. */
@@ -14,7 +18,7 @@ const LONGEST_PROMPT = 1000;
 const PROGRAMS = [
   'ip|ss|netstat|nstat|conntrack|sysctl|nft|ip6?tables[\\w-]*|kubectl|oc|docker|podman',
   'date|hostname|hostnamectl|uname|cat|grep|dmesg|journalctl|ovs-appctl',
-  'sudo|ssh|nsenter|chroot|k3s|microk8s',
+  'sudo|ssh|nsenter|chroot|k3s|microk8s|nerdctl|crictl',
 ].join('|');
 const KNOWN_COMMAND = new RegExp(`^(?:/[\\w/]*/)?(?:${PROGRAMS})(?: |$)`);
 
@@ -32,35 +36,9 @@ const SHELL_PROMPTS = [
 const DOUBTFUL_PROMPT = new RegExp(`^(?:${HOST} ?[#$]|[#%+]|➜ +\\S+) ?(?<command>\\S.*)$`);
 const PROMPT_SIGN = /[#$%>+❯➜]/;
 
-const OPTIONS = '(?:-\\S+ +)*';
-const SUDO = new RegExp(`^(?:sudo +${OPTIONS}|chroot +/host +|k3s +|microk8s[ .]|/[\\w/]*/)+`);
-const carrying = (carrier: string): RegExp => new RegExp(`^${carrier}(?<command>.+)$`);
-/** Each runs the rest of the line on another host, and names it. */
-const TO_HOST = [
-  `ssh +(?:-[ilopFJ] +\\S+ +|-\\S+ +)*(?:\\S+@)?${HOST} +(?:-- +)?`,
-  `oc +debug +.*?nodes?/${HOST} .*?-- +`,
-].map(carrying);
-/** Each runs it in a network namespace, a container or a pod. */
-const TO_GUEST = [
-  `ip +netns +exec +${HOST} +`,
-  `(?:docker|podman) +exec +${OPTIONS}${HOST} +`,
-  `(?:kubectl|oc) +(?:-[nc] +\\S+ +|-\\S+ +)*exec +(?:-[nc] +\\S+ +|-\\S+ +)*(?:\\w+/)?${HOST} .*?-- +`,
-].map(carrying);
-/** `ip -n blue route` is `ip netns exec blue ip route`. */
-const NETNS_OPTION = /^ip +-n(?:etns)? +(\S+)/;
-
-function unwrap(typed: string, host: string | undefined, sentTo?: Prompt['sentTo']): Prompt {
-  const command = typed
-    .trim()
-    .replace(/^(['"])(.*)\1$/, '$2')
-    .replace(SUDO, '')
-    .replace(NETNS_OPTION, 'ip netns exec $1 ip');
-  for (const carrier of [...TO_HOST, ...TO_GUEST]) {
-    const carried = carrier.exec(command)?.groups;
-    if (carried)
-      return unwrap(carried.command, carried.host, TO_GUEST.includes(carrier) ? 'guest' : 'host');
-  }
-  return { command, host: host === 'localhost' ? undefined : host, sentTo };
+function unwrap(typed: string, host: string | undefined): Prompt {
+  const prompt = withoutCarriers({ command: typed, host });
+  return prompt.host === 'localhost' ? { ...prompt, host: undefined } : prompt;
 }
 
 /** A line that was typed into a shell. */

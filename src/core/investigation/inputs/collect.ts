@@ -1,7 +1,7 @@
 import { InputError, type Problem } from '../../base/problem';
 import { say, type Sentence } from '../../base/sentence';
-import type { Origin, Source } from '../../base/source';
-import type { Pick } from '../bundles/bundle';
+import type { Origin, RanIn, Source } from '../../base/source';
+import { namespaceOf, type Pick } from '../bundles/bundle';
 import { collectionsIn, namespacesIn, type Collection } from '../bundles/folder';
 import { isSosPath } from '../bundles/sosreport';
 import type { FolderSummary } from '../investigation';
@@ -21,6 +21,8 @@ export interface Candidate {
   trail: string[];
   /** When and where the bundle around it was made. */
   origin?: Origin;
+  /** The network namespace that its collector filed it under. */
+  ranIn?: RanIn;
   /** Why it will not be read. */
   refusal?: Sentence;
 }
@@ -34,9 +36,16 @@ export interface Collected {
 const trailOf = (path: string): string[] =>
   path.split(/[\\/]/).filter((part) => part && part !== '.');
 
+function filedUnder(path: string): RanIn | undefined {
+  const name = namespaceOf(path);
+  if (name) return { by: 'name', name };
+  return /(?:^|\/)sos_commands\//.test(path) ? 'node' : undefined;
+}
+
 function namedFile({ source, role }: Input, input: number): Candidate {
   const key = keyOfSource(source);
-  return { key, source, input, role, found: false, trail: trailOf(key) };
+  const trail = trailOf(key);
+  return { key, source, input, role, found: false, trail, ranIn: filedUnder(trail.join('/')) };
 }
 
 function foundFile(
@@ -57,6 +66,7 @@ function foundFile(
     found: true,
     trail,
     origin: collection.origin,
+    ranIn: filedUnder([...folder.trail, file.within].join('/')),
   };
 }
 

@@ -44,11 +44,18 @@ function withOrigin(reading: Reading, { name, origin }: Source): Reading {
   return { ...reading, parts, problems: [...reading.problems, { file: name, ...caveat }] };
 }
 
-function withHosts(reading: Reading, prompts: readonly TablePrompt[]): Reading {
-  const parts = reading.parts.map((part) => ({
-    ...part,
-    host: part.host ?? prompts.findLast(({ line }) => line < part.line)?.host,
-  }));
+/** Each table was listed where the latest prompt above it says. */
+function withPlaces(reading: Reading, prompts: readonly TablePrompt[]): Reading {
+  let above = -1;
+  const parts = reading.parts.map((part) => {
+    while ((prompts.at(above + 1)?.line ?? Infinity) <= part.line) above++;
+    const prompt = above < 0 ? undefined : prompts[above];
+    return {
+      ...part,
+      host: part.host ?? prompt?.host,
+      namespace: part.namespace ?? prompt?.namespace,
+    };
+  });
   return { ...reading, parts };
 }
 
@@ -77,7 +84,7 @@ function tableReader(source: Source, bytes: number, mustHoldTable: boolean): Fil
       const holdsTable = reading.table.size > 0 || reading.parts.length > 0;
       if (mustHoldTable && !holdsTable) refuseContext(pieces);
       if (holdsTable || mustHoldTable)
-        return { reading: withOrigin(withHosts(reading, tablePrompts), source), pieces, problems };
+        return { reading: withOrigin(withPlaces(reading, tablePrompts), source), pieces, problems };
       return { pieces, problems: [...(reading.unread > 0 ? reading.problems : []), ...problems] };
     },
   };

@@ -11,6 +11,10 @@ const OF_NO_SNAPSHOT = say(
   'elsewhere',
 )`It belongs to a node or a moment that is not among those read.`;
 
+const OF_ANOTHER_PLACE = say(
+  'elsewhere',
+)`It was run on another host, or in another network namespace, than the table.`;
+
 /** By the name of a file, the keys of the snapshots that it serves. */
 function servedSnapshots({ nodes }: Sorted): Map<string, Set<string>> {
   const served = new Map<string, Set<string>>();
@@ -43,7 +47,9 @@ export function recordsOf(files: readonly ReadFile[], sorted: Sorted): InputReco
   };
   const whyUnused = ({ content, refusal, unused, source }: ReadFile): Sentence | undefined => {
     if (!content) return refusal ?? unused;
-    return serves(content, source.name) ? undefined : OF_NO_SNAPSHOT;
+    if (serves(content, source.name)) return undefined;
+    const reasons = content.pieces.flatMap((piece) => sorted.passedOver.get(piece) ?? []);
+    return reasons.at(0) ?? OF_NO_SNAPSHOT;
   };
   return files.map((file) => ({
     key: file.key,
@@ -64,6 +70,20 @@ function refusalProblem({ source, refusal, found }: ReadFile): Problem[] {
   return [{ file: source.name, ...why }];
 }
 
+/** A file that is used may hold a section that is not. */
+function unusedSections(used: readonly ReadFile[], { nodes, passedOver }: Sorted): Problem[] {
+  const snapshots = nodes.flatMap((node) => node.snapshots);
+  const taken = new Set(snapshots.flatMap(({ pieces }) => pieces));
+  const pieces = used.flatMap(({ content }) => content?.pieces ?? []);
+  return pieces.flatMap((piece) => {
+    if (taken.has(piece) || piece.kind === 'names' || piece.kind === 'origin') return [];
+    const why = passedOver.get(piece) ?? (piece.ranIn && OF_ANOTHER_PLACE);
+    return why
+      ? { file: piece.file, line: piece.line, ...say(why.code)`Not used from here. ${why}` }
+      : [];
+  });
+}
+
 export function problemsOf(
   files: readonly ReadFile[],
   used: readonly ReadFile[],
@@ -77,6 +97,7 @@ export function problemsOf(
     ...joins,
     ...used.flatMap(({ content }) => content?.reading?.problems ?? []),
     ...sorted.problems,
+    ...unusedSections(used, sorted),
     ...used.flatMap(({ content }) => content?.problems ?? []),
     ...sorted.logs.flatMap((log) => log.problems),
   ];

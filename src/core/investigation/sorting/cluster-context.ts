@@ -36,7 +36,7 @@ function clusterMoments(files: readonly ReadFile[]): ClusterMoment[] {
       given,
       pieces: [],
     };
-    const dated = pieces.map((piece) => ({ ...piece, savedAt: known.time }));
+    const dated = pieces.map((piece) => ({ ...piece, savedAt: piece.savedAt ?? known.time }));
     byMoments.set(key, { ...known, pieces: [...known.pieces, ...dated] });
   }
   return [...byMoments.values()].sort((a, b) => byMoment(a.moments, b.moments));

@@ -2,6 +2,7 @@ import type { Origin } from '../../base/source';
 import type { ContextPiece } from '../../context/piece';
 import type { Dump } from '../../dump/dumps';
 import type { Candidate } from '../inputs/collect';
+import type { Doubt } from '../ownership';
 import type { PathWords } from './path-words';
 
 /** A snapshot that has no node or place in time yet. */
@@ -13,6 +14,10 @@ export interface Draft {
   dump?: Dump;
   origin: Origin;
   pieces: readonly ContextPiece[];
+  /** Its dump joins the tables of several nodes or namespaces, so no node's context fits it. */
+  isMixed?: boolean;
+  /** Those of its pieces whose file is named for what may be another node or moment. */
+  misnamed?: ReadonlyMap<ContextPiece, Doubt>;
 }
 
 export const folderOf = ({ trail }: Candidate): string => trail.slice(0, -1).join('/');
@@ -31,5 +36,6 @@ export function originWith(own: Origin, pieces: readonly ContextPiece[]): Origin
     time: own.time ?? stated.find(({ time }) => time)?.time,
     host: own.host ?? stated.find(({ host }) => host)?.host ?? prompted?.host,
     bootId: own.bootId,
+    namespace: own.namespace,
   };
 }

@@ -1,6 +1,6 @@
 import type { Problem } from '../../base/problem';
 import { say } from '../../base/sentence';
-import type { Origin } from '../../base/source';
+import { namespaceIn, sameNamespace, type Origin } from '../../base/source';
 import type { Reading } from '../../dump/dump-reader';
 import { repeatsATuple, splitDumps, wholeDump, type Dump } from '../../dump/dumps';
 import type { ReadFile } from '../inputs/loader';
@@ -32,6 +32,7 @@ function splitIfMomentsDiffer(reading: Reading): Split {
     return dumps.length === 1 && split.problems.length > 0 ? split : whole(reading);
   const differ =
     varies(dumps.map(({ host }) => host)) ||
+    dumps.some(({ namespace }) => !sameNamespace(namespace, dumps[0].namespace)) ||
     varies(dumps.map(({ source }) => source)) ||
     varies(dumps.map(({ time }) => time?.ms)) ||
     repeatsATuple(table);
@@ -64,13 +65,21 @@ function hostInPrefix({ source }: Dump): string | undefined {
   return nodes.length > 0 && moments.length === 0 && !isWordOfProse ? source : undefined;
 }
 
-function originOf(dump: Dump, { origin: bundle }: ReadFile): Origin {
+function originOf(dump: Dump, { origin: bundle, ranIn }: ReadFile): Origin {
   const { time, host, bootId } = dump;
   return {
     time: time ?? bundle?.time,
     host: hostInPrefix(dump) ?? host ?? bundle?.host,
     bootId: bootId ?? bundle?.bootId,
+    namespace: dump.namespace ?? namespaceIn(ranIn),
   };
+}
+
+function mixesPlaces({ parts }: Reading): boolean {
+  const hosts = parts.flatMap(({ host }) => host ?? []);
+  return (
+    varies(hosts) || parts.some(({ namespace }) => !sameNamespace(namespace, parts[0].namespace))
+  );
 }
 
 /** A draft for each dump, with no context yet. */
@@ -95,6 +104,7 @@ export function dumpDrafts(
         dump,
         origin: originOf(dump, file),
         pieces: [],
+        isMixed: dump.table === reading.table && mixesPlaces(reading),
       });
     }
   }

@@ -1,3 +1,4 @@
+import { namespaceIn, namespaceName } from '../../base/source';
 import type { ContextPiece } from '../../context/piece';
 import type { ReadFile } from '../inputs/loader';
 import { folderOf, originWith, type Draft } from './draft';
@@ -33,7 +34,11 @@ export function draftsWithNoDump(
     const isBesideDump = dumpFolders.has(folderOf(file));
     for (const piece of file.content?.pieces ?? []) {
       if (piece.kind === 'names' || taken.has(piece)) continue;
-      const place = [folderOf(file), piece.host ?? (isBesideDump ? placeOf(file) : '')].join('/');
+      const host = piece.host ?? (isBesideDump ? placeOf(file) : '');
+      const namespace = namespaceIn(piece.ranIn ?? file.ranIn);
+      const place = [folderOf(file), host, ...(namespace ? [namespaceName(namespace)] : [])].join(
+        '/',
+      );
       const known = places.get(place) ?? { file, pieces: [] };
       known.pieces.push(piece);
       places.set(place, known);
@@ -43,11 +48,12 @@ export function draftsWithNoDump(
     .filter(([, { pieces }]) => pieces.some(({ kind }) => kind !== 'origin'))
     .map(([key, { file, pieces }]) => {
       const trail = dumpFolders.has(folderOf(file)) ? file.trail : file.trail.slice(0, -1);
+      const namespace = namespaceIn(pieces[0].ranIn ?? file.ranIn);
       return {
         key,
         file,
         words: wordsOf(trail),
-        origin: originWith(file.origin ?? {}, pieces),
+        origin: originWith({ ...file.origin, namespace }, pieces),
         pieces,
       };
     });

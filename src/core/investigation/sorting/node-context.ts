@@ -1,11 +1,14 @@
 // Gives each dump the rules, addresses, routes, sockets and counters of its own node and moment.
+import { namespaceIn, sameNamespace } from '../../base/source';
 import type { ContextPiece } from '../../context/piece';
 import type { ReadFile } from '../inputs/loader';
 import { sameHost } from '../../logs/hosts';
+import type { Doubt } from '../ownership';
 import { folderOf, originWith, type Draft } from './draft';
 import { DraftIndex } from './draft-index';
 import { draftsWithNoDump } from './lone-context';
-import { byMoment, wordsOf } from './path-words';
+import { compareNames } from './machine-names';
+import { byMoment, isEarlierStage, wordsOf } from './path-words';
 import { Vocabulary } from './vocabulary';
 
 /** How close a piece lies to a dump. Of each kind, a dump takes only the closest pieces. */
@@ -15,36 +18,80 @@ type Nearness = (typeof NEARNESS)[number];
 const ADDITIVE_KINDS = new Set<ContextPiece['kind']>(['counters', 'origin']);
 
 interface Offer {
+  file: ReadFile;
   piece: ContextPiece;
   nearness: Nearness;
   drafts: readonly Draft[];
 }
 
+type Reach = Pick<Offer, 'nearness' | 'drafts'>;
+
 const firstLine = ({ dump }: Draft): number => dump?.table.line[0] ?? 0;
 
-function fitsHost({ origin }: Draft, { host }: ContextPiece): boolean {
-  return host === undefined || origin.host === undefined || sameHost(origin.host, host);
+/** A piece that does not say where it ran is taken to be of the dump that it came with. */
+function fitsPlace({ origin, isMixed }: Draft, piece: ContextPiece, file: ReadFile): boolean {
+  const { host, kind, ranIn = file.ranIn } = piece;
+  if (host !== undefined && origin.host !== undefined && !sameHost(origin.host, host)) return false;
+  // The namespaces of a node share its clock and its name.
+  if (kind === 'origin') return true;
+  return !isMixed && (ranIn === undefined || sameNamespace(namespaceIn(ranIn), origin.namespace));
+}
+
+/** The index of the first of the drafts that begins below a line, or their number. */
+function firstBelow(drafts: readonly Draft[], line: number): number {
+  const at = drafts.findIndex((draft) => firstLine(draft) > line);
+  return at < 0 ? drafts.length : at;
 }
 
 /** A kind that a text prints once serves all of its dumps. Otherwise each goes with its neighbour. */
-function offerInText(
+function draftsInText(
   piece: ContextPiece,
+  ofKind: readonly ContextPiece[],
+  drafts: readonly Draft[],
+): readonly Draft[] {
+  const [first, last] = [ofKind[0], ofKind[ofKind.length - 1]].map(({ line }) =>
+    firstBelow(drafts, line),
+  );
+  const isMomentary = piece.kind === 'sockets' || piece.kind === 'origin';
+  if (drafts.length < 2 || (first === last && !isMomentary)) return drafts;
+  const next = firstBelow(drafts, piece.line);
+  return [drafts[first === 0 ? Math.min(next, drafts.length - 1) : next - 1]];
+}
+
+function offersInText(
+  file: ReadFile,
   pieces: readonly ContextPiece[],
   own: readonly Draft[],
-): Offer {
-  const drafts = own.filter((draft) => fitsHost(draft, piece));
-  const ofKind = pieces.filter(({ kind }) => kind === piece.kind);
-  const nextDump = ({ line }: ContextPiece): number =>
-    drafts.findIndex((draft) => firstLine(draft) > line);
-  const standsOnce = new Set(ofKind.map(nextDump)).size === 1;
-  const isMomentary = piece.kind === 'sockets' || piece.kind === 'origin';
-  if (drafts.length < 2 || (standsOnce && !isMomentary))
-    return { piece, nearness: 'same-text', drafts };
+): Offer[] {
+  const byKind = new Map<string, ContextPiece[]>();
+  for (const piece of pieces) {
+    const ofKind = byKind.get(piece.kind) ?? [];
+    ofKind.push(piece);
+    byKind.set(piece.kind, ofKind);
+  }
+  return pieces.map((piece) => {
+    const fitting = own.filter((draft) => fitsPlace(draft, piece, file));
+    const drafts = draftsInText(piece, byKind.get(piece.kind) ?? [piece], fitting);
+    return { file, piece, nearness: 'same-text', drafts };
+  });
+}
 
-  const next = nextDump(piece) < 0 ? drafts.length : nextDump(piece);
-  const comesFirst = nextDump(ofKind[0]) === 0;
-  const neighbour = drafts[comesFirst ? Math.min(next, drafts.length - 1) : next - 1];
-  return { piece, nearness: 'same-text', drafts: [neighbour] };
+/** What the name of a file, and the host in its prompt, say beside those of a dump. */
+function namesCompared(
+  { file, piece }: Pick<Offer, 'file' | 'piece'>,
+  draft: Draft,
+): ReturnType<typeof compareNames> {
+  const { host } = draft.origin;
+  if (file === draft.file || (piece.host && host)) return undefined;
+  const own = [...file.trail.slice(-1), ...(piece.host ? [piece.host] : [])];
+  return compareNames(own, [...draft.file.trail, ...(host ? [host] : [])]);
+}
+
+function doubtByName(offer: Offer, draft: Draft): Doubt | undefined {
+  if (offer.file === draft.file) return undefined;
+  if (namesCompared(offer, draft)) return 'other-node';
+  const { moments } = wordsOf(offer.file.trail.slice(-1));
+  return isEarlierStage(moments, draft.words.moments) ? 'other-time' : undefined;
 }
 
 /** A folder that is named for something which no dump is, such as `client/`, is another node's. */
@@ -56,7 +103,7 @@ function withoutOtherNodes(file: ReadFile, drafts: readonly Draft[]): Draft[] {
   );
 }
 
-function reachOf(file: ReadFile, index: DraftIndex): Omit<Offer, 'piece'> {
+function reachOf(file: ReadFile, index: DraftIndex): Reach {
   const matching = index.matching(file);
   if (!file.found && file.role)
     return { nearness: 'given', drafts: matching.length > 0 ? matching : index.all };
@@ -70,7 +117,7 @@ function reachOf(file: ReadFile, index: DraftIndex): Omit<Offer, 'piece'> {
 }
 
 /** One `date` cannot be the time of two dumps, or of a dump that is named for another moment. */
-function canDate(file: ReadFile, { nearness, drafts }: Omit<Offer, 'piece'>): boolean {
+function canDate(file: ReadFile, { nearness, drafts }: Reach): boolean {
   if (drafts.length !== 1) return false;
   return (
     nearness !== 'elsewhere' || byMoment(wordsOf(file.trail).moments, drafts[0].words.moments) === 0
@@ -81,33 +128,37 @@ function offersOf(file: ReadFile, index: DraftIndex): Offer[] {
   const pieces = file.content?.pieces.filter(({ kind }) => kind !== 'names') ?? [];
   if (pieces.length === 0) return [];
   const own = index.inText(file);
-  if (own.length > 0) return pieces.map((piece) => offerInText(piece, pieces, own));
+  if (own.length > 0) return offersInText(file, pieces, own);
 
   const reach = reachOf(file, index);
   return pieces.map((piece) => {
     const isDate = piece.kind === 'origin' && piece.data.time !== undefined;
     const drafts = isDate && !canDate(file, reach) ? [] : reach.drafts;
-    return {
-      piece,
-      nearness: reach.nearness,
-      drafts: drafts.filter((draft) => fitsHost(draft, piece)),
-    };
+    // The user's word outweighs a name.
+    const isNamedOtherwise = (draft: Draft): boolean =>
+      reach.nearness !== 'given' && namesCompared({ file, piece }, draft) === 'other';
+    const fitting = drafts.filter(
+      (draft) => fitsPlace(draft, piece, file) && !isNamedOtherwise(draft),
+    );
+    return { file, piece, nearness: reach.nearness, drafts: fitting };
   });
 }
 
-function closest(offers: readonly Offer[]): ContextPiece[] {
+function closest(offers: readonly Offer[]): Offer[] {
   const rank = ({ nearness }: Offer): number => NEARNESS.indexOf(nearness);
   const best = new Map<string, number>();
-  for (const offer of offers) {
+  // However near a stored file lies, it keeps no listing away.
+  for (const offer of offers.filter(({ piece }) => !piece.isStored)) {
     const { kind } = offer.piece;
     best.set(kind, Math.min(rank(offer), best.get(kind) ?? Infinity));
   }
   return offers
     .toSorted((a, b) => rank(a) - rank(b))
     .filter(
-      (offer) => ADDITIVE_KINDS.has(offer.piece.kind) || rank(offer) === best.get(offer.piece.kind),
-    )
-    .map(({ piece }) => piece);
+      (offer) =>
+        ADDITIVE_KINDS.has(offer.piece.kind) ||
+        rank(offer) <= (best.get(offer.piece.kind) ?? Infinity),
+    );
 }
 
 /** A `date` that lies with cluster objects, and with no dump, says when those were saved. */
@@ -131,8 +182,14 @@ export function withNodeContext(drafts: readonly Draft[], files: readonly ReadFi
     for (const draft of offer.drafts) offered.get(draft)?.push(offer);
   }
   const served = [...offered].map(([draft, offers]): Draft => {
-    const pieces = closest(offers);
-    return { ...draft, pieces, origin: originWith(draft.origin, pieces) };
+    const taken = closest(offers);
+    const pieces = taken.map(({ piece }) => piece);
+    const misnamed = new Map<ContextPiece, Doubt>();
+    for (const offer of taken) {
+      const doubt = doubtByName(offer, draft);
+      if (doubt) misnamed.set(offer.piece, doubt);
+    }
+    return { ...draft, pieces, misnamed, origin: originWith(draft.origin, pieces) };
   });
   const taken = new Set(served.flatMap(({ pieces }) => pieces));
   return [...served, ...draftsWithNoDump(files, taken, drafts)];

@@ -1,3 +1,4 @@
+import { namespaceName, sameNamespace } from '../../base/source';
 import { sameHost } from '../../logs/hosts';
 import { tellingWords, type Draft } from './draft';
 import { wordsOf } from './path-words';
@@ -42,10 +43,19 @@ function guessedName(members: readonly Identity[]): string {
 
 /** A snapshot with no host name must not join two that have different ones. */
 function belongsTo(members: readonly Identity[], identity: Identity): boolean {
-  const { host } = identity.draft.origin;
+  const { host, namespace } = identity.draft.origin;
+  if (!sameNamespace(namespace, members[0].draft.origin.namespace)) return false;
   const named = members.find(({ draft }) => draft.origin.host)?.draft.origin.host;
   if (host && named) return sameHost(host, named);
   return [members[0], members[members.length - 1]].some((member) => isSameNode(member, identity));
+}
+
+/** Each namespace has a table of its own, and so counts as a node beside the others. */
+function nameAmong(members: readonly Identity[], groups: readonly Identity[][]): string {
+  const stated = statedName(members);
+  const { namespace } = members[0].draft.origin;
+  if (!namespace || groups.length === 1) return stated ?? guessedName(members);
+  return [stated ?? [], namespaceName(namespace)].flat().join('/');
 }
 
 function unusedName(name: string, nodes: readonly NodeDrafts[]): string {
@@ -78,8 +88,10 @@ export function sortIntoNodes(
     const own = members.map(({ draft }) => draft).filter(({ key }) => !chosen[key]);
     const stated = statedName(members);
     if (stated && groups.length > 1) words.push(stated.toLowerCase());
+    const { namespace } = members[0].draft.origin;
+    if (namespace && groups.length > 1) words.push(namespaceName(namespace).toLowerCase());
     nodes.push({
-      name: unusedName(stated ?? guessedName(members), nodes),
+      name: unusedName(nameAmong(members, groups), nodes),
       words: [...new Set(words)],
       drafts: own,
     });

@@ -69,6 +69,10 @@ export function wordsOf(trail: readonly string[]): PathWords {
   };
 }
 
+/** Whether the first is named for an earlier stage than the second, as `before` is to no name at all. */
+export const isEarlierStage = (a: readonly string[], b: readonly string[]): boolean =>
+  stageOf(a) < Math.min(stageOf(b), UNNAMED_STAGE);
+
 function stageOf(moments: readonly string[]): number {
   const word = moments.findLast((moment) => STAGE_OF.has(moment));
   return STAGE_OF.get(word ?? '') ?? UNNAMED_STAGE;

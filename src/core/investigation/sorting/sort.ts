@@ -1,16 +1,20 @@
 // Turns the files that were read into nodes and moments, and asks nothing.
 import type { Problem } from '../../base/problem';
+import type { Sentence } from '../../base/sentence';
 import type { Stamp } from '../../base/time';
+import { stampResolver } from '../../base/time-zone';
+import type { ContextPiece } from '../../context/piece';
 import type { ReadFile } from '../inputs/loader';
 import type { Materials } from '../investigation';
 import type { Request } from '../request';
 import { typedTime, type Options } from '../settings';
-import { snapshotTime } from '../snapshot-time';
+import { snapshotTime, type SnapshotTime } from '../snapshot-time';
 import { withClusterContext } from './cluster-context';
 import { withoutCommonFolder } from './common-folder';
 import type { Draft } from './draft';
 import { dumpDrafts } from './dump-drafts';
 import { focusOnOneNode } from './focus';
+import { carriedPieces, chooseListings } from './listings';
 import { withNodeContext } from './node-context';
 import { logsOf, placeLogs } from './node-logs';
 import { sortIntoNodes, type NodeDrafts } from './nodes';
@@ -18,6 +22,8 @@ import { inChosenOrder, inTimeOrder } from './order';
 
 export interface Sorted extends Pick<Materials, 'nodes' | 'logs'> {
   nodeChoices: string[];
+  /** The context that some snapshot was offered and did not take, with the reason. */
+  passedOver: ReadonlyMap<ContextPiece, Sentence>;
   problems: Problem[];
 }
 
@@ -38,29 +44,28 @@ function ordered(drafts: readonly Draft[], request: Request, options: Options): 
   return inChosenOrder(guessed, request.corrections?.order);
 }
 
-function snapshotsOf(
-  node: NodeDrafts,
+/** Says of a piece whether more than one node was given it. */
+function sharedBetween(nodes: readonly NodeDrafts[]): (piece: ContextPiece) => boolean {
+  const counts = new Map<ContextPiece, number>();
+  for (const { drafts } of nodes) {
+    for (const piece of new Set(drafts.flatMap(({ pieces }) => pieces)))
+      counts.set(piece, (counts.get(piece) ?? 0) + 1);
+  }
+  return (piece) => (counts.get(piece) ?? 0) > 1;
+}
+
+function timesOf(
+  drafts: readonly Draft[],
   request: Request,
   options: Options,
-): Materials['nodes'][number]['snapshots'] {
-  const drafts = ordered(node.drafts, request, options);
-  const typedFor = (key: string, index: number): Stamp | undefined => {
+): (SnapshotTime | undefined)[] {
+  return drafts.map(({ key, dump, origin }, index) => {
     const own = typedTime(request.corrections?.times?.[key]);
     const asFirst = index === 0 ? options.beforeTime : undefined;
     const asLast = index === drafts.length - 1 ? options.afterTime : undefined;
-    return own ?? asFirst ?? asLast;
-  };
-  return drafts.map(({ key, file, dump, origin, pieces }, index) => ({
-    key,
-    node: node.name,
-    label: dump?.label ?? file.source.name,
-    time: snapshotTime(
-      { typed: typedFor(key, index), stated: origin.time, table: dump?.table },
-      options,
-    ),
-    dump: dump && { ...dump, ...origin },
-    pieces,
-  }));
+    const typed = own ?? asFirst ?? asLast;
+    return snapshotTime({ typed, stated: origin.time, table: dump?.table }, options);
+  });
 }
 
 export function sortFiles(read: readonly ReadFile[], request: Request, options: Options): Sorted {
@@ -73,14 +78,44 @@ export function sortFiles(read: readonly ReadFile[], request: Request, options: 
   const focus = purpose === 'diagnose' ? undefined : focusOnOneNode(everyNode, request);
 
   const placed = placeLogs(files, everyNode, purpose === 'compare' || purpose === 'diagnose');
+  const resolve = stampResolver(options);
+  const servesOtherNodes = sharedBetween(everyNode);
+  const passedOver = new Map<ContextPiece, Sentence>();
+  const snapshotsOf = (node: NodeDrafts): Materials['nodes'][number]['snapshots'] => {
+    const drafts = ordered(node.drafts, request, options);
+    const times = timesOf(drafts, request, options);
+    const carried = carriedPieces(drafts);
+    return drafts.map((draft, index) => {
+      const { key, file, dump, origin } = draft;
+      const time = times[index];
+      const chosen = chooseListings(draft, {
+        time,
+        resolve,
+        carried: carried[index],
+        servesOtherNodes,
+      });
+      for (const [piece, why] of chosen.passedOver) passedOver.set(piece, why);
+      return {
+        key,
+        node: node.name,
+        namespace: origin.namespace,
+        label: dump?.label ?? file.source.name,
+        time,
+        dump: dump && { ...dump, ...origin },
+        pieces: chosen.pieces,
+        doubts: chosen.doubts,
+      };
+    });
+  };
   const nodes = (focus ? [focus.node] : everyNode).map((node) => ({
     name: node.name,
-    snapshots: snapshotsOf(node, request, options),
+    snapshots: snapshotsOf(node),
     logs: logsOf(node, placed),
   }));
   return {
     nodes,
     logs: focus ? nodes[0].logs : placed.map(({ log }) => log),
+    passedOver,
     nodeChoices: focus?.choices ?? [],
     problems: [...dumps.problems, ...(focus?.problems ?? [])],
   };

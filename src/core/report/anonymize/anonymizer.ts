@@ -3,6 +3,7 @@
 import type { Problem } from '../../base/problem';
 import type { Origin } from '../../base/source';
 import { anonymizePiece } from '../../context/kinds';
+import { maskNamespace } from '../../context/masks';
 import type { ContextPiece } from '../../context/piece';
 import type { Reading } from '../../dump/dump-reader';
 import type { Dump } from '../../dump/dumps';
@@ -117,7 +118,9 @@ export class Anonymizer {
       key: this.masks.name('snapshot', snapshot.key),
       node: this.nodeName(snapshot.node, real),
       label: dump?.label ?? this.masks.file(snapshot.label),
+      namespace: snapshot.namespace && maskNamespace(snapshot.namespace, this.masks),
       time: snapshot.time,
+      doubts: snapshot.doubts,
       dump,
       pieces: snapshot.pieces.map(this.piece),
     };
@@ -174,7 +177,8 @@ export class Anonymizer {
 
   private origin<Holder extends Origin>(holder: Holder): Holder {
     const bootId = holder.bootId && this.masks.name('boot', holder.bootId);
-    return { ...holder, host: this.host(holder.host), bootId };
+    const namespace = holder.namespace && maskNamespace(holder.namespace, this.masks);
+    return { ...holder, host: this.host(holder.host), bootId, namespace };
   }
 
   private host(name: string | undefined): string | undefined {
