@@ -1,6 +1,7 @@
 import { Counters } from './counters/counters';
 import { Names } from './names/names';
 import { Network } from './network/network';
+import type { Packets } from './packets/packets';
 import type { ContextData, ContextPiece, KindName, PieceOf } from './piece';
 import { listingsIn, RuleSet } from './rules/rule-set';
 import { Sockets } from './sockets/sockets';
@@ -11,6 +12,7 @@ export interface Context {
   network?: Network;
   sockets?: Sockets;
   counters?: Counters;
+  packets?: Packets;
   names: Names;
 }
 
