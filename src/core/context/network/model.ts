@@ -104,6 +104,8 @@ export const ROUTE_TYPES = [
 
 export type RouteType = (typeof ROUTE_TYPES)[number];
 
+export const REFUSING_TYPES: readonly RouteType[] = ['blackhole', 'unreachable', 'prohibit'];
+
 export interface NextHop {
   interface?: string;
   gateway?: string;
@@ -177,6 +179,8 @@ export interface RouteQuery {
   protocol?: number;
   sourcePort?: number;
   destinationPort?: number;
+  /** An IPv6 host takes another route, if it has one, where a gateway does not answer. */
+  avoidsFailedGateways?: boolean;
 }
 
 /** One way that a packet can go. */

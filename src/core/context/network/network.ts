@@ -23,6 +23,7 @@ export class Network {
   readonly addresses: readonly InterfaceAddress[];
   readonly routes: readonly Route[];
   readonly routeRules: readonly RouteRule[];
+  readonly listsNeighbours: boolean;
   private readonly byAddress = new Map<string, InterfaceAddress>();
   private readonly byInterface = new Map<string, InterfaceAddress[]>();
   private readonly linksByName = new Map<string, Link>();
@@ -46,9 +47,12 @@ export class Network {
     this.routes = routeLists.flatMap((list) => list.routes);
     this.routeRules = ruleLists.flatMap((list) => list.rules);
     this.routeSources = new Set(this.routes.map((route) => route.preferredSource));
+    const hasFailed = ({ gateway = '', interface: name = '' }: NextHop): boolean =>
+      this.neighbour(gateway, name)?.state === 'FAILED';
+    this.listsNeighbours = neighbourLists.length > 0;
     this.routing = {
-      4: new Routing(4, routeLists, ruleLists),
-      6: new Routing(6, routeLists, ruleLists),
+      4: new Routing(4, routeLists, ruleLists, hasFailed),
+      6: new Routing(6, routeLists, ruleLists, hasFailed),
     };
     // `ip link` does not say that an interface has no address.
     const withAddresses = addressLists.filter(({ addresses }) => addresses.length > 0);

@@ -56,15 +56,24 @@ export class PrefixMap<Value> {
     networks.set(network, values);
   }
 
-  longest(address: string): PrefixMatch<Value> | undefined {
+  /** The longest prefix that holds the address, of those that are shorter than `below`. */
+  longest(address: string, below = Infinity): PrefixMatch<Value> | undefined {
     const bits = addressBits(address);
     if (bits === undefined) return undefined;
     const family = familyOf(address);
     for (const { length, networks } of this.levels[family]) {
-      const values = networks.get(bits >> BigInt(WIDTH[family] - length));
+      const values = length < below && networks.get(bits >> BigInt(WIDTH[family] - length));
       if (values) return { length, values };
     }
     return undefined;
+  }
+
+  /** The values of every prefix that holds the address. */
+  all(address: string): Value[] {
+    const found: Value[] = [];
+    for (let match = this.longest(address); match; match = this.longest(address, match.length))
+      found.push(...match.values);
+    return found;
   }
 
   private level(family: Family, length: number): Map<bigint, Value[]> {
