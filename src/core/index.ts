@@ -100,6 +100,7 @@ export { completeFilter, type Completion } from './query/completion';
 export { FilterError } from './query/filter-error';
 export type { FilterContext } from './query/subject';
 export { analyze } from './diagnose/analysis';
+export { headlineOf } from './diagnose/conclusion';
 export { diagnose, type Diagnosis } from './diagnose/diagnosis';
 
 // What panels and editors show

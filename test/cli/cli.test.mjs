@@ -115,7 +115,7 @@ test('the text result leads with the conclusion, and problems go to stderr', () 
 
 test('three files give the worst step', () =>
   expect(json('compare before.txt before.txt after.txt').conclusion).toMatch(
-    /^Step 2 of 2, the worst/,
+    /That is step 2 of 2/,
   ));
 
 test('a line of 300 MB is refused on a small heap', () => {

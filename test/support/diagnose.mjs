@@ -54,12 +54,12 @@ async function investigationFrom(input, options) {
  */
 export async function diagnosed(input, options = {}) {
   const diagnosis = diagnose(await investigationFrom(input, options));
-  const { conclusion, checks, told } = diagnosis;
+  const { conclusion, coverage, checks, told } = diagnosis;
   const findings = diagnosis.findings.map((finding) => plainFinding(finding, diagnosis));
   return {
     diagnosis,
-    conclusion: messagesOf(conclusion.sentences).join(' '),
-    gaps: messagesOf(conclusion.gaps),
+    conclusion: messagesOf([...conclusion.sentences, ...conclusion.caveats]).join(' '),
+    gaps: messagesOf(coverage.gaps),
     findings,
     warnings: findings.filter(({ severity }) => severity === 'warning'),
     checks: checks.map((check) => ({ ...check, needs: check.needs?.message })),

@@ -5,6 +5,7 @@ import type { Log } from '../logs/log-reader';
 import type { ZoneNames } from '../logs/zone-names';
 import { twoNodes } from './evidence/doubts';
 import { gatherEvidence, type Evidence } from './evidence/evidence';
+import { findVanished, type Vanished } from './evidence/vanished';
 import { deletionOf, link, type Links } from './links/links';
 import { isNewFlow } from './pairing/flow-ids';
 import { pair, type Pairing } from './pairing/pairing';
@@ -34,7 +35,8 @@ export interface Comparison extends Judgement {
   pairing: Pairing;
   evidence: Evidence;
   links: Links;
-  /** These two are worked out on first use. */
+  /** These three are worked out on first use. */
+  readonly vanished: Vanished | undefined;
   readonly linked: LinkedFlushes;
   /** The logs' flushes, linked or not, and then those that were inferred. */
   readonly flushes: readonly JudgedFlush[];
@@ -70,6 +72,7 @@ export function compare(series: Series, first: DumpSnapshot, second: DumpSnapsho
   const judgement = judge(pairing, evidence, links);
 
   const stages = { pairing, evidence, links, impact: judgement.impact };
+  let vanished: { found?: Vanished } | undefined;
   let linked: LinkedFlushes | undefined;
   let flushes: JudgedFlush[] | undefined;
   return {
@@ -85,6 +88,9 @@ export function compare(series: Series, first: DumpSnapshot, second: DumpSnapsho
     evidence,
     links,
     ...judgement,
+    get vanished() {
+      return (vanished ??= { found: findVanished(this) }).found;
+    },
     get linked() {
       return (linked ??= linkedFlushesOf(stages));
     },

@@ -26,6 +26,11 @@ function missesFlush(comparison: Comparison): boolean {
   return comparison.flushes.some(({ missedBy }) => missedBy !== undefined);
 }
 
+function cannotTell(comparison: Comparison): boolean {
+  const { doubts, timing } = comparison.evidence;
+  return doubts.length > 0 || timing.mayBeReversed === true || comparison.vanished !== undefined;
+}
+
 export function toneOf(comparison: Comparison): Tone {
   const { counts, evidence } = comparison;
   if (hasDoubt(evidence.doubts, 'order')) return 'doubt';
@@ -33,18 +38,18 @@ export function toneOf(comparison: Comparison): Tone {
   if (flaggedIn(counts) > 0) return 'flagged';
   if (evidence.doubts.some(spoilsAll)) return 'doubt';
   if (hasCause(comparison)) return 'clear';
-  return evidence.doubts.length > 0 || missesFlush(comparison) ? 'doubt' : 'clear';
+  return cannotTell(comparison) || missesFlush(comparison) ? 'doubt' : 'clear';
 }
 
 function damageOf(comparison: Comparison): number[] {
   const { broken, changed, 'at-risk': atRisk, recreated, gone } = comparison.counts;
-  const cannotTell = comparison.evidence.doubts.length > 0;
   return [
     broken,
     changed,
     atRisk,
     Number(hasCause(comparison)),
-    Number(cannotTell),
+    comparison.vanished?.count ?? 0,
+    Number(cannotTell(comparison)),
     recreated,
     gone,
   ];

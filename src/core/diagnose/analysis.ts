@@ -3,6 +3,7 @@ import type { Reading } from '../dump/dump-reader';
 import { caveatsOf, type Dump } from '../dump/dumps';
 import type { DumpSnapshot, Investigation } from '../investigation/investigation';
 import { lastDump } from '../investigation/last-dump';
+import { narrow } from '../investigation/narrow';
 import type { Flush } from '../logs/flush';
 import { assumptions } from '../logs/gather';
 import type { Log } from '../logs/log-reader';
@@ -26,15 +27,8 @@ export interface Analysis extends Diagnosis {
   problems: Problem[];
 }
 
-function narrowedTo(snapshot: DumpSnapshot, investigation: Investigation): Investigation {
-  const [node] = investigation.nodes.filter(({ snapshots }) => snapshots.includes(snapshot));
-  const { logs, flushes } = node;
-  const snapshots = [snapshot];
-  return { ...investigation, nodes: [{ ...node, snapshots }], snapshots, logs, flushes };
-}
-
 export function analyze(whole: Investigation, snapshot = lastDump(whole)): Analysis {
-  const investigation = narrowedTo(snapshot, whole);
+  const investigation = narrow(whole, [snapshot]);
   const { logs, flushes, options, names, readings } = investigation;
   const { dump } = snapshot;
   const [{ hostChoice }] = investigation.nodes;

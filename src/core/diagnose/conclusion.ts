@@ -1,62 +1,196 @@
+// The one way to the first sentence. Every host shows what `conclude` returns.
 import { say, type Sentence } from '../base/sentence';
-import { counted, listed } from '../base/words';
+import { counted, digits, listed } from '../base/words';
+import type { Comparison } from '../compare/comparison';
+import type { Tone } from '../compare/outcome';
+import type { Sighting } from '../connections/sighting';
 import type { Examination } from '../findings/engine/examination';
 import type { CheckRun, Finding } from '../findings/finding';
-import { collectingCommands, describeChecks, describeGaps } from './gaps';
-import { isExcerpt, reservations } from './reservations';
+import type { DumpSnapshot, Investigation } from '../investigation/investigation';
+import { accountOf, type Account } from '../wording/account';
+import type { Advice } from '../wording/advice';
+import { flaggedRowsOf } from '../wording/damage';
+import { withShortNames } from '../wording/short-names';
+import { isExcerpt, reservations, unreadInputs } from './reservations';
+import { describeStanding } from './standing';
 
 export interface Conclusion {
-  /**
-   * `warning`: something fails. `info`: something is odd. `none`: the checks that ran found
-   * nothing.
-   */
-  tone: 'warning' | 'info' | 'none';
-  /** The first is the cause or, with none, how far the checks went. */
+  tone: Tone;
+  /** What broke, why, and how sure that is. */
   sentences: Sentence[];
-  /** "15 checks ran; 2 could not run." */
-  checked: Sentence;
-  /** For each thing that checks lacked: which they are, and what they need. */
-  gaps: Sentence[];
-  /** Commands that collect what is missing. */
-  collect: string[];
+  /** Limits on that. */
+  caveats: Sentence[];
+  next?: Advice;
+  /** `sentences` hold all that the first finding says. */
+  tellsFirstFinding: boolean;
 }
 
-function causeSentences([first, ...others]: readonly Finding[]): Sentence[] {
-  if (others.length === 0) return [first.sentence];
+/** All that was worked out, and is now to be told. */
+export interface Grounds {
+  investigation: Investigation;
+  /** Absent where the checks were not run. */
+  examination?: Examination;
+  /** Two dumps of one node: those that were asked about, or else the most telling. */
+  step?: Comparison;
+  /** The connections that are not known to be fine, the most doubtful first. */
+  doubtful?: readonly Sighting[];
+}
+
+type Draft = Omit<Conclusion, 'tellsFirstFinding'>;
+
+const NO_PROOF = say('no-proof')`That alone proves no fault.`;
+const NO_FLUSH = say('no-flush')`No sign of a flush was found.`;
+const NOTHING_CHECKED = say(
+  'nothing-checked',
+)`Nothing could be checked: no entries or counters were found.`;
+
+/** Its entries are those that this comparison flagged, and it says what the verdicts say. */
+export function isAbout({ code, entries }: Finding, { snapshots, counts }: Comparison): boolean {
+  const holds = (wanted: DumpSnapshot): boolean =>
+    entries.some(({ snapshot }) => snapshot === wanted);
+  if (code === 'flush') return holds(snapshots.before);
+  return code === 'midstream-pickup' && counts.broken > 0 && holds(snapshots.after);
+}
+
+function moreWarnings(others: readonly Finding[]): Sentence[] {
+  if (others.length === 0) return [];
   const codes = listed([...new Set(others.map(({ code }) => code))]);
-  const more = counted(others.length, 'more warning follows', 'more warnings follow');
-  return [first.sentence, say('more-warnings')`${more} (${codes}).`];
+  const more = counted(others.length, 'more warning was', 'more warnings were');
+  return [say('more-warnings')`${more} found (${codes}).`];
 }
 
 function noCause(checks: readonly CheckRun[]): Sentence {
   const ran = checks.filter((check) => check.ran).length;
   const notRun = checks.length - ran;
-  if (ran === 0)
-    return say('nothing-checked')`Nothing could be checked: no entries or counters were found.`;
+  if (ran === 0) return NOTHING_CHECKED;
   if (notRun === 0) return say('no-cause')`None of the ${ran} checks found a cause.`;
-  const rest = `${counted(notRun, 'other')} could not run on what was given`;
+  const rest = `${digits(notRun)} could not run on what was given`;
   return say('no-cause')`No cause was found by the ${counted(ran, 'check')} that ran; ${rest}.`;
 }
 
-function sentencesOf({ findings, checks, subject, investigation }: Examination): Sentence[] {
-  const warnings = findings.filter(({ severity }) => severity === 'warning');
-  if (warnings.length > 0) return causeSentences(warnings);
-  const note = findings.at(0)?.sentence;
-  if (!note) return [noCause(checks), ...reservations(subject)];
-  // Whoever pastes a few lines is asking about them.
-  const opening = isExcerpt(investigation)
-    ? [note, say('no-proof')`That alone proves no fault.`]
-    : [noCause(checks), say('note')`Odd, but it may be harmless: ${note}`];
-  return [...opening, ...reservations(subject)];
+/** Something happened between two dumps, and no check knows better why. */
+function ofEvent(account: Account, warnings: readonly Finding[], step: Comparison): Draft {
+  const { doubts, events, details, unexplained, caveats, next } = account;
+  const first = warnings.at(0);
+  // The finding also knows of connections that have no verdict.
+  const isAllTold = first?.code === 'flush' && account.isOneFlush;
+  const told = isAllTold ? [first.sentence] : events;
+  const others = warnings.filter((warning) => !isAbout(warning, step));
+  return {
+    tone: first && account.tone !== 'broken' ? 'flagged' : account.tone,
+    sentences: [...doubts, ...told, ...details, ...unexplained, ...moreWarnings(others)],
+    caveats,
+    next,
+  };
 }
 
-export function conclude(examination: Examination): Conclusion {
-  const { findings, checks } = examination;
+/** Every flagged flow is among the finding's entries, as it was or as it came back. */
+function coversFlagged({ entries }: Finding, step: Comparison): boolean {
+  const rowsIn = (wanted: DumpSnapshot): Set<number> =>
+    new Set(entries.find(({ snapshot }) => snapshot === wanted)?.rows);
+  const earlier = rowsIn(step.snapshots.before);
+  const later = rowsIn(step.snapshots.after);
+  const { successor, swapped } = step.pairing;
+  const flagged = flaggedRowsOf(step);
+  const isCovered = (row: number): boolean =>
+    earlier.has(row) || later.has(successor[row]) || later.has(swapped[row]);
+  return flagged.length > 0 && flagged.every(isCovered);
+}
+
+type Words = Pick<Draft, 'sentences' | 'caveats'>;
+
+/** What two dumps add to a cause that is no flush between them. */
+function besideCause(cause: Finding, account: Account, step: Comparison): Words {
+  const { shows, doubts, events, details, caveats, tone } = account;
+  if (shows === 'nothing')
+    return { sentences: [], caveats: tone === 'clear' ? [NO_FLUSH] : [...doubts, ...caveats] };
+  const isTold = shows === 'harm' && coversFlagged(cause, step);
+  return { sentences: isTold ? doubts : [...doubts, ...events, ...details], caveats };
+}
+
+function ofCause([cause, ...others]: readonly Finding[], beside?: Words): Draft {
   return {
-    tone: findings.at(0)?.severity ?? 'none',
-    sentences: sentencesOf(examination),
-    checked: describeChecks(checks),
-    gaps: describeGaps(checks),
-    collect: collectingCommands(checks),
+    tone: 'broken',
+    sentences: [cause.sentence, ...(beside?.sentences ?? []), ...moreWarnings(others)],
+    caveats: beside?.caveats ?? [],
+    next: { sentence: cause.next },
   };
+}
+
+/** Nothing is known to fail. What is said of the connections comes before what is said of us. */
+function ofNoCause(grounds: Grounds, account: Account | undefined): Draft {
+  const { investigation, examination, doubtful = [] } = grounds;
+  const odd = examination?.findings.at(0)?.sentence ?? describeStanding(doubtful);
+  const ofConnections = odd ? [odd, NO_PROOF] : [];
+  const ofStep = account
+    ? [...account.doubts, ...account.events, ...account.details, ...account.unexplained]
+    : [];
+  // Whoever pastes a few lines is asking about them. In a whole table, some are always waiting.
+  const isOddFirst = odd !== undefined && (!account || isExcerpt(investigation));
+  const ofNote = examination?.findings.length ? ofConnections : [];
+  const limits = examination ? reservations(examination.subject, grounds.step) : [];
+  return {
+    tone: isOddFirst ? 'doubt' : (account?.tone ?? 'clear'),
+    sentences: isOddFirst ? [...ofConnections, ...ofStep] : [...ofStep, ...ofNote],
+    caveats: [...(account?.caveats ?? []), ...limits],
+    next: account?.next,
+  };
+}
+
+function draftOf(grounds: Grounds, account: Account | undefined): Draft {
+  const { examination, step } = grounds;
+  const warnings = examination?.findings.filter(({ severity }) => severity === 'warning') ?? [];
+  const first = warnings.at(0);
+  if (step && account && account.shows !== 'nothing') {
+    const isFlushAsTold = first?.code !== 'flush' || account.shows === 'flush';
+    if (!first || (isAbout(first, step) && isFlushAsTold)) return ofEvent(account, warnings, step);
+  }
+  if (!first) return ofNoCause(grounds, account);
+  return ofCause(warnings, step && account && besideCause(first, account, step));
+}
+
+/** How far the search for a cause went, when it found none. */
+function searchOf({ examination }: Grounds, account: Account | undefined): Sentence[] {
+  if (!examination || account?.shows === 'flush') return [];
+  const hasWarning = examination.findings.some(({ severity }) => severity === 'warning');
+  return hasWarning ? [] : [noCause(examination.checks)];
+}
+
+export function conclude(grounds: Grounds): Conclusion {
+  const { investigation, examination, step } = grounds;
+  const account = step && accountOf(step);
+  const draft = draftOf(grounds, account);
+  const search = searchOf(grounds, account);
+  const unread = unreadInputs(investigation);
+  // What could not be read may hold the very fault, so nothing that sounds well goes before it.
+  const isUnreadFirst = unread.length > 0 && (draft.tone === 'clear' || draft.tone === 'doubt');
+  const isSearchAll = draft.sentences.length === 0;
+  const told = isSearchAll ? search : draft.sentences;
+  const sentences = isUnreadFirst ? [...unread, ...told] : [...told, ...unread];
+
+  const files = investigation.inputs.map(({ file }) => file);
+  const short = (sentence: Sentence): Sentence => withShortNames(sentence, files);
+  return {
+    tone: isUnreadFirst ? 'doubt' : draft.tone,
+    sentences: sentences.map(short),
+    caveats: [...draft.caveats, ...(isSearchAll ? [] : search)].map(short),
+    next: draft.next && { ...draft.next, sentence: short(draft.next.sentence) },
+    tellsFirstFinding: sentences.some((each) => each === examination?.findings.at(0)?.sentence),
+  };
+}
+
+const inWords = (sentences: readonly Sentence[]): string =>
+  sentences.map(({ message }) => message).join(' ');
+
+/** Short enough for a notification or a tooltip. */
+export const headlineOf = ({ sentences }: Conclusion): string => inWords(sentences);
+
+/** With its caveats. */
+export const statementOf = ({ sentences, caveats }: Conclusion): string =>
+  inWords([...sentences, ...caveats]);
+
+/** With its advice too, as one paragraph for a ticket. */
+export function conclusionText(conclusion: Conclusion): string {
+  const { next } = conclusion;
+  return [statementOf(conclusion), next?.sentence.message, next?.command].filter(Boolean).join(' ');
 }

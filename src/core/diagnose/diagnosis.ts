@@ -1,17 +1,77 @@
+// Findings are worked out first, and then given to `conclude`.
+import { joined } from '../base/sentence';
+import { digits } from '../base/words';
+import type { Comparison } from '../compare/comparison';
+import { hasCause, worstOf } from '../compare/outcome';
+import { seriesOf } from '../compare/series';
+import type { Sighting } from '../connections/sighting';
 import { examine, type Examination } from '../findings/engine/examination';
 import type { Investigation } from '../investigation/investigation';
-import { conclude, type Conclusion } from './conclusion';
-import { tellEntries, type ToldEntry } from './entry-words';
+import { narrow } from '../investigation/narrow';
+import { isVoid } from '../wording/account';
+import { conclude, isAbout, type Conclusion } from './conclusion';
+import { coverageOf, type Coverage } from './gaps';
+import { doubtfulConnections, tellEntries, type ToldEntry } from './standing';
 
 /** The findings and checks, and what they come to. */
 export interface Diagnosis extends Examination {
   conclusion: Conclusion;
+  /** The two dumps whose comparison the conclusion tells. */
+  step?: Comparison;
+  /**
+   * With no warning, the connections that are not known to be fine, the most doubtful first. The
+   * conclusion says where the first stands, and suspects are those of the same connection.
+   */
+  doubtful: Sighting[];
+  coverage: Coverage;
   /** Every entry, where there are only a few. */
   told: ToldEntry[];
 }
 
+/** The checks take longer than a comparison, which must stay quick on a large table. */
+const MOST_CHECKED_ENTRIES = 100_000;
+const NOT_CHECKED = joined('not-checked', [
+  `Other causes than a flush are not looked for in more than ${digits(MOST_CHECKED_ENTRIES)} `,
+  'entries. Diagnose does that.',
+]);
+
+/** The step in which the cause struck, or else the worst of any node. */
+function mostTellingStep({ investigation, findings }: Examination): Comparison | undefined {
+  const allSeries = investigation.nodes
+    .map((node) => seriesOf(investigation, node))
+    .filter(({ snapshots }) => snapshots.length > 1);
+  const worst = allSeries.map(({ neighbours, overall }) => worstOf(neighbours, overall));
+  const cause = findings.find(({ severity }) => severity === 'warning');
+  const isOfCause = (step: Comparison): boolean =>
+    cause?.code === 'flush' && isAbout(cause, step) && hasCause(step);
+  const ofCause = [...worst, ...allSeries.flatMap(({ steps }) => steps)].find(isOfCause);
+  return ofCause ?? (worst.length > 0 ? worstOf(worst) : undefined);
+}
+
 export function diagnose(investigation: Investigation): Diagnosis {
   const examination = examine(investigation);
-  const told = tellEntries(investigation);
-  return { ...examination, conclusion: conclude(examination), told };
+  const step = mostTellingStep(examination);
+  const doubtful = doubtfulConnections(examination);
+  return {
+    ...examination,
+    conclusion: conclude({ investigation, examination, step, doubtful }),
+    step,
+    doubtful,
+    coverage: coverageOf(examination.checks),
+    told: tellEntries(investigation),
+  };
+}
+
+/** What a diagnosis of these two dumps alone concludes. */
+export function concludeStep(step: Comparison): Conclusion {
+  const { series, snapshots, before, after } = step;
+  const { investigation } = series;
+  if (isVoid(step)) return conclude({ investigation, step });
+  if (Math.max(before.table.size, after.table.size) > MOST_CHECKED_ENTRIES) {
+    const conclusion = conclude({ investigation, step });
+    if (hasCause(step)) return conclusion;
+    return { ...conclusion, caveats: [...conclusion.caveats, NOT_CHECKED] };
+  }
+  const examination = examine(narrow(investigation, [snapshots.before, snapshots.after]));
+  return conclude({ investigation, examination, step, doubtful: doubtfulConnections(examination) });
 }

@@ -5,6 +5,16 @@ import { NEEDS } from '../findings/engine/needs';
 import { nodeWords } from '../findings/engine/tally-words';
 import type { CheckRun } from '../findings/finding';
 
+/** How far the checks could go on what was given. */
+export interface Coverage {
+  /** "15 checks ran; 2 could not run." */
+  checked: Sentence;
+  /** For each thing that checks lacked: which they are, and what they need. */
+  gaps: Sentence[];
+  /** Commands that collect what is missing. */
+  collect: string[];
+}
+
 const NODE_COMMANDS = [
   'date',
   'hostname',
@@ -27,7 +37,7 @@ const COLLECT_ON_CLUSTER =
   'kubectl get nodes,pods,services,endpointslices -A -o yaml > cluster.yaml';
 
 /** "12 checks ran, 2 of them in part; 5 could not run." */
-export function describeChecks(checks: readonly CheckRun[]): Sentence {
+function describeChecks(checks: readonly CheckRun[]): Sentence {
   const ran = checks.filter((check) => check.ran);
   const inPart = ran.filter(({ needs }) => needs).length;
   const notRun = checks.length - ran.length;
@@ -56,7 +66,7 @@ function describeGap(need: Sentence, checks: readonly CheckRun[]): Sentence {
 }
 
 /** A sentence for each thing that checks lacked, the most wanted first. */
-export function describeGaps(checks: readonly CheckRun[]): Sentence[] {
+function describeGaps(checks: readonly CheckRun[]): Sentence[] {
   const needs = new Map<string, Sentence>();
   const lacking = new Map<string, CheckRun[]>();
   for (const check of checks) {
@@ -70,9 +80,15 @@ export function describeGaps(checks: readonly CheckRun[]): Sentence[] {
     .map(({ need, own }) => describeGap(need, own));
 }
 
-export function collectingCommands(checks: readonly CheckRun[]): string[] {
+function collectingCommands(checks: readonly CheckRun[]): string[] {
   const codes = checks.flatMap(({ needs }) => needs?.code ?? []);
   const lacksEndpoints = codes.includes(NEEDS.endpoints.code);
   const lacksMore = codes.some((code) => code !== NEEDS.endpoints.code);
   return [...(lacksMore ? [COLLECT_ON_NODE] : []), ...(lacksEndpoints ? [COLLECT_ON_CLUSTER] : [])];
 }
+
+export const coverageOf = (checks: readonly CheckRun[]): Coverage => ({
+  checked: describeChecks(checks),
+  gaps: describeGaps(checks),
+  collect: collectingCommands(checks),
+});

@@ -1,11 +1,13 @@
 import { filePart, hostPart, joined, say, type Sentence } from '../base/sentence';
 import { counted } from '../base/words';
+import type { Comparison } from '../compare/comparison';
 import type { SnapshotSubject, Subject } from '../connections/subject';
 import type { Investigation } from '../investigation/investigation';
 
 /** So few entries were picked out by hand. */
 const LARGEST_EXCERPT = 20;
 const MOST_EMPTY_TABLES = 2;
+const MOST_UNREAD = 3;
 
 const SEE_PROBLEMS = say('see-problems')`See also the problems that are listed with the inputs.`;
 
@@ -36,29 +38,36 @@ function fewEntries({ latest, investigation }: Subject): Sentence[] {
   return [say('few-entries')`Only ${given} given, so nothing is known of other connections.`];
 }
 
-function partOfTable({ latest }: Subject): Sentence[] {
+function partOfTable(latest: readonly SnapshotSubject[]): Sentence[] {
   const label = latest.find(({ dump }) => dump.partial)?.dump.label;
   return label ? [say('part-of-table')`${filePart(label)} is only a part of its table.`] : [];
 }
 
-function unread({ inputs, problems }: Investigation): Sentence[] {
-  const unused = inputs.filter((input) => input.unused && input.takenFor.length === 0).length;
-  return [
-    ...(unused > 0
-      ? [say('unused-files')`${counted(unused, 'file was', 'files were')} not used.`]
-      : []),
-    ...(problems.some(({ line }) => line !== undefined) ? [SEE_PROBLEMS] : []),
-  ];
-}
-
-/** Why finding nothing says less than it seems to. */
-export function reservations(subject: Subject): Sentence[] {
-  const empty = subject.latest.filter(({ table }) => table.size === 0);
+/** Why finding nothing says less than it seems to. The account of `step` speaks for its dumps. */
+export function reservations(subject: Subject, step: Comparison | undefined): Sentence[] {
+  const untold = subject.latest.filter(({ dump }) => dump !== step?.after);
+  const empty = untold.filter(({ table }) => table.size === 0);
   const emptiedFirst = empty.toSorted((a, b) => Number(b.tracks) - Number(a.tracks));
+  const hasUnreadLines = subject.investigation.problems.some(({ line }) => line !== undefined);
   return [
     ...emptiedFirst.slice(0, MOST_EMPTY_TABLES).map(emptyTable),
     ...fewEntries(subject),
-    ...partOfTable(subject),
-    ...unread(subject.investigation),
+    ...partOfTable(untold),
+    ...(hasUnreadLines ? [SEE_PROBLEMS] : []),
   ];
+}
+
+/** The files that are damaged or could not be opened. Any of them may be the dump that matters. */
+export function unreadInputs({ problems }: Investigation): Sentence[] {
+  const whole = problems.filter(({ code, line }) => code === 'unread' && line === undefined);
+  const files = [...new Set(whole.map(({ file }) => file))];
+  if (files.length === 0) return [];
+  const named = joined(
+    'files',
+    files.slice(0, MOST_UNREAD).map((file) => filePart(file)),
+    ', ',
+  );
+  const left = files.length - MOST_UNREAD;
+  const more = left > 0 ? ` and ${counted(left, 'more file')}` : '';
+  return [say('unread-inputs')`${named}${more} could not be read, so this is not the whole story.`];
 }

@@ -2,7 +2,7 @@
 import type { Location } from '../base/problem';
 import { joined, say, type Part, type Sentence } from '../base/sentence';
 import type { Sighting } from '../connections/sighting';
-import { describeEntry } from '../diagnose/entry-words';
+import { describeEntry } from '../wording/entry';
 import { explainerOf } from '../explain/explainer';
 import type { Translation } from '../explain/rule-check';
 import { linePart, verdictParts } from '../explain/summary';

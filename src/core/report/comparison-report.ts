@@ -10,7 +10,8 @@ import type { SnapshotTime } from '../investigation/snapshot-time';
 import { notableFlushes } from '../views/comparison-overview';
 import type { Detail } from '../views/detail';
 import { verdictWords } from '../views/flow-list';
-import { conclude, conclusionText, type Conclusion } from '../diagnose/comparison';
+import { conclusionText, type Conclusion } from '../diagnose/conclusion';
+import { concludeStep } from '../diagnose/diagnosis';
 import { describeDoubt } from '../wording/doubts';
 import { flushView, place } from '../wording/flush-view';
 import { describeInterval } from '../wording/inputs';
@@ -23,6 +24,7 @@ import {
   type FlowListing,
   type FlowSelection,
 } from './parts/flows';
+import { conclusionBlocks } from './parts/conclusion';
 import { markdown } from './formats/render';
 import type { CompareResult, DumpResult, StepResult } from './results';
 import { flushBlocks, flushJson } from './parts/flushes';
@@ -31,15 +33,6 @@ import { inputBlocks, inputsJson } from './parts/inputs';
 /** A day's recording has thousands of steps, and nearly all are alike. */
 const MOST_STEPS = 20;
 const MOST_FLOWS_OF_A_STEP = 1000;
-
-function whichStep({ steps, worst, series }: Incident, step: number): string {
-  if (steps.length === 1) return '';
-  const comparison = steps[step];
-  const labels = `(${comparison.before.label} → ${comparison.after.label})`;
-  if (comparison === series.overall) return `The first dump and the last ${labels}. `;
-  const rank = step === worst ? ', the worst' : '';
-  return `Step ${step + 1} of ${steps.length - 1}${rank} ${labels}. `;
-}
 
 function dumpJson({ file, table, host }: Dump, time: SnapshotTime | undefined): DumpResult {
   const dated = time && !time.dateless ? isoTime(time) : undefined;
@@ -88,15 +81,6 @@ function* allFlowBlocks(selection: FlowSelection, capped: boolean): Generator<Bl
   }
 }
 
-function* conclusionBlocks(
-  lead: string,
-  { sentences, caveats, next }: Conclusion,
-): Generator<Block> {
-  yield paragraph(lead + [...sentences, ...caveats].map(({ message }) => message).join(' '));
-  if (next) yield paragraph(`Next: ${next.sentence.message}`);
-  if (next?.command) yield code([next.command]);
-}
-
 function countsBlock({ counts, replySourceChanged }: Comparison): Block {
   const present = VERDICTS.filter((verdict) => counts[verdict] > 0);
   const tally = present.map((verdict) => `${digits(counts[verdict])} ${verdictWords(verdict)}`);
@@ -133,12 +117,14 @@ export function comparisonReport(
   const { before, after, counts, logs, replySourceChanged } = comparison;
   const { timing, doubts } = comparison.evidence;
   const { overall } = series;
-  const which = whichStep(incident, steps.indexOf(comparison));
+  let concluded: Conclusion | undefined;
+  const conclusion = (): Conclusion => (concluded ??= concludeStep(comparison));
   return {
     title: `Conntrack comparison: ${before.label} → ${after.label}`,
     problems: [...incident.problems, ...comparison.problems],
+    conclusion,
     json: () => ({
-      conclusion: which + conclusionText(conclude(comparison)),
+      conclusion: conclusionText(conclusion()),
       counts,
       replySourceChanged,
       before: dumpJson(before, timing.before),
@@ -153,7 +139,7 @@ export function comparisonReport(
     }),
     table: () => flowTable(selection),
     *blocks(capped) {
-      yield* conclusionBlocks(which, conclude(comparison));
+      yield* conclusionBlocks(conclusion());
       yield countsBlock(comparison);
       yield* inputBlocks(readings, logs);
       yield item(`The dumps are ${describeInterval(timing) ?? 'an unknown time apart'}.`);

@@ -1,4 +1,5 @@
 import type { Problem } from '../base/problem';
+import type { Conclusion } from '../diagnose/conclusion';
 import type { Result } from './results';
 
 export const FORMATS = ['text', 'json', 'csv', 'markdown'] as const;
@@ -22,6 +23,8 @@ export type Streamed<Json> = {
 /** One result, ready for any format. Its long parts are generated as they are written. */
 export interface Report<Json extends Result = Result> {
   title: string;
+  /** Of a comparison, for a host that shows less than all of it. */
+  conclusion?: () => Conclusion;
   json: () => Streamed<Json>;
   /** `capped`: short enough for a ticket. */
   blocks: (capped: boolean) => Iterable<Block>;

@@ -8,7 +8,8 @@ import { isWhole } from '../table/scope';
 import { valueOf } from '../table/values';
 import { digits } from '../base/words';
 import { causesOf } from '../compare/causes';
-import { conclude, conclusionText, type Conclusion } from '../diagnose/comparison';
+import { conclusionText, type Conclusion } from '../diagnose/conclusion';
+import { concludeStep } from '../diagnose/diagnosis';
 import { VERDICT_MEANINGS } from './flow-detail';
 import { flushView, STATUS_NOTES, type FlushView } from '../wording/flush-view';
 import { describeInterval } from '../wording/inputs';
@@ -110,7 +111,7 @@ export function comparisonOverview(
 ): ComparisonOverview {
   const { counts, flushes, zoneNames } = comparison;
   const { timing, doubts } = comparison.evidence;
-  const conclusion = conclude(comparison);
+  const conclusion = concludeStep(comparison);
   const { shown, folded } = notableFlushes(comparison);
   return {
     kind: 'compare',

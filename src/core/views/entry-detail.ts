@@ -1,7 +1,7 @@
 import { deletionOfEntry } from '../connections/deletion';
 import { traceOf } from '../connections/losses/path-end';
 import type { Sighting } from '../connections/sighting';
-import { describeEntry } from '../diagnose/entry-words';
+import { describeEntry } from '../wording/entry';
 import { explainerOf } from '../explain/explainer';
 import { entryAt } from '../table/entry';
 import { cites, entryView, type Detail, type RulesView } from './detail';

@@ -29,24 +29,29 @@ export function showsOpenVswitch({ before, logs }: Comparison): boolean {
   );
 }
 
-/** How to get proof of the next flush. */
-export function howToCatch(comparison: Comparison): Advice {
+function showsKubernetes({ snapshots }: Comparison): boolean {
+  const { names, rules } = snapshots.after.context;
+  const hasServices = [...names.all.values()].some(({ kind }) => kind === 'service');
+  const hasChains = rules?.tables.some(({ name, chains }) =>
+    [name, ...chains.map((chain) => chain.name)].some((each) => /^kube-/i.test(each)),
+  );
+  return hasServices || hasChains === true;
+}
+
+/** How to get proof of the next flush. Whoever records events is doing it already. */
+function howToCatch(comparison: Comparison): Advice | undefined {
   if (showsOpenVswitch(comparison)) {
-    const sentence = joined('log-ovs-flushes', [
-      'To catch the next flush, turn on the flush log of Open vSwitch:',
-    ]);
+    const sentence = say('log-ovs-flushes')`To catch the next flush, have Open vSwitch log it:`;
     return { sentence, command: LOG_OVS_FLUSHES };
   }
-  const record = 'To catch the next flush, start a recording or keep conntrack -E running';
-  if (comparison.snapshots.after.context.counters?.sysctl('events')?.value === 1) {
-    return { sentence: joined('watch-events', [record, ':']), command: WATCH_EVENTS };
+  const { snapshots, links, series } = comparison;
+  const hasAllEvents = snapshots.after.context.counters?.sysctl('events')?.value === 1;
+  if (links.catalog.eventLogs.length > 0 || series.investigation.journals.length > 0) {
+    const sentence = say('all-events')`To have every new connection send events, run:`;
+    return hasAllEvents ? undefined : { sentence, command: ALL_EVENTS };
   }
-  const sentence = joined('watch-events', [
-    `${record}. With the default nf_conntrack_events=2, `,
-    'connections that are older than the listener send no events. ',
-    'Set it to 1 early, as that applies only to new connections:',
-  ]);
-  return { sentence, command: `${ALL_EVENTS}; ${WATCH_EVENTS}` };
+  const sentence = say('watch-events')`To catch the next flush, start a recording, or run:`;
+  return { sentence, command: hasAllEvents ? WATCH_EVENTS : `${ALL_EVENTS}; ${WATCH_EVENTS}` };
 }
 
 const FIXED_IN = 'OVN 23.06.1 and 23.09.0';
@@ -58,22 +63,18 @@ const FITS_BUG = joined('fits-bug', [
 
 const isOfZoneZero = ({ scope }: JudgedFlush): boolean => scope.zone === 0 && isWhole(scope);
 
+const UPGRADE_OVN = say('upgrade-ovn')`Upgrade ovn-controller. The bug is fixed in ${FIXED_IN}.`;
+
 /** Red Hat bug 2224199: a router's SNAT zone 0 was given up, and taken again under another UUID. */
-export function knownBug({ logs }: Comparison, causes: readonly JudgedFlush[]): Advice | undefined {
+export function isRouterZoneBug({ logs }: Comparison, causes: readonly JudgedFlush[]): boolean {
   const ofZoneZero = causes.filter(isOfZoneZero);
-  if (ofZoneZero.every(isHint)) return undefined;
+  if (ofZoneZero.every(isHint)) return false;
   const listed = logs.flatMap(({ owners }) => [...owners].filter(([, zone]) => zone === 0));
   const owners = [
     ...listed.map(([owner]) => owner),
     ...ofZoneZero.flatMap((flush) => flush.owners),
   ];
-  const routers = new Set(owners.filter((owner) => isUuidOwner(owner) && owner.endsWith('_snat')));
-  if (routers.size < 2) return undefined;
-  const sentence = joined('upgrade-ovn', [
-    "A router's SNAT zone 0 was given up and taken again under another UUID. ",
-    `That is Red Hat bug 2224199, fixed in ${FIXED_IN}: upgrade ovn-controller.`,
-  ]);
-  return { sentence };
+  return new Set(owners.filter((owner) => isUuidOwner(owner) && owner.endsWith('_snat'))).size > 1;
 }
 
 function mayBeMasquerade({ logs }: Comparison, { deleted }: JudgedFlush): boolean {
@@ -102,14 +103,13 @@ function logsToAdd(comparison: Comparison, cause: JudgedFlush | undefined): stri
   const isOvs = showsOpenVswitch(comparison);
   if (cause?.scope.dst === undefined)
     return `Add the node's logs${isOvs ? ", or OVS's conf.db" : ''}.`;
-  const manager = isOvs ? 'ovn-controller' : 'kube-proxy';
-  return `Add the logs of what manages that address, such as ${manager}.`;
+  if (isOvs) return "Add ovn-controller's log.";
+  if (showsKubernetes(comparison)) return "Add kube-proxy's log.";
+  return 'Add the logs of what manages that address.';
 }
 
 /** What to do about flagged flows, given the flushes that are linked to them, best first. */
-export function traceFlush(comparison: Comparison, causes: readonly JudgedFlush[]): Advice {
-  const bug = knownBug(comparison, causes);
-  if (bug) return bug;
+function traceFlush(comparison: Comparison, causes: readonly JudgedFlush[]): Advice {
   const proof = causes.find((flush) => flush.strength === 'proven' && !isHint(flush));
   if (proof) return { sentence: traceProof(comparison, proof) };
 
@@ -117,11 +117,9 @@ export function traceFlush(comparison: Comparison, causes: readonly JudgedFlush[
     .filter(isOfZoneZero)
     .some(({ owners }) => owners.some((owner) => owner.startsWith('GR_')));
   const fits = claimsGateway ? [FITS_BUG] : [];
-  const { sentence, command } = howToCatch(comparison);
-  return {
-    sentence: joined('get-proof', [...fits, logsToAdd(comparison, causes.at(0)), sentence], ' '),
-    command,
-  };
+  const catching = howToCatch(comparison);
+  const steps = [...fits, logsToAdd(comparison, causes.at(0)), catching?.sentence ?? []].flat();
+  return { sentence: joined('get-proof', steps, ' '), command: catching?.command };
 }
 
 const SWAP = say('swap')`Swap the dumps.`;
@@ -138,13 +136,21 @@ const TAKE_DUMPS = say(
 )`Take two whole dumps of one node a few seconds apart, around the event.`;
 
 /** What puts the inputs right, where they are the trouble. */
-export function adviceOnInputs({ evidence: { doubts }, flushes }: Comparison): Advice | undefined {
+export function adviceOnInputs({ evidence: { doubts } }: Comparison): Advice | undefined {
   if (hasDoubt(doubts, 'order')) return { sentence: SWAP };
   if (doubts.some(isTwoNodes)) return { sentence: ONE_NODE };
-  if (hasDoubt(doubts, 'identical')) return { sentence: TAKE_DUMPS };
-  return flushes.some(({ missedBy }) => missedBy !== undefined)
-    ? { sentence: CHECK_TIMES }
-    : undefined;
+  return hasDoubt(doubts, 'identical') ? { sentence: TAKE_DUMPS } : undefined;
+}
+
+/** In seconds. A wrong time zone can be this far off. */
+const WRONG_ZONE = 14 * 3600;
+
+/** A date that a program wrote is not wrong by days. One that was typed can be. */
+function checkTimes({ flushes, evidence: { timing } }: Comparison): Advice | undefined {
+  const isTyped = timing.before?.from === 'user' || timing.after?.from === 'user';
+  const mayBeMeant = ({ missedBy }: JudgedFlush): boolean =>
+    missedBy !== undefined && (isTyped || Math.abs(missedBy) <= WRONG_ZONE);
+  return flushes.some(mayBeMeant) ? { sentence: CHECK_TIMES } : undefined;
 }
 
 function needsNode(
@@ -174,18 +180,20 @@ export function askForTimes({ flushes }: Comparison): Advice | undefined {
   return { sentence };
 }
 
-/** `causes`: the linked flushes, best first. */
-export function adviceOnFlush(
-  comparison: Comparison,
-  causes: readonly JudgedFlush[],
-): Advice | undefined {
-  const bug = knownBug(comparison, causes);
-  if (bug) return bug;
+/** `causes`: the flushes that are linked to the flows in question, best first. */
+export function adviceOnFlush(comparison: Comparison, causes: readonly JudgedFlush[]): Advice {
+  const ofTimes = checkTimes(comparison);
+  if (ofTimes) return ofTimes;
+  if (isRouterZoneBug(comparison, causes)) return { sentence: UPGRADE_OVN };
   if (needsNode(comparison, causes)) return { sentence: CHOOSE_NODE };
   const times = causes.every(isHint) ? askForTimes(comparison) : undefined;
-  if (times) return times;
-  if (flaggedIn(comparison.counts) > 0) return traceFlush(comparison, causes);
-  if (causes.length === 0)
-    return comparison.evidence.doubts.length > 0 ? { sentence: TAKE_DUMPS } : undefined;
-  return causes[0].strength === 'proven' ? undefined : traceFlush(comparison, causes);
+  return times ?? traceFlush(comparison, causes);
+}
+
+/** Where no flush is linked and no flow is flagged. */
+export function adviceOnQuiet(comparison: Comparison): Advice | undefined {
+  const ofTimes = checkTimes(comparison) ?? askForTimes(comparison);
+  if (ofTimes) return ofTimes;
+  if (comparison.evidence.doubts.length > 0) return { sentence: TAKE_DUMPS };
+  return comparison.vanished && traceFlush(comparison, []);
 }

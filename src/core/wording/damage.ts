@@ -1,6 +1,7 @@
-import { joined, say, type Sentence } from '../base/sentence';
+import { addressPart, joined, say, type Sentence } from '../base/sentence';
 import { capitalized, counted, digits, listed } from '../base/words';
 import type { Comparison } from '../compare/comparison';
+import type { Vanished } from '../compare/evidence/vanished';
 import { toneOf } from '../compare/outcome';
 import { Change } from '../compare/pairing/changes';
 import {
@@ -10,14 +11,17 @@ import {
   VERDICTS,
   type Verdict,
 } from '../compare/verdicts/verdicts';
+import { rowsWhere } from '../table/groups';
 import { TCP } from '../table/protocols';
-import { isEstablishedTcp, isPickup } from '../table/table';
 import { describeFlow } from './flow';
 
-export type Damage = Pick<Record<Verdict, number>, 'broken' | 'changed' | 'at-risk'>;
+export type Damage = Pick<Record<Verdict, number>, 'broken' | 'changed' | 'at-risk'> & {
+  /** Of those at risk. */
+  notTcp: number;
+};
 
-/** "57 connections broke, 2 have another NAT and up to 945 are at risk", with no full stop. */
-export function describeDamage({ broken, changed, 'at-risk': atRisk }: Damage): string {
+/** "57 connections broke, 2 have another NAT and up to 945 are at risk." */
+export function describeDamage({ broken, changed, 'at-risk': atRisk, notTcp }: Damage): Sentence {
   const clauses = [
     { count: broken, lead: '', verb: 'broke' },
     { count: changed, lead: '', verb: changed === 1 ? 'has another NAT' : 'have another NAT' },
@@ -33,7 +37,8 @@ export function describeDamage({ broken, changed, 'at-risk': atRisk }: Damage): 
       const subject = index === 0 ? counted(count, 'connection') : digits(count);
       return `${lead}${subject} ${verb}`;
     });
-  return capitalized(listed(parts));
+  const ofThose = notTcp > 0 && notTcp < atRisk ? ` (${digits(notTcp)} of those not TCP)` : '';
+  return say('damage')`${capitalized(listed(parts))}${ofThose}.`;
 }
 
 /** On a healthy busy node, up to about one live flow in 200 is reconnected from its old port. */
@@ -41,77 +46,64 @@ const REUSE_SHARE = 1 / 200;
 /** A reconnect dials what the old connection dialled, from the client's side. */
 const NOT_BY_REUSE = Change.SEEN_SOURCE | Change.DIRECTION;
 
-/** The kernel's default for an entry that was reset. Any other end keeps it listed for longer. */
-const CLOSE_SECONDS = 10;
-
 export function fitsPortReuse({ counts, verdicts, changes, evidence }: Comparison): boolean {
   const live = [...evidence.zones.values()].reduce((sum, tally) => sum + tally.live, 0);
   if (counts.changed !== flaggedIn(counts) || counts.changed > live * REUSE_SHARE) return false;
   return changes.every((own, id) => verdicts[id] !== VerdictCode.CHANGED || !(own & NOT_BY_REUSE));
 }
 
-function atRiskNotTcp({ verdicts, pairing: { before } }: Comparison): number {
-  let count = 0;
-  for (let row = 0; row < before.size; row++) {
-    if (verdicts[row] === VerdictCode.AT_RISK && before.protocol[row] !== TCP) count++;
+/** The harm to some rows of the first dump. One that is gone with no verdict counts as at risk. */
+export function damageTo(rows: readonly number[], { verdicts, pairing }: Comparison): Damage {
+  const damage = { broken: 0, changed: 0, 'at-risk': 0, notTcp: 0 };
+  for (const row of rows) {
+    if (verdicts[row] === VerdictCode.BROKEN) damage.broken++;
+    else if (verdicts[row] === VerdictCode.CHANGED) damage.changed++;
+    else {
+      damage['at-risk']++;
+      if (pairing.before.protocol[row] !== TCP) damage.notTcp++;
+    }
   }
-  return count;
+  return damage;
 }
 
-/** How many flows are flagged. One alone is told in full. */
-export function flaggedSentences(comparison: Comparison): Sentence[] {
+export const flaggedRowsOf = ({ verdicts, pairing }: Comparison): number[] =>
+  rowsWhere(pairing.before.size, (row) => isFlagged(verdicts[row]));
+
+/** One flagged flow alone is told in full. */
+export function onlyFlow(comparison: Comparison): Sentence[] {
   const { counts, verdicts } = comparison;
-  const others = atRiskNotTcp(comparison);
-  const notTcp =
-    others > 0 && others < counts['at-risk'] ? ` (${digits(others)} of those not TCP)` : '';
-  const damage = say('damage')`${describeDamage(counts)}${notTcp}.`;
-  if (flaggedIn(counts) > 1 || counts['at-risk'] > 0) return [damage];
-  return [
-    damage,
-    joined('only-flow', [describeFlow(comparison, verdicts.findIndex(isFlagged)).summary]),
-  ];
+  if (flaggedIn(counts) !== 1 || counts['at-risk'] > 0) return [];
+  return [joined('only-flow', [describeFlow(comparison, verdicts.findIndex(isFlagged)).summary])];
 }
 
-/** Open connections that would still be listed, had they been closed since the first dump. */
-function goneTooSoon({ verdicts, evidence, pairing: { before } }: Comparison): number {
-  const { interval = Infinity } = evidence.timing;
-  // Times and timeouts are whole seconds.
-  const longest = interval + 1;
-  if (interval < 0 || longest >= CLOSE_SECONDS) return 0;
-  let count = 0;
-  for (let row = 0; row < before.size; row++) {
-    if (verdicts[row] !== VerdictCode.GONE || before.timeout[row] <= longest) continue;
-    if (isEstablishedTcp(before, row) && !isPickup(before, row)) count++;
+export function describeVanished(vanished: Vanished): Sentence[] {
+  const open = counted(vanished.count, 'open TCP connection');
+  if (vanished.how === 'deleted') {
+    return [
+      say('vanished')`${open} vanished sooner than a close explains.`,
+      joined('who-deleted', [
+        'A program deletes entries like that, and so does the kernel when a masquerade address goes.',
+      ]),
+    ];
   }
-  return count;
+  const { seenAs } = vanished;
+  const which = seenAs === undefined ? [' with NAT'] : [' that left as ', addressPart(seenAs)];
+  const gone = say('vanished')`${open}${which} are gone, and none was seen to close.`;
+  if (seenAs === undefined) return [gone];
+  return [gone, say('who-deleted')`The kernel deletes such entries when that address goes.`];
 }
-
-const NAT_KEPT = say('nat-kept')`No live connection has another NAT.`;
-
-const tooSoon = (count: number): Sentence =>
-  joined('gone-too-soon', [
-    `${counted(count, 'open TCP connection')} vanished sooner than a close explains by default. `,
-    'A program may have deleted them, or the kernel, when a masquerade address changed.',
-  ]);
 
 /** What happened to the entries, where no flow is flagged. */
-export function unflaggedSentences(comparison: Comparison, wasFlushed: boolean): Sentence[] {
-  const { recreated, gone } = comparison.counts;
-  const rest = [
+export function describeTurnover({ counts }: Comparison, isNormal: boolean): Sentence[] {
+  const { recreated, gone } = counts;
+  const clauses = [
     ...(recreated > 0
       ? [`${counted(recreated, 'entry was', 'entries were')} made again with the same NAT`]
       : []),
     ...(gone > 0 ? [`${counted(gone, 'entry is', 'entries are')} gone`] : []),
   ];
-  const lead = wasFlushed
-    ? say('none-flagged')`No flow is flagged: no live connection has another NAT.`
-    : say('no-flush')`No live connection has another NAT, and no sign of a flush was found.`;
-  if (rest.length === 0) return [lead];
-  const told = say('unflagged')`${listed(rest)}.`;
-  if (wasFlushed) return [lead, told];
-  const early = goneTooSoon(comparison);
-  if (early > 1) return [NAT_KEPT, told, tooSoon(early)];
-  return [lead, say('unflagged')`${listed(rest)}, which is normal.`];
+  if (clauses.length === 0) return [];
+  return [say('turnover')`${listed(clauses)}${isNormal ? ', which is normal' : ''}.`];
 }
 
 /** "57 broken, 945 at risk", "cannot tell" or "nothing flagged". */

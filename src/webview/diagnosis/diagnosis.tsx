@@ -6,16 +6,14 @@ import { counted } from '../controls/numbers';
 import { Said, Sentences } from '../controls/said';
 import { Action } from '../controls/toolkit';
 import { host } from '../host';
+import { Caveats, NextStep } from '../summary/conclusion';
 import type { Section } from '../summary/sections';
 import { Checks, checksTitle, CollectTheRest } from './checks';
-import { Finding, FindingLinks, Grounds, Next } from './finding';
+import { Finding, FindingLinks, Grounds } from './finding';
 
 /** The cause, first. */
 export function Cause({ diagnosis }: { diagnosis: DiagnosisView }): VNode {
-  const { tone, conclusion, reservations, cause, collect } = diagnosis;
-  const paragraph = [conclusion, ...reservations, cause?.next]
-    .flatMap((each) => each?.message ?? [])
-    .join(' ');
+  const { tone, conclusion, reservations, caveats, next, paragraph, cause, collect } = diagnosis;
   return (
     <div class="conclusion iconed" role="status">
       <ToneIcon tone={tone} />
@@ -28,8 +26,9 @@ export function Cause({ diagnosis }: { diagnosis: DiagnosisView }): VNode {
             <Sentences sentences={reservations} />
           </p>
         )}
+        <Caveats caveats={caveats} />
         {cause && <FindingLinks finding={cause} />}
-        {cause && <Next finding={cause} />}
+        <NextStep next={next} />
         {!cause && <CollectTheRest commands={collect} />}
       </div>
       <Action icon="copy" label="Copy Conclusion" onClick={() => host.copy(paragraph)} />

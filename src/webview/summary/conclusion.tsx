@@ -7,6 +7,27 @@ import { Action, Button } from '../controls/toolkit';
 import { host } from '../host';
 import { useSwap } from '../inputs/corrections';
 
+type Concluded = ComparisonOverview['conclusion'];
+
+export function Caveats({ caveats }: Pick<Concluded, 'caveats'>): VNode | null {
+  if (caveats.length === 0) return null;
+  return (
+    <p class="muted">
+      <Sentences sentences={caveats} />
+    </p>
+  );
+}
+
+export function NextStep({ next }: Pick<Concluded, 'next'>): VNode | null {
+  if (!next) return null;
+  return (
+    <p class="next">
+      <strong>Next:</strong> <Said sentence={next.sentence} />{' '}
+      {next.command && <Command text={next.command} />}
+    </p>
+  );
+}
+
 export function Conclusion({ overview }: { overview: ComparisonOverview }): VNode {
   const swap = useSwap();
   const { conclusion, wrongOrder, paragraph, before, after } = overview;
@@ -18,11 +39,7 @@ export function Conclusion({ overview }: { overview: ComparisonOverview }): VNod
         <p class="headline">
           <Sentences sentences={sentences} />
         </p>
-        {caveats.length > 0 && (
-          <p class="muted">
-            <Sentences sentences={caveats} />
-          </p>
-        )}
+        <Caveats caveats={caveats} />
         {wrongOrder && (
           <p>
             <Button primary onClick={() => swap(before, after)}>
@@ -30,12 +47,7 @@ export function Conclusion({ overview }: { overview: ComparisonOverview }): VNod
             </Button>
           </p>
         )}
-        {next && !wrongOrder && (
-          <p class="next">
-            <strong>Next:</strong> <Said sentence={next.sentence} />{' '}
-            {next.command && <Command text={next.command} />}
-          </p>
-        )}
+        {!wrongOrder && <NextStep next={next} />}
       </div>
       <Action icon="copy" label="Copy Conclusion" onClick={() => host.copy(paragraph)} />
     </div>

@@ -13,8 +13,11 @@ import { Notices } from './notices';
 import { Sections, type Section } from './sections';
 import { Zones } from './zones';
 
-/** Under a diagnosis, a comparison's own conclusion is one of the lesser parts. */
-function comparisonSections(shown: ComparisonOverview, isUnderDiagnosis: boolean): Section[] {
+/** Under a diagnosis of other dumps, a comparison's own conclusion is one of the lesser parts. */
+function comparisonSections(
+  shown: ComparisonOverview,
+  diagnosis: Overview['diagnosis'],
+): Section[] {
   const content = (
     <div class="columns">
       <Zones overview={shown} />
@@ -22,7 +25,7 @@ function comparisonSections(shown: ComparisonOverview, isUnderDiagnosis: boolean
     </div>
   );
   const zones = { id: 'zones', title: 'Zones and flushes', content };
-  if (!isUnderDiagnosis) return [zones];
+  if (!diagnosis || String(diagnosis.stepKeys) === String(shown.keys)) return [zones];
   return [{ id: 'step', title: 'What changed', content: <Conclusion overview={shown} /> }, zones];
 }
 
@@ -50,7 +53,7 @@ function sectionsOf({ diagnosis, shown, timeline, tracks }: Overview): Section[]
   const track = tracks.find(({ node }) => node === timeline?.node);
   const sections = [
     ...(diagnosis ? diagnosisSections(diagnosis) : []),
-    ...(shown?.kind === 'compare' ? comparisonSections(shown, diagnosis !== undefined) : []),
+    ...(shown?.kind === 'compare' ? comparisonSections(shown, diagnosis) : []),
     ...(shown?.kind === 'snapshot' ? snapshotSections(shown) : []),
   ].flatMap((section) => section || []);
   if (!timeline || !track || !shown) return sections;
@@ -67,8 +70,8 @@ function likelySections(
   if (isRecording || tracks.some(({ isLong }) => isLong)) return ['timeline'];
   const findings = diagnosis?.cause ? ['warnings', 'told'] : ['told', 'notes'];
   // A step's own conclusion would only repeat the cause above it.
-  const comparison = diagnosis?.cause ? 'zones' : 'step';
-  return [...findings, ...(isDiagnosis ? ['timeline', comparison] : ['zones', 'shares'])];
+  const comparison = diagnosis?.cause ? ['zones'] : ['step', 'zones'];
+  return [...findings, ...(isDiagnosis ? ['timeline', ...comparison] : ['zones', 'shares'])];
 }
 
 export function Summary({ overview }: { overview: Overview }): VNode {

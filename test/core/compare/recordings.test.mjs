@@ -123,7 +123,7 @@ describe('on a real OVN', () => {
       Array(4).fill({ strength: 'proven', zone: 0, time: '2026-12-25T10:52:34.301Z' }),
     );
     expect(conclusion).toMatch(
-      /renumbered.*That is Red Hat bug 2224199, fixed in OVN 23\.06\.1 and 23\.09\.0/,
+      /^Zone 0 was flushed [^.]* Red Hat bug 2224199\..*renumbered.*fixed in OVN 23\.06\.1 and 23\.09\.0/,
     );
   });
 
@@ -143,13 +143,13 @@ describe('on a real OVN', () => {
       zone: 0,
       time: expect.stringMatching(/^2026-12-25T10:52:1[78]/),
     });
-    expect(conclusion).toMatch(/That is Red Hat bug 2224199/);
+    expect(conclusion).toMatch(/^[^.]*Red Hat bug 2224199/);
   });
 
   test('two zone lists show the change of owner', () => {
     expect(
       ovn('db-recreate-default', ['before.ct-zone-list.txt', 'after.ct-zone-list.txt']).conclusion,
-    ).toMatch(/probably flushed \(log2:\d+.*That is Red Hat bug 2224199/);
+    ).toMatch(/probably flushed \(log2:\d+[^.]*Red Hat bug 2224199/);
   });
 
   test('a restart flushes nothing, and a deleted pod is routine', () => {

@@ -10,7 +10,7 @@ const ovn = (...moments) =>
 test('what one step loses and the next makes again shows from the first dump to the last', () => {
   expect(compared(ovn('before', 'flushed', 'after'))).toMatchObject({
     conclusion: expect.stringMatching(
-      /^The first dump and the last \(dump1 → dump3\)\. Zone 0 was probably flushed/,
+      /^Zone 0 was probably flushed.* That is from dump1 to dump3\./,
     ),
     counts: { changed: 4 },
     steps: [{ tone: 'doubt', reported: false }, { reported: false }],
@@ -25,7 +25,7 @@ test('a step that cannot tell is not listed as one with nothing flagged', () => 
     'dump2 → dump3: cannot tell',
     'dump1 → dump3 (first to last): cannot tell',
   ]);
-  expect(compared([direct(2), direct(2), '']).conclusion).toMatch(/^Step 2 of 2.*cannot tell/);
+  expect(compared([direct(2), direct(2), '']).conclusion).toMatch(/cannot tell.*step 2 of 2/);
 });
 
 test('a step that shows the damage is reported, as it places it better', () => {

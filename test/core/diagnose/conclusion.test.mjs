@@ -10,17 +10,15 @@ const EMPTY_TABLE = 'conntrack v1.4.7 (conntrack-tools): 0 flow entries have bee
 test('the first sentence is the cause, and other warnings are counted', async () => {
   const dump = many(5, WAITING) + many(3, { ...WAITING, dialled: '10.0.0.7:80' }, 50);
   const { conclusion } = await diagnosed(dump);
-  expect(conclusion).toMatch(/^10.0.0.2:6443\/tcp does not answer.* 1 more warning follows/);
+  expect(conclusion).toMatch(/^10.0.0.2:6443\/tcp does not answer.* 1 more warning was found/);
 });
 
 test('finding nothing says which checks could not run, and how to collect the rest', async () => {
   const { conclusion, gaps, diagnosis } = await diagnosed(line());
-  expect(conclusion).toMatch(
-    /^No cause was found by the \d+ checks that ran; \d+ others could not/,
-  );
+  expect(conclusion).toMatch(/^No cause was found by the \d+ checks that ran; \d+ could not/);
   expect(conclusion).toContain('Only 1 entry was given');
   expect(gaps).toContainEqual(expect.stringMatching(/another node.*lost-in-path/));
-  expect(diagnosis.conclusion.collect).toContainEqual(expect.stringContaining('iptables-save'));
+  expect(diagnosis.coverage.collect).toContainEqual(expect.stringContaining('iptables-save'));
 });
 
 test('analyze lists the same checks', () => {
@@ -48,7 +46,7 @@ test('a table that has become empty is not passed over', async () => {
     '1.txt': capture('gw', many(1, { protocol: 'udp' })),
     '2.txt': capture('gw', EMPTY_TABLE, 600),
   });
-  expect(conclusion).toContain('is empty, though it had entries before');
+  expect(conclusion).toMatch(/^These dumps cannot tell .*2\.txt is empty/);
 });
 
 test('an empty table beside open sockets is no sign of health', async () => {
@@ -67,7 +65,7 @@ test.skipIf(!HAS_REAL_TABLE)('what the offered command collects is all read', as
   host.run('iptables -A OUTPUT -m conntrack --ctstate NEW');
   await host.listen(80);
   await (await host.open(1, '127.0.0.1:80')).ask(10_000);
-  const [command] = (await diagnosed(line())).diagnosis.conclusion.collect;
+  const [command] = (await diagnosed(line())).diagnosis.coverage.collect;
   const toOutput = command.replace(/^sudo /, '').replace(/ > "[^"]*"/, '');
   const { inputs, problems, snapshots } = (await diagnosed(host.run(toOutput))).diagnosis
     .investigation;

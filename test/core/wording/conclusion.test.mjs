@@ -19,11 +19,9 @@ describe('zones are named', () => {
 });
 
 describe('the advice on catching a flush', () => {
-  test('works on conntrack 1.4.4, warns of the default setting, and leaves Open vSwitch out', () => {
+  test('works on conntrack 1.4.4, turns every event on, and leaves Open vSwitch out', () => {
     const { conclusion } = compared(FLUSHED);
-    expect(conclusion).toMatch(
-      /nf_conntrack_events=2.*older than the listener.*conntrack -E -o timestamp > events\.log$/,
-    );
+    expect(conclusion).toMatch(/nf_conntrack_events=1; conntrack -E -o timestamp > events\.log$/);
     expect(conclusion).not.toMatch(/userspace|ovs|conf\.db/i);
   });
 
@@ -46,9 +44,7 @@ describe('with no flush', () => {
 
   test('and with none, the checks that ran and that could not are counted', async () => {
     const { conclusion } = compared(await gateway('idle-timeout-look-alike'));
-    expect(conclusion).toMatch(
-      /no sign of a flush.* \d+ checks found no other cause; \d+ could not run/,
-    );
+    expect(conclusion).toMatch(/no sign of a flush.* \d+ checks that ran; \d+ could not run/);
   });
 
   test('vanished connections and no times give no all-clear', () => {

@@ -1,4 +1,4 @@
-import { extraIn } from '../../table/table';
+import { extraIn, isEstablishedTcp } from '../../table/table';
 import { Match } from '../pairing/matches';
 import type { Pairing } from '../pairing/pairing';
 import { isClock, TIMEOUT_SLACK, type Limits } from './timeouts';
@@ -97,4 +97,20 @@ export function measureInterval(pairing: Pairing, limits: Limits): MeasuredInter
   if (byAges !== undefined) return { seconds: byAges, by: 'entry ages' };
   const backwards = rose.agreedByVariedEntries();
   return backwards === undefined ? undefined : { seconds: -backwards, by: 'idle entries' };
+}
+
+/** Some entry that is idle in both dumps has more time left in the second, and none has less. */
+export function idleOnlyGained(pairing: Pairing, limits: Limits): boolean {
+  const { before, after, successor, beforeMatch } = pairing;
+  let gained = false;
+  for (let old = 0; old < before.size; old++) {
+    if (beforeMatch[old] !== Match.SAME_TUPLES) continue;
+    const row = successor[old];
+    const fall = before.timeout[old] - after.timeout[row];
+    if (fall === 0 || !isClock(before, old, after, row, limits)) continue;
+    if (fall > 0) return false;
+    // A TIME_WAIT entry also gains time when its port is used again.
+    gained ||= isEstablishedTcp(before, old) && isClock(after, row, before, old, limits);
+  }
+  return gained;
 }

@@ -2,7 +2,7 @@ import type { Stamp } from '../../base/time';
 import type { DumpSnapshot } from '../../investigation/investigation';
 import type { SnapshotTime } from '../../investigation/snapshot-time';
 import type { Pairing } from '../pairing/pairing';
-import { measureInterval, type MeasuredInterval } from './interval';
+import { idleOnlyGained, measureInterval, type MeasuredInterval } from './interval';
 import { limitsOf, type Limits } from './timeouts';
 
 export interface Timing {
@@ -13,6 +13,8 @@ export interface Timing {
   intervalFrom?: 'times' | MeasuredInterval['by'];
   /** The interval as the entries themselves show it, whatever the times say. */
   measured?: MeasuredInterval;
+  /** With no interval: too few idle entries to measure one, and all of them gained time. */
+  mayBeReversed?: boolean;
   limits: Limits;
 }
 
@@ -40,7 +42,7 @@ export function timingOf(pairing: Pairing, first: DumpSnapshot, second: DumpSnap
   if (stated !== undefined) {
     return { before, after, interval: stated, intervalFrom: 'times', measured, limits };
   }
-  if (!measured) return { before, after, limits };
+  if (!measured) return { before, after, limits, mayBeReversed: idleOnlyGained(pairing, limits) };
   return {
     before: before ?? shifted(after, -measured.seconds),
     after: after ?? shifted(before, measured.seconds),

@@ -2,6 +2,7 @@ import { hashSide, keyOf, NONE, RowIndex } from '../../table/row-index';
 import { hasReply, isPickup, natOf, recode, type Side, type Table } from '../../table/table';
 import { Texts } from '../../table/values';
 import { withoutLoneRows } from './lone-rows';
+import { pairMasked } from './masked';
 import { Match, rowsWith, type Matches } from './matches';
 import { pairPortless } from './portless';
 import { pairSameTuples } from './same-tuples';
@@ -15,6 +16,8 @@ export interface Pairing extends Matches {
   newRows: Int32Array;
   /** Pickups in the first table that are translated entries in the second: a flush, backwards. */
   undonePickups: number;
+  /** How many pairs have a value that only one of the dumps masks. */
+  masked: number;
 }
 
 function indexBy(table: Table, side: Side, rows: Int32Array): RowIndex {
@@ -84,5 +87,6 @@ export function pair(first: Table, second: Table): Pairing {
   const newRows = rowsWith(matches.afterMatch, Match.NONE);
   const { olds, news } = withoutLoneRows(hashes, oldRows, newRows);
   const undonePickups = pairOneTuple(matches, olds, news);
-  return { ...matches, texts, oldRows, newRows, undonePickups };
+  const masked = pairMasked(matches, olds);
+  return { ...matches, texts, oldRows, newRows, undonePickups, masked };
 }

@@ -57,8 +57,6 @@ const MOST_DATED_SCOPES = 5;
 const NO_REASONS: readonly Reason[] = [];
 /** In seconds. People who note a time down, and the clocks of two hosts, are this far off. */
 const NEAR_MISS = 120;
-/** In seconds. A wrong time zone can be this far off. */
-const WRONG_ZONE = 14 * 3600;
 
 export function byWeight(a: JudgedFlush, b: JudgedFlush): number {
   return (
@@ -150,14 +148,14 @@ export function linkedFlushesOf(stages: Stages): LinkedFlushes {
   return { byIndex: new Map([...byIndex].sort(([a], [b]) => a - b)), byScope };
 }
 
-/** A proof that misses the dumps' times, where those are more likely to be wrong than it is. */
+/** A logged flush that misses the dumps' times, where those may be wrong. */
 function missOf(flush: Flush, tally: Tally, { timing, someLived }: Evidence): number | undefined {
-  if (flush.strength !== 'proven' || !flush.time || tally.total === 0 || tally.rulesOutFlush)
-    return undefined;
+  if (isHint(flush) || !flush.time || tally.total === 0 || tally.rulesOutFlush) return undefined;
   const seconds = distanceOf(flush.time, timing);
+  // The dumps show a flush of its scope, and no other line accounts for that.
+  if (tally.showsFlush(someLived)) return seconds;
   const isTyped = timing.before?.from === 'user' || timing.after?.from === 'user';
-  if (isTyped && Math.abs(seconds) <= NEAR_MISS) return seconds;
-  return tally.showsFlush(someLived) && Math.abs(seconds) <= WRONG_ZONE ? seconds : undefined;
+  return isTyped && Math.abs(seconds) <= NEAR_MISS ? seconds : undefined;
 }
 
 /** Every flush with its status. The work grows with the logs, so it is done only to list them. */
@@ -171,7 +169,7 @@ export function allFlushesOf(
     for (const at of members) tallies[at] = tally;
   }
   const isExplained = [...byIndex.values()].some(
-    (flush) => flush.strength === 'proven' && !isHint(flush),
+    (flush) => flush.evidence.length > 0 && !isHint(flush),
   );
 
   function unlinked(flush: Flush, at: number): JudgedFlush {

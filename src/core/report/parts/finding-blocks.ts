@@ -10,7 +10,8 @@ import { entryAt } from '../../table/entry';
 import { flushView, place } from '../../wording/flush-view';
 import { printEntry } from '../../wording/notation';
 import { code, heading, item, paragraph, type Block } from '../document';
-import { fixOf, inWords, locationOf, MOST_CITED } from './finding-data';
+import { fixOf, locationOf, MOST_CITED, withOwnAdvice } from './finding-data';
+import { conclusionBlocks } from './conclusion';
 import { flushBlocks } from './flushes';
 
 /** So that the fix of the first finding is still on the first screen. */
@@ -79,10 +80,10 @@ function* fixBlocks(lines: string[], all: boolean): Generator<Block> {
 export function* findingBlocks(diagnosis: Diagnosis, all: boolean): Generator<Block> {
   const { conclusion, findings, told, investigation } = diagnosis;
   const zoneNames = new ZoneNames(investigation.logs);
-  yield paragraph(inWords(conclusion.sentences));
+  yield* conclusionBlocks(withOwnAdvice(diagnosis));
   for (const [index, finding] of findings.entries()) {
     yield heading(title(finding, index + 1, diagnosis));
-    const isSaid = conclusion.sentences.includes(finding.sentence);
+    const isSaid = index === 0 && conclusion.tellsFirstFinding;
     if (!isSaid) yield paragraph(finding.sentence.message);
     yield* evidenceBlocks(finding, zoneNames);
     for (const { code: symptom, sentence } of finding.symptoms.slice(0, MOST_CITED)) {
@@ -96,16 +97,16 @@ export function* findingBlocks(diagnosis: Diagnosis, all: boolean): Generator<Bl
 }
 
 /** What was checked, and what could not be. */
-export function* checkBlocks({ conclusion, checks }: Diagnosis): Generator<Block> {
+export function* checkBlocks({ coverage, checks }: Diagnosis): Generator<Block> {
   const ran = checks.filter((check) => check.ran).map((check) => check.code);
   yield heading('Checks');
-  yield paragraph(conclusion.checked.message);
+  yield paragraph(coverage.checked.message);
   if (ran.length > 0) yield item(`Ran: ${ran.join(', ')}.`);
-  yield* conclusion.gaps.map(({ message }) => item(message));
+  yield* coverage.gaps.map(({ message }) => item(message));
   for (const check of checks.filter(({ unlisted }) => unlisted > 0)) {
     yield item(`Not listed: ${digits(check.unlisted)} smaller of the kind ${check.code}.`);
   }
-  if (conclusion.collect.length === 0) return;
+  if (coverage.collect.length === 0) return;
   yield paragraph('To collect what is missing, run this and diagnose the files together:');
-  yield code(conclusion.collect);
+  yield code(coverage.collect);
 }

@@ -1,10 +1,10 @@
 // Findings and checks, for programs and spreadsheets.
 import { filterText } from '../../base/condition';
 import type { Location } from '../../base/problem';
-import type { Sentence } from '../../base/sentence';
 import { fullTime } from '../../base/time';
 import { deletionOf } from '../../connections/deletion';
 import type { Sighting } from '../../connections/sighting';
+import { conclusionText, type Conclusion } from '../../diagnose/conclusion';
 import type { Diagnosis } from '../../diagnose/diagnosis';
 import { connectionsOf } from '../../findings/engine/merging';
 import type { CheckRun, Finding } from '../../findings/finding';
@@ -22,8 +22,10 @@ const MOST_CONNECTIONS = 1000;
 /** Of each snapshot's entries, and of each flush's lines. */
 export const MOST_CITED = 3;
 
-export const inWords = (sentences: readonly Sentence[]): string =>
-  sentences.map(({ message }) => message).join(' ');
+/** The conclusion, without the advice that a warning below it gives. */
+export function withOwnAdvice({ conclusion, findings }: Diagnosis): Conclusion {
+  return findings.at(0)?.severity === 'warning' ? { ...conclusion, next: undefined } : conclusion;
+}
 
 export function locationOf({ snapshot: { dump }, row }: Sighting): Location {
   return { file: dump.file, line: dump.table.line[row] };
@@ -117,16 +119,16 @@ function flushList(
 
 /** `all`: with every connection of each finding. */
 export function findingsJson(diagnosis: Diagnosis, all: boolean): FindingsResult {
-  const { conclusion, findings, checks, told, investigation } = diagnosis;
+  const { coverage, findings, checks, told, investigation } = diagnosis;
   const { flushes, indexOf } = flushList(investigation.flushes, findings);
   return {
-    conclusion: inWords(conclusion.sentences),
+    conclusion: conclusionText(withOwnAdvice(diagnosis)),
     findings: findings.map((finding) => ({
       ...findingJson(finding, diagnosis, all),
       flushes: finding.flushes.map(indexOf),
     })),
     checks: checks.map(checkJson),
-    collect: conclusion.collect,
+    collect: coverage.collect,
     told: told.map((each) => ({ ...locationOf(each), summary: each.sentence.message })),
     flushes: flushes.map(flushJson),
   };

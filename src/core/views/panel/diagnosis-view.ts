@@ -6,7 +6,7 @@ import type { Diagnosis } from '../../diagnose/diagnosis';
 import type { CheckRun, Finding, Severity } from '../../findings/finding';
 import type { Investigation } from '../../investigation/investigation';
 import { ZoneNames } from '../../logs/zone-names';
-import type { Conclusion } from '../../diagnose/comparison';
+import { conclusionText, type Conclusion } from '../../diagnose/conclusion';
 import { flushView, type FlushView } from '../../wording/flush-view';
 import { cites } from '../detail';
 import { entriesInOrder, listingsOf, type FindingListing } from './listings';
@@ -38,6 +38,12 @@ export interface DiagnosisView {
   /** The cause or, with none, how far the checks went. */
   conclusion: Sentence;
   reservations: Sentence[];
+  caveats: Sentence[];
+  next?: Conclusion['next'];
+  /** All of that, as one paragraph. */
+  paragraph: string;
+  /** The two snapshots whose comparison it tells. */
+  stepKeys?: string[];
   /** The first warning. */
   cause?: FindingOverview;
   warnings: FindingOverview[];
@@ -105,14 +111,16 @@ function checkView(
 }
 
 /** Finding nothing is an all-clear only if every check could look. */
-function toneOf({ conclusion, checks }: Diagnosis): DiagnosisView['tone'] {
-  if (conclusion.tone === 'warning') return 'broken';
-  const isComplete = checks.every(({ needs }) => !needs) && conclusion.sentences.length === 1;
-  return isComplete ? 'clear' : 'doubt';
+function toneOf({ conclusion, checks, findings }: Diagnosis): DiagnosisView['tone'] {
+  if (findings.at(0)?.severity === 'warning') return 'broken';
+  if (conclusion.tone !== 'clear') return conclusion.tone;
+  const isComplete = checks.every(({ needs }) => !needs) && findings.length === 0;
+  const hasLimits = conclusion.caveats.some(({ code }) => code !== 'no-cause');
+  return isComplete && !hasLimits ? 'clear' : 'doubt';
 }
 
 export function diagnosisView(diagnosis: Diagnosis): DiagnosisView {
-  const { investigation, conclusion, told, checks } = diagnosis;
+  const { investigation, conclusion, coverage, step, told, checks } = diagnosis;
   const zoneNames = new ZoneNames(investigation.logs);
   const findings = diagnosis.findings.map((each, index) =>
     findingOverview(each, index, investigation, zoneNames),
@@ -124,11 +132,15 @@ export function diagnosisView(diagnosis: Diagnosis): DiagnosisView {
     conclusion: first,
     // The other warnings have a section of their own.
     reservations: rest.filter(({ code }) => code !== 'more-warnings'),
+    caveats: conclusion.caveats,
+    next: conclusion.next,
+    paragraph: conclusionText(conclusion),
+    stepKeys: step && [step.snapshots.before.key, step.snapshots.after.key],
     cause,
     warnings,
     notes: findings.filter(({ severity }) => severity === 'info'),
     told: told.map((entry) => ({ ...locationOf(entry), sentence: entry.sentence })),
     checks: checks.map((check) => checkView(check, diagnosis.findings)),
-    collect: conclusion.collect,
+    collect: coverage.collect,
   };
 }

@@ -5,6 +5,7 @@ import { incidentOf, type Incident } from '../../compare/incident';
 import { worstOf } from '../../compare/outcome';
 import { seriesOf, type Series } from '../../compare/series';
 import { hasDump, type DumpSnapshot, type Investigation } from '../../investigation/investigation';
+import { narrow } from '../../investigation/narrow';
 import { timelineOf } from '../../timeline/timeline';
 import { listingsOf } from './listings';
 import type { ListedSnapshot } from './listed-snapshot';
@@ -108,14 +109,8 @@ export function incidentAround({ before, after, comparison, series }: ComparedPa
   const { investigation, snapshots } = series;
   const isStep =
     snapshots[snapshots.indexOf(before) + 1] === after || comparison === series.overall;
-  const node = isStep ? series.node : { ...series.node, snapshots: [before, after] };
-  const { logs, flushes } = node;
-  const incident = incidentOf({
-    ...investigation,
-    nodes: [node],
-    snapshots: node.snapshots,
-    logs,
-    flushes,
-  });
+  const incident = incidentOf(
+    narrow(investigation, isStep ? series.node.snapshots : [before, after]),
+  );
   return { incident, step: isStep ? incident.steps.indexOf(comparison) : 0 };
 }

@@ -153,13 +153,19 @@ describe('a doubt about the whole comes first', () => {
     ],
   ])('a proven flush that is %s', (_, dumps, clock, words) => {
     const { conclusion } = compared(dumps, { ...apart(9), logs: [flushAt(clock)] });
-    expect(conclusion).toMatch(/^A proven flush at .* lies outside the dumps' times.*time zone\.$/);
+    expect(conclusion).toMatch(/A proven flush at .* lies outside the dumps' times.*time zone\.$/);
     expect(conclusion).toMatch(words);
   });
 
-  test('but not one of the day before', () => {
+  test('and one of the day before, where the dumps show a flush', () => {
     const logs = [flushAt('10:00:05').replace('12-25', '12-24')];
-    expect(compared(flushed, { ...apart(9), logs }).conclusion).not.toMatch(/outside/);
+    expect(compared(flushed, { ...apart(9), logs }).conclusion).toMatch(/outside.*1 day before/);
+  });
+
+  test('but not where they show none', () => {
+    const logs = [flushAt('10:00:05').replace('12-25', '12-24')];
+    const dumps = [toVip(6) + direct(2), direct(2)];
+    expect(compared(dumps, { ...apart(9), logs }).conclusion).not.toMatch(/outside/);
   });
 });
 

@@ -34,7 +34,7 @@ test('it is placed between the right two dumps, and takes in its pickups', async
       severity: 'warning',
       connectionCount: 9,
       message: expect.stringMatching(
-        /between \S*1\.txt and \S*2\.txt .* 6 connections broke and up to 3 are at risk/,
+        /between 10:00:30 and 10:01:00 UTC .* 6 connections broke and up to 3 are at risk/,
       ),
       symptoms: ['midstream-pickup'],
     },

@@ -1,5 +1,5 @@
 import { addTo } from '../../../base/lists';
-import { filePart, joined, say, type Sentence } from '../../../base/sentence';
+import { joined, say, type Sentence } from '../../../base/sentence';
 import { counted, plural } from '../../../base/words';
 import { causesOf, isSweeping } from '../../../compare/causes';
 import { flushesOf, type Comparison } from '../../../compare/comparison';
@@ -10,10 +10,10 @@ import { hasCause, isUntimed, toneOf } from '../../../compare/outcome';
 import { Match } from '../../../compare/pairing/matches';
 import { seriesAt } from '../../../compare/series';
 import type { JudgedFlush } from '../../../compare/verdicts/judged-flushes';
-import { isFlagged, VerdictCode } from '../../../compare/verdicts/verdicts';
-import { describeDamage } from '../../../wording/damage';
-import { claim, grounds, when } from '../../../wording/flush';
-import { traceFlush } from '../../../wording/advice';
+import { VerdictCode } from '../../../compare/verdicts/verdicts';
+import { damageTo, describeDamage, flaggedRowsOf } from '../../../wording/damage';
+import { describeCause } from '../../../wording/causes';
+import { adviceOnFlush } from '../../../wording/advice';
 import { describeReason } from '../../../wording/reasons';
 import type { Evidence } from '../../../connections/sighting';
 import type { SnapshotSubject } from '../../../connections/subject';
@@ -22,13 +22,13 @@ import { TCP } from '../../../table/protocols';
 import { isWhole, scopeTest } from '../../../table/scope';
 import { isPickup } from '../../../table/table';
 import { NEEDS, needsSecondDump } from '../../engine/needs';
-import { onNodes } from '../../engine/tally-words';
 import type { Check, Observation } from '../../finding';
 import { cutOffIn, deletedUnderSockets, staleTest } from './deleted-entries';
 
 const CODE = 'flush';
 const MOST_LINES = 3;
 const PROOF = say('flush-line')`The flush`;
+const UNHARMED = say('unharmed')`No connection of the first dump is seen to be harmed.`;
 
 /** One flush, with the flagged rows of the first dump for which it is the best explanation. */
 interface Hit {
@@ -39,11 +39,10 @@ interface Hit {
 }
 
 function hitsOf(comparison: Comparison): Hit[] {
-  const { verdicts, pairing } = comparison;
   const causes = causesOf(comparison).filter(([flush]) => !isHint(flush));
   const ranks = new Map(causes.flatMap((same, rank) => same.map(({ index }) => [index, rank])));
   const rowsByRank = new Map<number, number[]>();
-  for (const row of rowsWhere(pairing.before.size, (each) => isFlagged(verdicts[each]))) {
+  for (const row of flaggedRowsOf(comparison)) {
     const own = flushesOf(comparison, row).flatMap((index) => ranks.get(index) ?? []);
     if (own.length > 0) addTo(rowsByRank, Math.min(...own), row);
   }
@@ -82,23 +81,14 @@ function laterPickups({ comparison: { pairing }, flushes: [{ scope }] }: Hit): n
   );
 }
 
-function damageOf({ comparison: { verdicts }, rows }: Hit, later: number): string {
-  if (rows.length === 0) return 'No connection of the first dump is seen to be harmed.';
-  const count = (verdict: number): number => rows.filter((row) => verdicts[row] === verdict).length;
-  const damage = describeDamage({
-    broken: count(VerdictCode.BROKEN),
-    changed: count(VerdictCode.CHANGED),
-    'at-risk': count(VerdictCode.AT_RISK) + count(VerdictCode.GONE),
-  });
-  if (later === 0) return `${damage}.`;
+function describeHit({ comparison, flushes, rows }: Hit, later: number): Sentence {
   const newer = `${counted(later, 'newer connection')} ${plural(later, 'was', 'were')}`;
-  return `${damage}. ${newer} picked up mid-stream and not answered.`;
-}
-
-function timeWords({ comparison: { before, after, series }, flushes: [flush] }: Hit): Sentence {
-  const isPlaced = flush.time !== undefined || flush.onset !== undefined;
-  if (isPlaced || series.snapshots.length === 2) return joined('when', [when(flush)]);
-  return say('when')` between ${filePart(before.label)} and ${filePart(after.label)}`;
+  const sentences = [
+    describeCause(comparison, flushes),
+    rows.length > 0 ? describeDamage(damageTo(rows, comparison)) : UNHARMED,
+    ...(later > 0 ? [`${newer} picked up mid-stream and not answered.`] : []),
+  ];
+  return joined(CODE, sentences, ' ');
 }
 
 function evidenceOf({ comparison: { before, after }, flushes }: Hit): Evidence[] {
@@ -119,19 +109,11 @@ function observe(hit: Hit): Observation {
   const [flush] = flushes;
   const { before, after } = comparison.snapshots;
   const later = laterPickups(hit);
-  const { sentence, command } = traceFlush(comparison, flushes);
-  const nodes = comparison.series.investigation.nodes.length > 1 ? [after.node] : [];
+  const { sentence, command } = adviceOnFlush(comparison, flushes);
   const logged = comparison.links.catalog.flushes;
   return {
     severity: didHarm(hit) ? 'warning' : 'info',
-    describe: () =>
-      joined(CODE, [
-        claim(flush),
-        onNodes({ nodes }),
-        timeWords(hit),
-        say('grounds')` ${grounds(flush)}. `,
-        damageOf(hit, later.length),
-      ]),
+    describe: () => describeHit(hit, later.length),
     next: command ? joined(sentence.code, [sentence, command], ' ') : sentence,
     entries: [
       { snapshot: before, rows },
@@ -167,7 +149,9 @@ function run(subject: SnapshotSubject): Observation[] {
 /** Dumps that are reversed, far apart or incomplete show no flush, and that says nothing. */
 function wantsBetterDumps(subject: SnapshotSubject): Sentence | undefined {
   const { neighbours } = seriesAt(subject);
-  if (neighbours.some((step) => toneOf(step) === 'doubt')) return NEEDS.closeDumps;
+  const isInDoubt = (step: Comparison): boolean =>
+    step.evidence.doubts.length > 0 && toneOf(step) === 'doubt';
+  if (neighbours.some(isInDoubt)) return NEEDS.closeDumps;
   return neighbours.some(isUntimed) ? NEEDS.times : undefined;
 }
 

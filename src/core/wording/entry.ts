@@ -3,20 +3,11 @@ import { counted } from '../base/words';
 import { clockOf } from '../connections/clock';
 import { addressWords, endWords } from '../connections/end-words';
 import type { Sighting } from '../connections/sighting';
-import { hasDump, type Investigation } from '../investigation/investigation';
 import { stateName } from '../table/entry';
 import { endOf } from '../table/ports';
 import { isIcmp, protocolName, TCP, UNKNOWN_PROTOCOL } from '../table/protocols';
 import { DNAT, extra, Flag, hasSeveralZones, isLive, natOf, SNAT, zoneAt } from '../table/table';
 import { differ } from '../table/values';
-
-/** An entry in words. */
-export interface ToldEntry extends Sighting {
-  sentence: Sentence;
-}
-
-/** More than this are read in the list, not as sentences. */
-const MOST_TOLD = 10;
 
 const CLOSING_WORDS: Readonly<Record<string, string>> = {
   FIN_WAIT: 'one end has begun to close it',
@@ -103,17 +94,4 @@ export function describeEntry(sighting: Sighting): Sentence {
   const opening = [zone, ...client, ` ${verbOf(sighting)} `, ...dialled];
   const clauses = [opening, ...natClauses(sighting), `and ${outcomeOf(sighting)}.`];
   return joined('entry', clauses, ', ');
-}
-
-/** Every entry in words, if there are only a few. */
-export function tellEntries({ snapshots }: Investigation): ToldEntry[] {
-  const dumps = snapshots.filter(hasDump);
-  const total = dumps.reduce((size, { dump }) => size + dump.table.size, 0);
-  if (total > MOST_TOLD) return [];
-  return dumps.flatMap((snapshot) =>
-    Array.from({ length: snapshot.dump.table.size }, (_, row) => {
-      const sighting = { snapshot, row };
-      return { ...sighting, sentence: describeEntry(sighting) };
-    }),
-  );
 }

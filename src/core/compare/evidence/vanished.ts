@@ -1,0 +1,89 @@
+// A connection that closes stays listed for a while. So open ones that are simply gone are a sign.
+import { isEstablishedTcp, isPickup, natOf, SNAT } from '../../table/table';
+import { addressOf } from '../../table/values';
+import type { Comparison } from '../comparison';
+import { VerdictCode } from '../verdicts/verdicts';
+import { Sign } from './signs';
+
+/** Open TCP connections of the first dump that left no closing entry in the second. */
+export type Vanished =
+  /** Even a reset one would still be listed. */
+  | { how: 'deleted'; count: number }
+  /** Nearly all that had NAT, or one SNAT address. They may also have been reset. */
+  | { how: 'unclosed'; count: number; seenAs?: string };
+
+/** The kernel's defaults, in seconds: how long an entry is kept after a reset, and after a close. */
+const KEPT = { close: 10, time_wait: 120 };
+const FEWEST_DELETED = 2;
+const FEWEST_UNCLOSED = 5;
+const NEARLY_ALL = 9 / 10;
+
+interface Count {
+  open: number;
+  gone: number;
+}
+
+const isSweep = ({ open, gone }: Count): boolean =>
+  gone >= Math.max(FEWEST_UNCLOSED, open * NEARLY_ALL);
+
+/** Calls `visit` for each open connection that could not have expired within `seconds`. */
+function visitOpen(
+  { pairing: { before }, evidence, verdicts, links }: Comparison,
+  seconds: number,
+  visit: (row: number, isGone: boolean) => void,
+): void {
+  const elsewhere = Sign.UNLISTED | Sign.MOVED | Sign.REPEAT;
+  for (let row = 0; row < before.size; row++) {
+    if (!isEstablishedTcp(before, row) || isPickup(before, row)) continue;
+    if (before.timeout[row] <= seconds || evidence.signs[row] & elsewhere) continue;
+    if (verdicts[row] !== VerdictCode.GONE) visit(row, false);
+    else if (!links.events.flows.get(row)?.ended && !evidence.isPortZone(before.zone[row]))
+      visit(row, true);
+  }
+}
+
+function deleted(comparison: Comparison, seconds: number): Vanished | undefined {
+  let count = 0;
+  visitOpen(comparison, seconds, (_, isGone) => (count += Number(isGone)));
+  return count >= FEWEST_DELETED ? { how: 'deleted', count } : undefined;
+}
+
+function unclosed(comparison: Comparison, seconds: number): Vanished | undefined {
+  const { before } = comparison.pairing;
+  const translated: Count = { open: 0, gone: 0 };
+  const bySnatAddress = new Map<number, Count>();
+  const add = (count: Count, isGone: boolean): Count => {
+    count.open++;
+    count.gone += Number(isGone);
+    return count;
+  };
+  visitOpen(comparison, seconds, (row, isGone) => {
+    const nat = natOf(before, row);
+    if (nat) add(translated, isGone);
+    const address = before.reply.dst[row];
+    if (!(nat & SNAT) || address === before.original.src[row]) return;
+    bySnatAddress.set(address, add(bySnatAddress.get(address) ?? { open: 0, gone: 0 }, isGone));
+  });
+
+  const swept = [...bySnatAddress].filter(([, count]) => isSweep(count));
+  const largest = swept.sort(([, a], [, b]) => b.gone - a.gone).at(0);
+  if (isSweep(translated) && translated.gone > (largest?.[1].gone ?? 0))
+    return { how: 'unclosed', count: translated.gone };
+  if (!largest) return undefined;
+  const [address, { gone }] = largest;
+  return { how: 'unclosed', count: gone, seenAs: addressOf(address, before.texts) };
+}
+
+export function findVanished(comparison: Comparison): Vanished | undefined {
+  const { evidence, snapshots, counts } = comparison;
+  if (counts.gone === 0 || evidence.doubts.some(({ kind }) => kind !== 'gap')) return undefined;
+  const { interval } = evidence.timing;
+  if (interval === undefined) return unclosed(comparison, 0);
+
+  const keptIn = (state: keyof typeof KEPT): number =>
+    snapshots.after.context.counters?.timeout('tcp', state)?.value ?? KEPT[state];
+  // Times and timeouts are whole seconds.
+  const longest = interval + 1;
+  if (longest >= keptIn('time_wait')) return undefined;
+  return longest < keptIn('close') ? deleted(comparison, longest) : unclosed(comparison, longest);
+}
