@@ -3,7 +3,7 @@ import { isatty } from 'node:tty';
 import { InvalidArgumentError, type Command } from 'commander';
 import { record, type RecordingNotice } from '../api';
 import { DEFAULT_INTERVAL_SECONDS, DEFAULT_MAX_SIZE_MB, printable, RECORD_SCRIPT } from '../core';
-import { print } from './output';
+import { print, stopWriting } from './output';
 
 const AFTERWORD = `
 In the command, \${script} stands for the shell script that captures or listens. For another node:
@@ -38,9 +38,11 @@ async function run(folder: string, command: string[], { interval, maxSize }: Fla
   const stop = (): void => stopping.abort();
   process.on('SIGINT', stop);
   process.on('SIGTERM', stop);
+  process.on('SIGQUIT', stop);
   process.on('SIGHUP', isUnderNohup() ? () => undefined : stop);
-  // A terminal that has closed must not cut the recording's last lines short.
-  process.stderr.on('error', () => undefined);
+  // The folder is the result. A terminal or a pipe that has closed must not cut it short.
+  process.stdout.off('error', stopWriting);
+  for (const stream of [process.stdout, process.stderr]) stream.on('error', () => undefined);
   const { stopped, message } = await record(folder, {
     interval,
     maxSize,

@@ -41,9 +41,10 @@ export {
   type EventLines,
 } from './recording/events';
 export {
+  isDraftName,
+  isOfRuns,
   JOURNAL_NAME,
   recordedName,
-  thinnedName,
   timeInName,
   UNFINISHED,
 } from './recording/file-names';
@@ -53,13 +54,22 @@ export {
   journalLine,
   PIN_WORDS,
   readJournal,
+  SCRIPT_SOURCE,
   type GapCause,
   type Journal,
   type JournalEntry,
   type Pin,
   type PinCause,
+  type RecordedNode,
   type Run,
 } from './recording/journal';
+export {
+  GIVE_WAY_SECONDS,
+  LOCK_FRESH_SECONDS,
+  lockName,
+  lockOwner,
+  type LockOwner,
+} from './recording/lock';
 export {
   CONTEXT_EVERY,
   DEFAULT_INTERVAL_SECONDS,
@@ -68,7 +78,7 @@ export {
   megabytes,
 } from './recording/limits';
 export { RECORD_SCRIPT } from './recording/record-script';
-export { nextToGo, type RingFile } from './recording/ring';
+export { captureBefore, nextToGo, type RingFile } from './recording/ring';
 
 // Loading
 export { namespaceOf } from './investigation/bundles/bundle';

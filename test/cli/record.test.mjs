@@ -1,30 +1,20 @@
-import { spawn } from 'node:child_process';
-import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { investigate } from '../../src/api';
-import { timeInName } from '../../src/core';
 import { CLI, cli } from '../support/cli.mjs';
 import { line, lines } from '../support/core.mjs';
 import { HAS_REAL_TABLE } from '../support/real-table.mjs';
-import { ENOBUFS, EVENTS, recordedNode, recordingIn, until } from '../support/recording.mjs';
+import {
+  ENOBUFS,
+  EVENTS,
+  launch,
+  recordedNode,
+  recordingIn,
+  until,
+} from '../support/recording.mjs';
 import { attach, hosts } from '../support/stage.mjs';
 import { CONNTRACK, isRunning } from '../support/stand-ins.mjs';
-
-function launch([program, ...words], options) {
-  const child = spawn(program, words, options);
-  const printed = { stdout: '', stderr: '' };
-  child.stdout.on('data', (text) => (printed.stdout += text));
-  child.stderr.on('data', (text) => (printed.stderr += text));
-  const status = once(child, 'exit').then(([code]) => code);
-  const end = (signal) => {
-    child.kill(signal);
-    return status;
-  };
-  onTestFinished(() => end('SIGTERM'));
-  return { pid: child.pid, printed, status, end };
-}
 
 const recordCommand = (folder, ...rest) => [process.execPath, CLI, 'record', folder, ...rest];
 
@@ -36,13 +26,16 @@ async function recorder(node, launcher = []) {
   return running;
 }
 
-test.each(['SIGINT', 'SIGTERM', 'SIGHUP'])('%s ends a recording in order', async (signal) => {
-  const node = recordedNode(onTestFinished);
-  const running = await recorder(node);
-  expect(await running.end(signal)).toBe(0);
-  expect(recordingIn(node.folder).text('recording.log')).toMatch(/ stop\n$/);
-  await until(() => !isRunning(node.listener()));
-});
+test.each(['SIGINT', 'SIGTERM', 'SIGHUP', 'SIGQUIT'])(
+  '%s ends a recording in order',
+  async (signal) => {
+    const node = recordedNode(onTestFinished);
+    const running = await recorder(node);
+    expect(await running.end(signal)).toBe(0);
+    expect(recordingIn(node.folder).text('recording.log')).toMatch(/ stop\n$/);
+    await until(() => !isRunning(node.listener()));
+  },
+);
 
 test('under nohup it goes on when its terminal closes', async () => {
   const node = recordedNode(onTestFinished);
@@ -72,7 +65,7 @@ test.each([
   // As a power cut leaves them.
   fs.appendFileSync(path.join(node.folder, recording.names(/^events/)[0]), events.slice(0, 50));
   fs.appendFileSync(path.join(node.folder, 'recording.log'), '2026-12');
-  node.set('recording/table-20261225T100000Z.1.unfinished', 'tcp 6');
+  node.set(`recording/${recording.tables()[0]}.unfinished`, 'tcp 6');
   node.set('boot-id', bootId);
   await (await recorder(node)).end('SIGINT');
   expect(recording.journal()).toMatchObject({ gaps: [{ cause }], problems: [] });
@@ -105,8 +98,6 @@ describe('the shell script', () => {
     const events = EVENTS.deleted(18);
     await node.send(events + ENOBUFS);
     await until(() => recording.tables().length === 2 && recording.gaps('events-lost').length > 0);
-    // Its captures are named by the second.
-    await until(() => timeInName(Date.now()) > recording.tables()[1].slice('table-'.length));
     expect(await running.end('SIGTERM')).toBe(0);
     expect(isRunning(node.listener())).toBe(false);
 

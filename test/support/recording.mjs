@@ -1,12 +1,29 @@
+import { spawn } from 'node:child_process';
+import { once } from 'node:events';
 import fs from 'node:fs';
 import path from 'node:path';
-import { vi } from 'vitest';
+import { onTestFinished, vi } from 'vitest';
 import { readJournal } from '../../src/core';
 import { line } from './core.mjs';
 import { CONNTRACK, standInNode } from './stand-ins.mjs';
 
 const PATIENCE = { timeout: 60_000, interval: 50 };
 export const until = (condition) => vi.waitUntil(condition, PATIENCE);
+
+/** Starts a program, which ends with the test at the latest. */
+export function launch([program, ...words], options) {
+  const child = spawn(program, words, options);
+  const printed = { stdout: '', stderr: '' };
+  child.stdout.on('data', (text) => (printed.stdout += text));
+  child.stderr.on('data', (text) => (printed.stderr += text));
+  const status = once(child, 'exit').then(([code]) => code);
+  const end = (signal) => {
+    child.kill(signal);
+    return status;
+  };
+  onTestFinished(() => end('SIGTERM'));
+  return { child, pid: child.pid, printed, status, end };
+}
 
 /** The node's boot id and nf_conntrack_events are its files `boot-id` and `setting`. */
 const CAT = `case $1 in
@@ -16,8 +33,8 @@ esac
 exec /bin/cat "$@"`;
 
 /** A stand-in node that can be made to send events. */
-export function recordedNode(cleanUp, programs = {}) {
-  const node = standInNode({ conntrack: CONNTRACK, cat: CAT, ...programs }, cleanUp);
+export function recordedNode(cleanUp, programs = {}, links = {}) {
+  const node = standInNode({ conntrack: CONNTRACK, cat: CAT, ...programs }, cleanUp, links);
   const set = (name, text) => fs.writeFileSync(node.file(name), text);
   set('boot-id', 'first-boot');
   set('setting', '1');

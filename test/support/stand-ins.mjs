@@ -37,10 +37,14 @@ const WRAPPERS = {
 
 const SHELL_TOOLS = [
   ...'sh awk cat chmod cut date df du find grep head ls'.split(' '),
-  ...'mkdir mv rm sleep tail touch uname wc'.split(' '),
+  ...'mkdir mv rm sleep sort stat tail touch uname wc'.split(' '),
 ];
+/** For `standInNode`: which program stands for each tool. */
+export const BUSYBOX = Object.fromEntries(SHELL_TOOLS.map((name) => [name, 'busybox']));
+export const DASH = { sh: 'dash', awk: 'mawk' };
+
 const pathsOf = (tools) =>
-  String(execFileSync('sh', ['-c', 'for t; do which $t; done', 'sh', ...tools]))
+  String(execFileSync('sh', ['-c', 'for t; do which $t || exit; done', 'sh', ...tools]))
     .trim()
     .split('\n');
 
@@ -48,16 +52,16 @@ const pathsOf = (tools) =>
  * A made-up node: a folder with a table, and with scripts for programs. They find nothing on their
  * PATH but each other and the shell's usual tools, so they cannot touch this machine's table.
  */
-export function standInNode(programs, cleanUp) {
+export function standInNode(programs, cleanUp, links = {}) {
   const home = scratch({ table: sample('before.txt') }, cleanUp);
   const bin = path.join(home, 'bin');
   fs.mkdirSync(bin);
   execFileSync('mkfifo', [path.join(home, 'events')]);
   const all = { ...WRAPPERS, ...programs };
   // A stand-in takes a tool's place. Written over a link, it would replace the real tool.
-  for (const tool of pathsOf(SHELL_TOOLS.filter((name) => !(name in all)))) {
-    fs.symlinkSync(tool, path.join(bin, path.basename(tool)));
-  }
+  const names = SHELL_TOOLS.filter((name) => !(name in all));
+  const tools = pathsOf(names.map((name) => links[name] ?? name));
+  for (const [at, name] of names.entries()) fs.symlinkSync(tools[at], path.join(bin, name));
   for (const [name, script] of Object.entries(all)) {
     const text = `#!/bin/sh\nexport NODE='${home}' PATH='${bin}'\n${script}\n`;
     fs.writeFileSync(path.join(bin, name), text, { mode: 0o755, flag: 'wx' });

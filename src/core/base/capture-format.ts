@@ -15,6 +15,8 @@ export interface CaptureHeader {
   time: string;
   host?: string;
   bootId?: string;
+  /** The inode of the network namespace. */
+  netns?: string;
 }
 
 export type CaptureMark =
@@ -32,8 +34,8 @@ const FAILED = /^failed: (.+?): status (\d+):? ?(.*)/;
 /** Anything longer was not written by a capture. */
 const LONGEST_MARK = 1000;
 
-export function captureHeader({ format, time, host, bootId }: CaptureHeader): string {
-  const fields = Object.entries({ format, time, host, 'boot-id': bootId })
+export function captureHeader({ format, time, host, bootId, netns }: CaptureHeader): string {
+  const fields = Object.entries({ format, time, host, 'boot-id': bootId, netns })
     .filter(([, value]) => value)
     .map(([key, value]) => `${key}=${value}`);
   return `${MARK} capture ${fields.join(' ')}`;

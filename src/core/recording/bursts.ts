@@ -20,10 +20,13 @@ const DELETION = String.raw`\[DESTROY\] (?:tcp +6 [1-9]\d* ESTABLISHED|udp +17 [
 /** Synchronised state is inserted as established too, but by a program. */
 const PICKUP = String.raw`\[NEW\] tcp +6 \d+ ESTABLISHED (?!.*\[USERSPACE\])`;
 
-const SIGNS = { deletions: new RegExp(DELETION, 'g'), pickups: new RegExp(PICKUP, 'g') };
-const TELLING = new RegExp(`${DELETION}|${PICKUP}`);
+/** The kernel drops an unanswered entry at once when its first answer is a reset. */
+const REFUSAL = String.raw`\[DESTROY\] tcp +6 (?:\d+ )?CLOSE .*\[UNREPLIED\]`;
 
-/** The deletions and the pickups, which are worth keeping longer than other events. */
+const SIGNS = { deletions: new RegExp(DELETION, 'g'), pickups: new RegExp(PICKUP, 'g') };
+const TELLING = new RegExp(`${DELETION}|${PICKUP}|${REFUSAL}`);
+
+/** The deletions, the pickups and their resets, which are worth keeping longer than other events. */
 export function tellingEvents(events: string): string {
   const lines = events.split('\n').filter((line) => TELLING.test(line));
   return lines.map((line) => `${line}\n`).join('');

@@ -30,7 +30,7 @@ export interface Gap {
   line: number;
 }
 
-/** A burst at `time`. The files from `from` to `to` are never thinned or dropped. */
+/** A burst at `time`. The files from `from` to `to` outlast all others. */
 export interface Pin {
   cause: PinCause;
   time: number;
@@ -38,13 +38,23 @@ export interface Pin {
   to: number;
 }
 
+/** Whose table is recorded, as far as that is known. */
+export interface RecordedNode {
+  host?: string;
+  bootId?: string;
+  /** The inode of its network namespace, which holds for one boot. */
+  netns?: string;
+  /** `script`, or a digest of a command that prints only a table and so may reach any node. */
+  source?: string;
+}
+
+export const SCRIPT_SOURCE = 'script';
+
 /** From one start of the recorder to its stop. */
-export interface Run {
+export interface Run extends RecordedNode {
   from: number;
   /** Absent while it runs, and when it died. */
   to?: number;
-  host?: string;
-  bootId?: string;
   pid?: number;
 }
 
@@ -57,7 +67,7 @@ export interface Journal {
 }
 
 export type JournalEntry =
-  | { kind: 'start'; time: number; host?: string; bootId?: string; pid: number }
+  | { kind: 'start'; time: number; node: RecordedNode; pid: number }
   | { kind: 'stop'; time: number }
   | { kind: 'gap'; time: number; cause: GapCause; to?: number }
   /** Ends the gap of this cause that was written with no end. */
@@ -68,8 +78,10 @@ const isoTime = (ms: number): string => new Date(ms).toISOString();
 
 function fieldsOf(entry: JournalEntry): Record<string, string | number | undefined> {
   switch (entry.kind) {
-    case 'start':
-      return { host: entry.host, 'boot-id': entry.bootId, pid: entry.pid };
+    case 'start': {
+      const { host, bootId, netns, source } = entry.node;
+      return { host, 'boot-id': bootId, netns, source, pid: entry.pid };
+    }
     case 'stop':
       return {};
     case 'gap':
@@ -103,9 +115,10 @@ function entryOn(text: string): JournalEntry | undefined {
   if (time === undefined || (fields.has('to') && to === undefined)) return undefined;
   if (kind === 'stop') return { kind, time };
   if (kind === 'start') {
-    const host = fields.get('host') || undefined;
-    const bootId = fields.get('boot-id') || undefined;
-    return { kind, time, host, bootId, pid: Number(fields.get('pid')) };
+    const [host, bootId, netns, source] = ['host', 'boot-id', 'netns', 'source'].map(
+      (key) => fields.get(key) || undefined,
+    );
+    return { kind, time, node: { host, bootId, netns, source }, pid: Number(fields.get('pid')) };
   }
   if (kind === 'pin') {
     const cause = PIN_CAUSES.find((each) => each === fields.get('cause'));
@@ -126,7 +139,7 @@ function take({ runs, gaps, pins }: Journal, entry: JournalEntry, line: number):
   const { time } = entry;
   if (entry.kind === 'start') {
     endGaps(gaps, time);
-    runs.push({ from: time, host: entry.host, bootId: entry.bootId, pid: entry.pid || undefined });
+    runs.push({ from: time, ...entry.node, pid: entry.pid || undefined });
   } else if (entry.kind === 'stop') {
     endGaps(gaps, time);
     const run = runs.at(-1);

@@ -6,7 +6,13 @@ import { copy } from '../panel/export';
 import type { Panels } from '../panel/panels';
 import { baseName, inputOf } from '../sources';
 import { messageOf } from '../worker-client';
-import { captureCommand, captureFolder, openCaptureSettings, userSetting } from './settings';
+import {
+  captureCommand,
+  captureFolder,
+  commandFolder,
+  openCaptureSettings,
+  userSetting,
+} from './settings';
 
 const LAST_CAPTURE = 'lastCapture';
 const MOST_MISSING_NAMED = 3;
@@ -85,6 +91,7 @@ export async function captureSnapshot(
 ): Promise<vscode.Uri | undefined> {
   const captured = await captureWithProgress({
     command: captureCommand(),
+    cwd: commandFolder(),
     folder: folder?.fsPath ?? captureFolder(),
     timeoutSeconds: userSetting('capture.timeoutSeconds'),
   });

@@ -13,6 +13,9 @@ export function userSetting<T>(name: string): T {
 const isCommandLine = (value: unknown): value is CommandLine =>
   Array.isArray(value) && value.every((word) => typeof word === 'string');
 
+/** Never a workspace's folder, whose files a relative path in the command could then name. */
+export const commandFolder = (): string => os.homedir();
+
 export function captureCommand(): CommandLine {
   if (!vscode.workspace.isTrusted) {
     throw new InputError(

@@ -9,7 +9,7 @@ import type {
   RecordResult,
 } from '../../node/record/types';
 import { offerHelp } from '../capture/capture';
-import { captureCommand, captureFolder, userSetting } from '../capture/settings';
+import { captureCommand, captureFolder, commandFolder, userSetting } from '../capture/settings';
 import { plain } from '../notices';
 import { copy } from '../panel/export';
 import { messageOf } from '../worker-client';
@@ -53,8 +53,7 @@ async function warn(code: string, message: string): Promise<void> {
 async function tellOfEnd(folder: vscode.Uri, result: RecordResult): Promise<void> {
   const { showWarningMessage, showInformationMessage } = vscode.window;
   const tell = result.stopped === 'full' ? showWarningMessage : showInformationMessage;
-  const choices = result.captures > 0 ? [OPEN] : [];
-  if (await tell(result.message, ...choices)) await open(folder);
+  if (await tell(result.message, OPEN)) await open(folder);
 }
 
 export async function copyRecordingScript(): Promise<void> {
@@ -86,6 +85,7 @@ export class Recorder implements vscode.Disposable {
     }
     const options: RecordOptions = {
       command: captureCommand(),
+      cwd: commandFolder(),
       interval: userSetting('recording.intervalSeconds'),
       maxSize: userSetting('recording.maxSizeMB'),
       timeout: userSetting('capture.timeoutSeconds'),
@@ -122,7 +122,9 @@ export class Recorder implements vscode.Disposable {
     this.showStatus('$(loading~spin) Starting to record', folder.fsPath);
     await vscode.commands.executeCommand('setContext', 'conntrack.isRecording', true);
     try {
-      void tellOfEnd(folder, await record(folder.fsPath, options));
+      const result = await record(folder.fsPath, options);
+      // With no capture, the start was cancelled and has left nothing to tell of.
+      if (result.captures > 0) void tellOfEnd(folder, result);
     } catch (error) {
       void offerHelp(messageOf(error));
     }

@@ -25,6 +25,8 @@ const DISK_PROBE = Buffer.alloc(2 ** 16);
 
 export interface CaptureRequest {
   command: CommandLine;
+  /** Where the command runs, if not where this process does. */
+  cwd?: string;
   folder: string;
   timeoutSeconds: number;
   signal?: AbortSignal;
@@ -78,7 +80,7 @@ function endOf(program: Program, request: CaptureRequest): Promise<Ending> {
 
 async function run(command: CommandLine, draft: Draft, request: CaptureRequest): Promise<Ending> {
   const output = { fd: draft.handle.fd, file: draft.file };
-  const program = await Program.start(command, { output });
+  const program = await Program.start(command, { output, cwd: request.cwd });
   try {
     return await endOf(program, request);
   } finally {

@@ -1,6 +1,5 @@
 import { spawn, type ChildProcess } from 'node:child_process';
 import { once } from 'node:events';
-import os from 'node:os';
 import type { Readable, Writable } from 'node:stream';
 import { setTimeout } from 'node:timers/promises';
 import { withHome, type CommandLine } from './command-line';
@@ -34,6 +33,8 @@ export interface Ending {
 export interface ProgramOptions {
   /** A file for its output. With none, it has pipes for input and output. */
   output?: { fd: number; file: string };
+  /** Where it runs, if not where this process does. */
+  cwd?: string;
 }
 
 function startWatchdog(file = ''): Writable {
@@ -66,7 +67,7 @@ export class Program {
     this.ended = this.awaitEnd();
   }
 
-  static async start(command: CommandLine, { output }: ProgramOptions = {}): Promise<Program> {
+  static async start(command: CommandLine, { output, cwd }: ProgramOptions = {}): Promise<Program> {
     const [name, ...args] = command;
     const watchdog = HAS_PROCESS_GROUPS ? startWatchdog(output?.file) : undefined;
     try {
@@ -74,7 +75,7 @@ export class Program {
         stdio: output ? ['ignore', output.fd, 'pipe'] : 'pipe',
         // In a session of its own it has no terminal, so sudo and ssh fail where they would prompt.
         detached: HAS_PROCESS_GROUPS,
-        cwd: os.homedir(),
+        cwd,
       });
       if (child.pid !== undefined) return new Program(child, child.pid, watchdog);
       const [error] = (await once(child, 'error')) as [Error];

@@ -8,6 +8,7 @@ export interface Survey extends TableCounts {
   marks: CaptureMark[];
   host?: string;
   bootId?: string;
+  netns?: string;
 }
 
 const START_LENGTH = 8192;
@@ -27,6 +28,7 @@ function takeLines(survey: Survey, lines: string): void {
     const origin = originOf(line);
     survey.host = origin?.host;
     survey.bootId = origin?.bootId;
+    survey.netns = / netns=(\d+)/.exec(line)?.[1];
   }
 }
 

@@ -54,8 +54,7 @@ export class EventWriter {
   }
 
   private meetNode(header: string): void {
-    const { time, host } = originOf(header) ?? {};
-    this.recording.journal.refuseOtherNode({ host });
+    const time = originOf(header)?.time;
     if (time) this.recording.clock.set(time.ms);
   }
 

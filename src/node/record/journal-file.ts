@@ -13,30 +13,34 @@ import {
   type Journal,
   type JournalEntry,
   type Pin,
+  type RecordedNode,
   type Run,
+  type Sentence,
 } from '../../core';
-import { OWNER_ONLY, type Capture } from '../capture/capture';
+import { OWNER_ONLY } from '../capture/capture';
 import { isDiskFull } from '../capture/failures';
 import type { NodeClock } from './clock';
 import { appendWhole, dropCutLine, writing } from './whole-lines';
 
-/** A recorder touches its journal every second. After this long, its process id is another's. */
-const FRESH_MS = 20_000;
+const differ = (a?: string, b?: string): boolean => a !== undefined && b !== undefined && a !== b;
 
-type Node = Pick<Capture, 'host' | 'bootId'>;
+export const hasRebooted = (before: RecordedNode, after: RecordedNode): boolean =>
+  differ(before.bootId, after.bootId);
 
-function isRunning(pid: number): boolean {
-  try {
-    return process.kill(pid, 0);
-  } catch (error) {
-    return (error as NodeJS.ErrnoException).code === 'EPERM';
+/** What a folder holds, if that may be another table than this node's. */
+function otherTable(earlier: RecordedNode, node: RecordedNode): Sentence | undefined {
+  const words = say('other-node');
+  if (earlier.host && earlier.host !== node.host) {
+    return words`a recording of ${hostPart(earlier.host)}`;
   }
+  if (differ(earlier.source, node.source) || earlier.host !== node.host) {
+    return words`a recording by another command, which may have reached another node`;
+  }
+  const isOtherNamespace = !hasRebooted(earlier, node) && differ(earlier.netns, node.netns);
+  return isOtherNamespace ? words`a recording of another network namespace` : undefined;
 }
 
-export const hasRebooted = (before: Node, after: Node): boolean =>
-  before.bootId !== undefined && after.bootId !== undefined && before.bootId !== after.bootId;
-
-function causeOfBreak(run: Run, node: Node): GapCause {
+function causeOfBreak(run: Run, node: RecordedNode): GapCause {
   if (hasRebooted(run, node)) return 'reboot';
   return run.to === undefined ? 'crash' : 'stopped';
 }
@@ -44,28 +48,25 @@ function causeOfBreak(run: Run, node: Node): GapCause {
 /** Writes a recording's journal. Lines that a full disk refuses wait until there is room. */
 export class JournalFile {
   readonly pins: Pin[];
+  /** Those before this one. */
+  readonly runs: readonly Run[];
+  hasStarted = false;
   private readonly file: string;
-  private readonly lastRun?: Run;
   /** By this machine's clock, when an earlier recorder last showed life. */
   private readonly lastTouched: number;
   private readonly openGaps = new Set<GapCause>();
   private waiting: JournalEntry[] = [];
-  private hasStarted = false;
 
-  /** It writes nothing until `start`, but refuses a folder that is in use. */
+  /** It writes nothing until `start`. */
   constructor(
     private readonly folder: string,
     private readonly clock: NodeClock,
   ) {
     this.file = path.join(folder, JOURNAL_NAME);
-    this.lastTouched = fs.statSync(this.file, { throwIfNoEntry: false })?.mtimeMs ?? 0;
-    const earlier = this.read();
-    this.lastRun = earlier.runs.at(-1);
-    this.pins = earlier.pins;
-    const { pid, to } = this.lastRun ?? {};
-    if (pid && to === undefined && Date.now() - this.lastTouched < FRESH_MS && isRunning(pid)) {
-      throw new InputError(say('in-use')`process ${pid} is already recording here.`, folder);
-    }
+    const stats = fs.lstatSync(this.file, { throwIfNoEntry: false });
+    if (stats && !stats.isFile()) throw this.notOurs();
+    this.lastTouched = stats?.mtimeMs ?? 0;
+    ({ runs: this.runs, pins: this.pins } = this.read());
   }
 
   get size(): number {
@@ -79,28 +80,24 @@ export class JournalFile {
   read(): Journal {
     const text = this.size > 0 ? fs.readFileSync(this.file, 'utf8') : JOURNAL_HEADER;
     if (isJournal(text)) return readJournal(JOURNAL_NAME, text);
-    const why = say('not-a-journal')`its ${JOURNAL_NAME} is no recorder's. Choose another folder.`;
-    throw new InputError(why, this.folder);
+    throw this.notOurs();
   }
 
-  /** The ring would drop one node's files for another's. */
-  refuseOtherNode({ host }: Node): void {
-    const earlier = this.lastRun?.host;
-    if (this.hasStarted || !earlier || !host || earlier === host) return;
-    const holds = say('other-node')`it holds a recording of ${hostPart(earlier)}.`;
-    const advice = say('other-node')`Choose another folder for ${hostPart(host)}.`;
-    throw new InputError(say('other-node')`${holds} ${advice}`, this.folder);
-  }
-
-  start(node: Node, time: number): void {
-    const { lastRun } = this;
-    this.refuseOtherNode(node);
+  start(node: RecordedNode, time: number): void {
+    const lastRun = this.runs.at(-1);
+    // Two tables in one folder would read as a flush, and the ring would drop one for the other.
+    const other = lastRun && otherTable(lastRun, node);
+    if (other) {
+      throw new InputError(
+        say('other-node')`it holds ${other}. Choose another folder.`,
+        this.folder,
+      );
+    }
     writing(this.folder, () => {
       if (this.size > 0) dropCutLine(this.file);
       if (this.size === 0) fs.writeFileSync(this.file, `${JOURNAL_HEADER}\n`, { mode: OWNER_ONLY });
     });
-    const { host, bootId } = node;
-    this.waiting.unshift({ kind: 'start', time, host, bootId, pid: process.pid });
+    this.waiting.unshift({ kind: 'start', time, node, pid: process.pid });
     if (lastRun) {
       const from = lastRun.to ?? this.clock.fromLocal(this.lastTouched);
       const cause = causeOfBreak(lastRun, node);
@@ -136,6 +133,11 @@ export class JournalFile {
     this.flush();
     const now = new Date();
     if (this.hasStarted) writing(this.folder, () => fs.utimesSync(this.file, now, now));
+  }
+
+  private notOurs(): InputError {
+    const why = say('not-a-journal')`its ${JOURNAL_NAME} is no recorder's. Choose another folder.`;
+    return new InputError(why, this.folder);
   }
 
   private flush(): void {

@@ -22,6 +22,7 @@ const LONGEST_LINE = 2 ** 16;
 
 export interface ListenerOptions {
   command: CommandLine;
+  cwd: string;
   /** How long the command may take to connect. */
   timeoutSeconds: number;
   largestBatch: number;
@@ -95,7 +96,9 @@ class Connection {
 
 async function connect(options: ListenerOptions): Promise<{ why?: Sentence; worked: boolean }> {
   try {
-    const program = await Program.start(withScript(options.command, EVENTS_SCRIPT));
+    const program = await Program.start(withScript(options.command, EVENTS_SCRIPT), {
+      cwd: options.cwd,
+    });
     const connection = new Connection(program, options);
     return { why: await connection.run(), worked: connection.isAlive };
   } catch (error) {

@@ -2,6 +2,7 @@ import { setTimeout as delay } from 'node:timers/promises';
 import { counted, InputError, joined, megabytes, say } from '../../core';
 import { scriptRunner } from '../capture/command-line';
 import { EventWriter } from './event-writer';
+import { FolderLock } from './folder-lock';
 import { listen } from './listener';
 import { Recording } from './recording';
 import { eventFileSize } from './ring-folder';
@@ -26,13 +27,25 @@ class Recorder {
   private readonly tables: TableWriter;
   private failure?: { error: unknown };
 
-  constructor(private readonly recording: Recording) {
+  constructor(
+    private readonly recording: Recording,
+    private readonly lock: FolderLock,
+  ) {
     this.tables = new TableWriter(recording, this.stopping.signal);
   }
 
-  readonly stop = (): void => this.stopping.abort();
+  async runUntil(signal: AbortSignal | undefined): Promise<void> {
+    signal?.addEventListener('abort', this.stop);
+    try {
+      if (!signal?.aborted) await this.run();
+    } finally {
+      signal?.removeEventListener('abort', this.stop);
+    }
+  }
 
-  async run(): Promise<void> {
+  private readonly stop = (): void => this.stopping.abort();
+
+  private async run(): Promise<void> {
     const { journal, ring, clock } = this.recording;
     const progress = setInterval(() => this.guarded(() => this.showProgress()), PROGRESS_MS);
     const events = this.listen();
@@ -41,9 +54,10 @@ class Recorder {
     await this.takeCaptures().catch(this.fail);
     this.stop();
     await events.ended;
-    clearInterval(progress);
     await this.tables.finish();
+    clearInterval(progress);
     this.guarded(() => ring.endEvents());
+    if (!journal.hasStarted) this.guarded(() => ring.abandon());
     this.guarded(() => journal.write({ kind: 'stop', time: clock.now() }));
     if (this.failure) throw this.failure.error;
   }
@@ -78,6 +92,7 @@ class Recorder {
     };
     const listening = listen({
       command,
+      cwd: recording.settings.cwd,
       timeoutSeconds: recording.settings.timeoutSeconds,
       largestBatch: eventFileSize(recording.limit),
       signal: this.stopping.signal,
@@ -121,6 +136,7 @@ class Recorder {
 
   private showProgress(): void {
     const { journal, ring, size } = this.recording;
+    this.lock.touch();
     journal.touch();
     this.recording.notify({
       kind: 'progress',
@@ -154,13 +170,13 @@ function resultOf({ settings, ring, journal, size, limit, isFull }: Recording): 
 /** Keeps a node's events and captures of its table in a folder, until `options.signal`. */
 export async function record(folder: string, options: RecordOptions = {}): Promise<RecordResult> {
   const { signal, onNotice = () => undefined } = options;
-  const recording = new Recording(settingsOf(folder, options), onNotice);
-  const recorder = new Recorder(recording);
-  signal?.addEventListener('abort', recorder.stop);
+  const settings = settingsOf(folder, options);
+  const lock = await FolderLock.take(settings.folder);
   try {
-    if (!signal?.aborted) await recorder.run();
+    const recording = new Recording(settings, onNotice);
+    await new Recorder(recording, lock).runUntil(signal);
+    return resultOf(recording);
   } finally {
-    signal?.removeEventListener('abort', recorder.stop);
+    lock.release();
   }
-  return resultOf(recording);
 }

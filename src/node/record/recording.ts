@@ -1,10 +1,12 @@
 import fs from 'node:fs';
 import {
   BurstDetector,
+  captureBefore,
   PINNED_MS,
   say,
   type GapCause,
   type PinCause,
+  type RecordedNode,
   type RingFile,
   type Sentence,
 } from '../../core';
@@ -17,8 +19,8 @@ import { writing } from './whole-lines';
 
 /** A recording leaves this share of the disk's free space to others. */
 const SPARED_SHARE = 0.1;
-/** How long before it is noticed a burst may have begun. Pickups come as connections next speak. */
-const LEAD_MS: Record<PinCause, number> = { deletions: 1000, pickups: 10_000, shrink: 0 };
+/** A node's clock may be this far ahead of this machine's, as with a wrong time zone. */
+const MOST_SKEW_MS = 86_400_000;
 
 const RESUMED: Partial<Record<GapCause, string>> = {
   'no-events': 'Events are being received again.',
@@ -55,9 +57,8 @@ export class Recording {
   ) {
     const { folder } = settings;
     this.ring = new RingFolder(folder, this.clock);
-    writing(folder, () => fs.mkdirSync(folder, { recursive: true }));
     this.journal = writing(folder, () => new JournalFile(folder, this.clock));
-    writing(folder, () => this.ring.adopt());
+    writing(folder, () => this.ring.adopt(this.journal.runs, Date.now() + MOST_SKEW_MS));
     const { bavail, bsize } = fs.statfsSync(folder);
     this.limit = Math.min(settings.limit, this.size + (1 - SPARED_SHARE) * bavail * bsize);
   }
@@ -66,14 +67,20 @@ export class Recording {
     return this.ring.size + this.journal.size;
   }
 
+  /** Until now the folder might have been another node's, so nothing in it was changed. */
+  start(node: RecordedNode, time: number): void {
+    this.journal.start(node, Math.min(time, this.ring.began ?? time));
+    this.ring.mend();
+  }
+
   makeRoom(): void {
+    if (!this.journal.hasStarted) return;
     this.isFull ||= !this.ring.makeRoom(this.limit - this.journal.size, this.journal.pins);
   }
 
   pin(cause: PinCause): void {
     const time = this.clock.now();
-    const { tables } = this.ring;
-    const before = tables.findLast(({ end }) => end <= time - LEAD_MS[cause]) ?? tables.at(0);
+    const before = captureBefore(this.ring.tables, { cause, time });
     const earliest = Math.min(time - PINNED_MS, before?.time ?? time);
     this.journal.write({ kind: 'pin', cause, time, from: earliest, to: time + PINNED_MS });
     this.bursts.push({ cause, time, before });

@@ -1,15 +1,17 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import {
+  isDraftName,
+  isOfRuns,
   MB,
   nextToGo,
   recordedName,
   tellingEvents,
-  thinnedName,
   timeInName,
   UNFINISHED,
   type Pin,
   type RingFile,
+  type Run,
 } from '../../core';
 import { OWNER_ONLY } from '../capture/capture';
 import { isDiskFull } from '../capture/failures';
@@ -23,13 +25,17 @@ const LONGEST_EVENT_FILE_MS = 600_000;
 /** The next capture may be this much larger than the largest of the last few. */
 const GROWTH = 1.25;
 const RECENT_CAPTURES = 10;
-const LEFT_BY_A_CRASH = new RegExp(`^(?:table|events)-\\d{8}T\\d{6}Z.*\\${UNFINISHED}$`);
+/** A name gives its time to the second. */
+const SECOND_MS = 1000;
 
-/** The captures and events of a recording, on disk. It touches no file of another name. */
+/** The captures and events of a recording, on disk. It touches no file that a recorder did not write. */
 export class RingFolder {
   private files: RingFile[] = [];
   private events?: RingFile;
-  private eventFilesMade = 0;
+  /** The files of earlier runs that a crash left half written. */
+  private drafts: string[] = [];
+  /** The files that were there before this run. */
+  private adopted = new Set<RingFile>();
 
   constructor(
     private readonly folder: string,
@@ -48,22 +54,45 @@ export class RingFolder {
     return path.join(this.folder, name);
   }
 
-  /** Takes over what an earlier recorder left, and mends what a crash did to it. */
-  adopt(): void {
-    const names = fs.readdirSync(this.folder).sort();
-    for (const name of names.filter((each) => LEFT_BY_A_CRASH.test(each))) this.remove({ name });
+  /** Takes over what earlier runs wrote. `lastSeen`: no file of theirs was begun later. */
+  adopt(runs: readonly Run[], lastSeen: number): void {
+    const names = fs
+      .readdirSync(this.folder, { withFileTypes: true })
+      .filter((entry) => entry.isFile() && isOfRuns(entry.name, runs, lastSeen))
+      .map(({ name }) => name)
+      .sort();
+    this.drafts = names.filter(isDraftName);
     for (const name of names) {
       const recorded = recordedName(name);
       if (!recorded) continue;
-      const { size, mtimeMs } = fs.statSync(this.pathOf({ name }));
-      // Copying a folder moves its files' times. No file is written to for longer than this.
-      const longest = recorded.kind === 'table' ? 1000 : LONGEST_EVENT_FILE_MS;
-      const end = Math.min(this.clock.fromLocal(mtimeMs), recorded.time + longest);
-      this.files.push({ ...recorded, name, size, end: Math.max(end, recorded.time) });
+      const { size } = fs.statSync(this.pathOf({ name }));
+      this.files.push({ ...recorded, name, size, end: recorded.time + SECOND_MS });
     }
-    this.files.sort((a, b) => a.time - b.time || a.end - b.end);
-    const lastEvents = this.files.findLast(({ kind }) => kind === 'events');
-    if (lastEvents) dropCutLine(this.pathOf(lastEvents));
+    this.files.sort((a, b) => a.time - b.time);
+    // Copying a folder moves its files' own times. Events were written until the next file began.
+    const events = this.files.filter(({ kind }) => kind !== 'table');
+    for (const [index, file] of events.entries()) {
+      file.end = (events.at(index + 1)?.time ?? runs.at(-1)?.to ?? lastSeen) + SECOND_MS;
+    }
+    this.adopted = new Set(this.files);
+  }
+
+  /** Mends what a crash did to the files of earlier runs. */
+  mend(): void {
+    for (const name of this.drafts) this.remove({ name });
+    const lastEvents = [...this.adopted].findLast(({ kind }) => kind === 'events');
+    if (lastEvents) writing(this.folder, () => dropCutLine(this.pathOf(lastEvents)));
+  }
+
+  /** When the first file of this run was begun. */
+  get began(): number | undefined {
+    return this.files.find((file) => !this.adopted.has(file))?.time;
+  }
+
+  /** Removes what this run wrote, for a start that came to nothing. */
+  abandon(): void {
+    for (const file of this.files) if (!this.adopted.has(file)) this.remove(file);
+    this.files = [...this.adopted];
   }
 
   /** `time`: when the capture began. */
@@ -125,14 +154,22 @@ export class RingFolder {
 
   private begin(time: number): RingFile {
     this.endEvents();
-    const stem = `events-${timeInName(time)}`;
-    const isTaken = this.files.some(({ name }) => name.startsWith(stem));
-    const name = isTaken ? `${stem}_${++this.eventFilesMade}.log` : `${stem}.log`;
+    const name = this.freeName(time, '.log');
     const file = this.pathOf({ name });
-    writing(this.folder, () => fs.writeFileSync(file, '', { flag: 'a', mode: OWNER_ONLY }));
+    writing(this.folder, () => fs.writeFileSync(file, '', { flag: 'wx', mode: OWNER_ONLY }));
     this.events = { kind: 'events', name, time, end: time, size: 0, inUse: true };
     this.files.push(this.events);
     return this.events;
+  }
+
+  /** A name for events that nothing in the folder has, not even a link that leads nowhere. */
+  private freeName(time: number, ending: string): string {
+    const isTaken = (name: string): boolean =>
+      fs.lstatSync(this.pathOf({ name }), { throwIfNoEntry: false }) !== undefined;
+    for (let attempt = 1; ; attempt++) {
+      const name = `events-${timeInName(time)}${attempt > 1 ? `_${attempt}` : ''}${ending}`;
+      if (!isTaken(name) && !isTaken(name + UNFINISHED)) return name;
+    }
   }
 
   /** What is left of a file of events: one smaller file, or none. */
@@ -140,10 +177,12 @@ export class RingFolder {
     const source = this.pathOf(events);
     const lines = fs.existsSync(source) ? tellingEvents(fs.readFileSync(source, 'utf8')) : '';
     if (!lines) return [];
-    const name = thinnedName(events.name);
+    const name = this.freeName(events.time, '.thinned.log');
     const file = this.pathOf({ name });
     try {
-      writing(this.folder, () => fs.writeFileSync(file + UNFINISHED, lines, { mode: OWNER_ONLY }));
+      writing(this.folder, () =>
+        fs.writeFileSync(file + UNFINISHED, lines, { flag: 'wx', mode: OWNER_ONLY }),
+      );
       fs.renameSync(file + UNFINISHED, file);
       return [{ ...events, kind: 'thinned', name, size: Buffer.byteLength(lines) }];
     } catch (error) {

@@ -31,11 +31,11 @@ export class TableWriter {
 
   /** A recorder that cannot take its first capture does not start. */
   async takeFirst(): Promise<void> {
-    const { clock, journal } = this.recording;
+    const { clock, settings } = this.recording;
     const time = clock.now();
     const captured = await this.capture(time);
     try {
-      journal.start(captured, time);
+      this.recording.start({ ...captured, source: settings.source }, time);
     } catch (error) {
       this.recording.ring.discard(captured.file);
       throw error;

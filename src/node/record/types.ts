@@ -7,6 +7,8 @@ export interface RecordOptions {
   maxSize?: number;
   /** What captures the table, such as `['ssh', 'node1', 'sudo', '-n', '${script}']`. */
   command?: readonly string[];
+  /** The folder that the command runs in. The present one unless set. */
+  cwd?: string;
   /** Seconds that one capture may take. 120 unless set. */
   timeout?: number;
   /** Stops the recording. */

@@ -47,7 +47,7 @@ test('a gap stays open until it is resumed, or the recorder stops or starts agai
   expect(endAfter({ kind: 'resume', cause: 'no-events' })).toBeUndefined();
   expect(endAfter({ kind: 'resume', cause: 'disk-full' })).toBe(at('10:01:00'));
   expect(endAfter({ kind: 'stop' })).toBe(at('10:01:00'));
-  expect(endAfter({ kind: 'start', pid: 1 })).toBe(at('10:01:00'));
+  expect(endAfter({ kind: 'start', node: {}, pid: 1 })).toBe(at('10:01:00'));
 });
 
 test('a line that a power cut shortened is a problem, and never a pin with other times', () => {

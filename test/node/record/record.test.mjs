@@ -160,16 +160,31 @@ describe('the size limit', () => {
     expect(recording.text('notes.txt')).toBe('mine');
   });
 
-  test('stops the recording when a pinned incident fills it, and the incident is kept', async () => {
+  test('thins a pinned incident to the captures around its burst, and goes on', async () => {
     const node = newNode();
     node.set('table', tableOf(300));
-    const recording = await started(node, { maxSize: 0.4 });
+    const recording = await started(node, { maxSize: 0.5, interval: 0.05 });
     const deletions = EVENTS.deleted(100);
+    await node.send(deletions);
+    const { files } = await recording.notice('burst');
+    const seen = new Set();
+    await until(() => recording.tables().some((name) => seen.add(name).size > 20));
+    expect(await recording.stop()).toMatchObject({ stopped: 'asked', pins: 1 });
+    expect(recording.events()).toBe(deletions);
+    expect(files.filter(fs.existsSync)).toHaveLength(2);
+    expect(recording.size()).toBeLessThanOrEqual(500_000);
+  });
+
+  test('stops the recording when a thinned incident still fills it, and keeps that', async () => {
+    const node = newNode();
+    node.set('table', tableOf(400));
+    const recording = await started(node, { maxSize: 0.4 });
+    const deletions = EVENTS.deleted(1000);
     await node.send(deletions);
     const { stopped, message } = await recording.ended;
     expect(stopped).toBe('full');
     expect(message).toMatch(/pinned incidents fill the limit of 0.4 MB/);
-    expect(recording.events()).toBe(deletions);
+    expect(recording.events().length).toBe(deletions.length);
     expect((await recording.notice('burst')).files.filter(fs.existsSync)).toHaveLength(2);
     expect(recording.size()).toBeLessThanOrEqual(400_000);
   });
@@ -244,7 +259,33 @@ describe('it refuses', () => {
     const recording = start(node, { command: ['ssh', 'n1', '${script}'] });
     await expect(recording.ended).rejects.toThrow(/needs root/);
     expect(recording.notices).toEqual([]);
-    expect(recording.names()).toEqual([]);
+    expect(fs.existsSync(node.folder)).toBe(false);
+  });
+
+  test('to leave anything behind when its start is cancelled', async () => {
+    const node = newNode({ conntrack: `[ $1 = -L ] && exec sleep 60\n${CONNTRACK}` });
+    const recording = start({ ...node, folder: node.file('new/recording') });
+    await node.send(EVENTS.opened(1));
+    await until(() => recording.events());
+    expect(await recording.stop()).toMatchObject({ captures: 0 });
+    expect(fs.existsSync(node.file('new'))).toBe(false);
+  });
+
+  test('a recording by another command that names no node, but carries on with the same', async () => {
+    const node = newNode();
+    const from = (host) => ({ command: ['ssh', host, 'conntrack', '-L'] });
+    await (await started(node, from('n1'))).stop();
+    await expect(start(node, from('n2')).ended).rejects.toThrow(/by another command/);
+    await expect(start(node).ended).rejects.toThrow(/by another command/);
+    expect(await (await started(node, from('n1'))).stop()).toMatchObject({ gaps: 1 });
+  });
+
+  test("a recording of another of the node's network namespaces", async () => {
+    const node = newNode({ stat: 'cat "$NODE/inode"' });
+    node.set('inode', '4026531840');
+    await (await started(node)).stop();
+    node.set('inode', '4026532001');
+    await expect(start(node).ended).rejects.toThrow(/another network namespace/);
   });
 
   test('a folder that is being recorded into', async () => {

@@ -1,6 +1,7 @@
 import type { Problem } from '../../base/problem';
 import { say } from '../../base/sentence';
 import { digits } from '../../base/words';
+import { lockOwner } from '../../recording/lock';
 import type { FolderFile } from '../inputs/file-system';
 import {
   namespaceOf,
@@ -47,8 +48,13 @@ function seenFrom(root: string, file: FolderFile): FolderFile {
   return { ...file, within: file.within.slice(root.length), target };
 }
 
+const isRecordersLock = (within: string): boolean =>
+  lockOwner(within.slice(within.lastIndexOf('/') + 1)) !== undefined;
+
 function looseFiles({ name, namespace }: Folder, files: readonly FolderFile[]): Collection {
-  const own = withoutRepeats(files).filter(({ within }) => namespaceOf(within) === namespace);
+  const own = withoutRepeats(files).filter(
+    ({ within }) => namespaceOf(within) === namespace && !isRecordersLock(within),
+  );
   const picks = own.slice(0, MOST_LOOSE_FILES).map((file): Pick => ({ file }));
   if (own.length === picks.length) return { picks, problems: [] };
   const left = digits(own.length - picks.length);
