@@ -6,7 +6,7 @@ export {
   captureMarkOf,
   MARK,
   NOT_INSTALLED,
-  TABLE_COMMAND,
+  listsTable,
   TABLE_FORMAT,
   type CaptureMark,
 } from './base/capture-format';

@@ -35,6 +35,9 @@ const WRAPPERS = {
     [ $code = 0 ] || echo 'error: non-zero exit code from debug container' >&2; exit $code`,
 };
 
+/** So that a node with no conntrack does not fall back on this machine's table. */
+const CAT = `[ "$1" = /proc/net/nf_conntrack ] && set -- "$NODE/proc-table"; exec /bin/cat "$@"`;
+
 const SHELL_TOOLS = [
   ...'sh awk cat chmod cut date df du find grep head ls'.split(' '),
   ...'mkdir mv rm sleep sort stat tail touch uname wc'.split(' '),
@@ -57,7 +60,7 @@ export function standInNode(programs, cleanUp, links = {}) {
   const bin = path.join(home, 'bin');
   fs.mkdirSync(bin);
   execFileSync('mkfifo', [path.join(home, 'events')]);
-  const all = { ...WRAPPERS, ...programs };
+  const all = { ...WRAPPERS, ...(programs.conntrack ? {} : { cat: CAT }), ...programs };
   // A stand-in takes a tool's place. Written over a link, it would replace the real tool.
   const names = SHELL_TOOLS.filter((name) => !(name in all));
   const tools = pathsOf(names.map((name) => links[name] ?? name));

@@ -7,6 +7,13 @@ export const CONTEXT_FORMAT = 2;
 export const MARK = '# conntrack-lens';
 /** The command whose output is the table. */
 export const TABLE_COMMAND = 'conntrack -L';
+/** The kernel's own list, for a node that has no conntrack. */
+export const PROC_TABLE = '/proc/net/nf_conntrack';
+export const PROC_TABLE_COMMAND = `cat ${PROC_TABLE}`;
+
+export const listsTable = (command: string): boolean =>
+  command === TABLE_COMMAND || command === PROC_TABLE_COMMAND;
+
 /** A shell's status for a program that is not installed. */
 export const NOT_INSTALLED = 127;
 

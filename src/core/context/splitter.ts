@@ -2,8 +2,8 @@ import {
   captureMarkOf,
   CONTEXT_FORMAT,
   MARK,
+  listsTable,
   NOT_INSTALLED,
-  TABLE_COMMAND,
   type CaptureMark,
 } from '../base/capture-format';
 import { ProblemList } from '../base/problem';
@@ -145,7 +145,7 @@ export class ContextSplitter {
 
   private takeFailure({ command, status, said }: Extract<CaptureMark, { kind: 'failed' }>): void {
     // Few nodes have every tool. The reader of the entries speaks for the table.
-    if (status === NOT_INSTALLED || command === TABLE_COMMAND) return;
+    if (status === NOT_INSTALLED || listsTable(command)) return;
     // sysctl fails on one key that it may not read, and each of its lines stands alone.
     if (!command.startsWith('sysctl')) this.pieces.splice(this.piecesBefore);
     const why = say('failed-context')`The capture could not get ${quote(command)}: ${quote(said)}.`;

@@ -1,4 +1,4 @@
-import { captureMarkOf, CONTEXT_FORMAT, MARK, TABLE_COMMAND } from '../base/capture-format';
+import { captureMarkOf, CONTEXT_FORMAT, listsTable, MARK } from '../base/capture-format';
 import type { ProblemList } from '../base/problem';
 import { quote, say } from '../base/sentence';
 import type { MappedText } from '../paste/mapped-text';
@@ -26,16 +26,16 @@ export class CaptureMarks {
       if (this.open?.row === nextRow && !this.open.needsMark) this.open = undefined;
       return;
     }
-    if (mark.kind === 'failed' && mark.command === TABLE_COMMAND) {
+    if (mark.kind === 'failed' && listsTable(mark.command)) {
       const failure = say(
         'failed-table',
-      )`${TABLE_COMMAND} failed in this capture: ${quote(mark.said)}.`;
+      )`${mark.command} failed in this capture: ${quote(mark.said)}.`;
       this.problems.add(line, failure);
       this.markCut(nextRow);
     } else {
       this.close(nextRow, mark.kind !== 'header');
     }
-    const isTable = mark.kind === 'run' && mark.command === TABLE_COMMAND;
+    const isTable = mark.kind === 'run' && listsTable(mark.command);
     const isOnlyTable = mark.kind === 'header' && mark.format < CONTEXT_FORMAT;
     if (isTable || isOnlyTable) this.open = { line, row: nextRow, needsMark: isTable };
   }

@@ -1,4 +1,11 @@
-import { captureHeader, CONTEXT_FORMAT, MARK, TABLE_COMMAND } from '../base/capture-format';
+import {
+  captureHeader,
+  CONTEXT_FORMAT,
+  MARK,
+  PROC_TABLE,
+  PROC_TABLE_COMMAND,
+  TABLE_COMMAND,
+} from '../base/capture-format';
 
 // Every script here is one line of POSIX shell with no single quote in it, so that it survives
 // being put in single quotes for ssh, sudo, kubectl and oc.
@@ -20,7 +27,8 @@ export const SHELL_ORIGIN = {
 
 /**
  * `take TITLE [COMMAND]` prints a command's output under its mark. What it says on standard error
- * is held back in `said`, because it could land in the middle of a line.
+ * is held back in `said`, because it could land in the middle of a line. Only for a person, who
+ * sets `tell`, is a failure also told there: `oc debug` would put that into the capture.
  */
 const DEFINE_TAKE = [
   `take() { echo "${MARK} run: $1"`,
@@ -28,7 +36,7 @@ const DEFINE_TAKE = [
   '[ $code = 0 ] && return',
   'echo',
   `echo "${MARK} failed: $1: status $code:" $said | cut -c 1-400`,
-  'echo "Could not get $1:" $said >&2',
+  '[ -z "$tell" ] || echo "Could not get $1:" $said >&2',
   'return $code',
   '}',
 ].join('; ');
@@ -41,7 +49,10 @@ const DEFINE_TABLE = [
 ].join('; ');
 
 const TAKE_TABLE = [
-  `take "${TABLE_COMMAND}" table`,
+  `if command -v conntrack >/dev/null || ! cat ${PROC_TABLE} >/dev/null 2>&1`,
+  `then take "${TABLE_COMMAND}" table`,
+  `else take "${PROC_TABLE_COMMAND}"`,
+  'fi',
   'result=$?',
   // conntrack's own count shows a later cut. Two counts would read as two dumps.
   'case $result$said in *shown.*shown.*) ;; 0*shown.) echo "$said";; esac',
@@ -58,6 +69,9 @@ function takeLegacyRules(family: 'ip' | 'ip6'): string {
   return `${areLoaded} && ${areHidden} && ${take(`${family}tables-legacy-save -c`)}`;
 }
 
+/** BusyBox's netstat has `-p` only if it was built with it. */
+const TAKE_NETSTAT = `if netstat -tnp >/dev/null 2>&1; then ${take('netstat -tuanp')}; else ${take('netstat -tuan')}; fi`;
+
 export const TAKE_CONTEXT = [
   take('iptables-save -c'),
   take('ip6tables-save -c'),
@@ -69,7 +83,7 @@ export const TAKE_CONTEXT = [
   take('ip -6 route show table all'),
   take('ip rule'),
   take('ip -6 rule'),
-  `${take('ss -tuanp')} || ${take('netstat -tuanp')}`,
+  `${take('ss -tuanp')} || ${TAKE_NETSTAT}`,
 ];
 
 /** The commands of a capture, with `context` after the table and its counters. It needs `now`. */
@@ -97,4 +111,4 @@ export const BRIEF_CAPTURE_SCRIPT = [DEFINE_NOW, ...captureSteps([])].join('; ')
 const CAPTURE_FILE = '"capture-$(date -u +%Y%m%dT%H%M%SZ).conntrack"';
 
 /** For a terminal. `sudo` or `kubectl exec POD --` can be put in front of it. */
-export const CAPTURE_COMMAND = `sh -c '${CAPTURE_SCRIPT}' > ${CAPTURE_FILE}`;
+export const CAPTURE_COMMAND = `sh -c 'tell=1; ${CAPTURE_SCRIPT}' > ${CAPTURE_FILE}`;

@@ -1,4 +1,4 @@
-import { InputError, looksLikeDump, say, TABLE_COMMAND, type CaptureMark } from '../../core';
+import { InputError, listsTable, looksLikeDump, say, type CaptureMark } from '../../core';
 import { readsLocalTable, type CommandLine } from './command-line';
 import { failed } from './failures';
 import type { Ending } from './program';
@@ -21,7 +21,7 @@ export function checkScriptOutput(
     throw failed({ command, ...ending, output: `${start}\n${ending.stderr}` });
   }
   const failures = marks.filter((mark) => mark.kind === 'failed');
-  const table = failures.find((mark) => mark.command === TABLE_COMMAND);
+  const table = failures.find((mark) => listsTable(mark.command));
   if (table) {
     throw failed({ command, subject: 'conntrack', status: table.status, output: table.said });
   }

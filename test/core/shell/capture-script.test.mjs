@@ -23,8 +23,9 @@ const capturedIn = (folder) =>
   );
 
 /** Pastes the copied command into a shell on a stand-in node. */
-function pasted(programs, prefix = '') {
+function pasted(programs, prefix = '', files = {}) {
   const node = standInNode(programs, onTestFinished);
+  for (const [name, text] of Object.entries(files)) fs.writeFileSync(node.file(name), text);
   const { status, stderr } = spawnSync(
     path.join(node.bin, 'sh'),
     ['-c', prefix + CAPTURE_COMMAND],
@@ -76,6 +77,29 @@ describe('the copied command', () => {
     });
     expect(status).toBe(1);
     expect((await opened(file)).dump.partial).toBeDefined();
+  });
+
+  test.each([0, 2])(
+    "takes the kernel's list of %i entries where there is no conntrack",
+    async (count) => {
+      const entry = (port) =>
+        `ipv4     2 udp      17 29 src=10.0.0.1 dst=10.0.0.2 sport=${port} dport=53 src=10.0.0.2 dst=10.0.0.1 sport=53 dport=${port} mark=0 zone=0 use=2\n`;
+      const { status, file } = pasted({}, '', {
+        'proc-table': [4000, 4001].slice(0, count).map(entry).join(''),
+      });
+      expect(status).toBe(0);
+      expect(await opened(file)).toMatchObject({ dump: { table: { size: count } }, problems: [] });
+    },
+  );
+
+  test('takes the sockets with a netstat that has no -p', async () => {
+    const netstat = `case $1 in *p*) echo "netstat: invalid option -- p" >&2; exit 1;; esac
+      echo "Active Internet connections (servers and established)"
+      echo "Proto Recv-Q Send-Q Local Address           Foreign Address         State"
+      echo "tcp        0      0 0.0.0.0:22              0.0.0.0:*               LISTEN"`;
+    const { kinds, problems } = await opened(pasted({ conntrack: CONNTRACK, netstat }).file);
+    expect(kinds).toContain('sockets');
+    expect(problems).toEqual([]);
   });
 
   test('asks a conntrack that lists IPv4 alone for IPv6 too, and gives one table', async () => {
