@@ -168,18 +168,18 @@ export { isDumpText, mayHoldRules } from './editor/detection';
 export {
   entryHints,
   entryNote,
-  snapshotsIn,
   type EntryHint,
   type EntryHints,
   type EntryNote,
 } from './editor/entry-notes';
+export { InspectedText, type Inspection, type PlacedProblem } from './editor/inspection';
 export {
-  InspectedText,
-  shortFileName,
-  type Inspection,
+  findingsIn,
+  snapshotsIn,
   type PlacedFinding,
-  type PlacedProblem,
-} from './editor/inspection';
+  type PlacedFindings,
+} from './editor/placed-findings';
+export { shortFileName } from './wording/short-names';
 export { ruleLenses, type RuleLens } from './editor/rule-lenses';
 
 // Reports

@@ -35,7 +35,7 @@ export function activate(context: vscode.ExtensionContext): void {
     ...registerRecordingCommands(recorder),
     vscode.window.registerWebviewPanelSerializer(VIEW_TYPE, panels),
     ...registerCommands(context, panels, inspector),
-    ...registerDiagnostics(inspector),
+    ...registerDiagnostics(inspector, panels, entryContext),
     ...registerDetection(),
     ...registerChatTools(home),
     ...registerStatus(inspector, context.globalState),

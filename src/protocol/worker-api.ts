@@ -13,6 +13,7 @@ import type {
   Location,
   HistoryView,
   Overview,
+  PlacedFindings,
   SharesView,
   Source,
   Verdict,
@@ -90,6 +91,7 @@ export interface PanelApi {
   idAt(location: Location): number | undefined;
   flushesAt(location: Location): (FlushView & { flows: (Location & { summary: string })[] })[];
   noteAt(location: Location): EntryNote | undefined;
+  findingsIn(file: string): PlacedFindings | undefined;
   hintsAt(file: string, lines: number[]): EntryHints;
   anchorAt(location: Location): Anchor | undefined;
   findAnchor(anchor: Anchor, was: Location): number | undefined;

@@ -5,6 +5,7 @@ import {
   entryNote,
   FilterError,
   findAnchor,
+  findingsIn,
   historyView,
   InputError,
   overviewOf,
@@ -104,7 +105,14 @@ export function panelService(progress: (fraction: number) => void): PanelApi {
     complete: (typed) => present(result).complete(typed),
     idAt: (location) => result?.idAt(location),
     flushesAt: (location) => result?.flushesAt(location) ?? [],
-    noteAt: (location) => entryNote(present(model).investigation, location),
+    noteAt(location) {
+      const own = present(model);
+      return entryNote(own.investigation, location, own.examinationOf(focus)?.findings);
+    },
+    findingsIn(file) {
+      const examination = present(model).examinationOf(focus);
+      return examination && findingsIn(examination, file);
+    },
     hintsAt: (file, lines) => entryHints(present(model).investigation, file, lines),
     anchorAt: (location) => anchorAt(present(model).investigation, location),
     findAnchor: (anchor, was) => findAnchor(present(model).investigation, anchor, was),

@@ -9,6 +9,7 @@ import {
   panelParts,
   paste,
   reload,
+  saveScreenshot,
   textOf,
   useVsCode,
 } from '../support/vscode.mjs';
@@ -57,6 +58,39 @@ test('the sample: the cause, its connections, their path, the rule and the fix',
 
   await panel.locator('.rules .link').first().click();
   await expect.poll(() => workbench.cursor()).toMatch(/^iptables-save.txt:\d+$/);
+});
+
+test("an entry's hover and Problems tell the panel's cause, with its names and rule in sight", async () => {
+  const { workbench } = vscode;
+  const { page, panel } = workbench;
+  const cause = /kube-proxy on node-a is not syncing/;
+  await workbench.run('Conntrack: Open Sample Diagnosis');
+  await headline().toMatch(cause);
+  await panel.locator('.lead .link', { hasText: /conntrack\.txt:\d+/ }).click();
+  await expect.poll(() => workbench.cursor()).toMatch(/^conntrack.txt:\d+$/);
+  const marked = Number((await workbench.cursor()).split(':')[1]);
+
+  const hover = await workbench.hover(marked, 'tcp', /rules-behind.*DNAT by/s);
+  await saveScreenshot(workbench, 'hover on the first entry of a cause');
+  const words = await hover.innerText();
+  expect(words.split(cause)).toHaveLength(2);
+  expect(words).not.toMatch(/server is up/);
+  const frame = await hover.boundingBox();
+  const rule = await hover
+    .getByRole('link', { name: /^iptables-save.txt:\d+$/ })
+    .first()
+    .boundingBox();
+  expect(rule.y + rule.height).toBeLessThanOrEqual(frame.y + frame.height);
+
+  await workbench.hover(marked + 2, 'tcp', /not syncing.*shop\/cart.*DNAT by/s);
+  await saveScreenshot(workbench, 'hover on another entry of a cause');
+  await workbench.run('Problems: Focus on Problems View');
+  const problems = textOf(page.locator('.markers-panel'));
+  await problems.toMatch(cause);
+  await saveScreenshot(workbench, 'problems from a panel');
+  await page.locator('.tab', { hasText: 'Diagnos' }).click({ button: 'middle' });
+  await problems.toMatch(/does not answer/);
+  await workbench.run('View: Hide Panel');
 });
 
 test('a diagnosis stays on top of any snapshot or step, and its grouping can be corrected', async () => {

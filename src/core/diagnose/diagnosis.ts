@@ -62,16 +62,28 @@ export function diagnose(investigation: Investigation): Diagnosis {
   };
 }
 
+/** A panel, its hovers and a report all ask about the same two dumps. */
+const examined = new WeakMap<Comparison, Examination>();
+
+const isLarge = ({ before, after }: Comparison): boolean =>
+  Math.max(before.table.size, after.table.size) > MOST_CHECKED_ENTRIES;
+
+/** What the checks make of these two dumps alone, unless that would mislead or take long. */
+export function examineStep(step: Comparison): Examination | undefined {
+  if (isVoid(step) || isLarge(step)) return undefined;
+  const { before, after } = step.snapshots;
+  const examination =
+    examined.get(step) ?? examine(narrow(step.series.investigation, [before, after]));
+  examined.set(step, examination);
+  return examination;
+}
+
 /** What a diagnosis of these two dumps alone concludes. */
 export function concludeStep(step: Comparison): Conclusion {
-  const { series, snapshots, before, after } = step;
-  const { investigation } = series;
-  if (isVoid(step)) return conclude({ investigation, step });
-  if (Math.max(before.table.size, after.table.size) > MOST_CHECKED_ENTRIES) {
-    const conclusion = conclude({ investigation, step });
-    if (hasCause(step)) return conclusion;
-    return { ...conclusion, caveats: [...conclusion.caveats, NOT_CHECKED] };
-  }
-  const examination = examine(narrow(investigation, [snapshots.before, snapshots.after]));
-  return conclude({ investigation, examination, step, doubtful: doubtfulConnections(examination) });
+  const { investigation } = step.series;
+  const examination = examineStep(step);
+  const doubtful = examination && doubtfulConnections(examination);
+  const conclusion = conclude({ investigation, examination, step, doubtful });
+  if (!isLarge(step) || isVoid(step) || hasCause(step)) return conclusion;
+  return { ...conclusion, caveats: [...conclusion.caveats, NOT_CHECKED] };
 }

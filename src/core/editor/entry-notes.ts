@@ -6,8 +6,10 @@ import { describeEntry } from '../wording/entry';
 import { explainerOf } from '../explain/explainer';
 import type { Translation } from '../explain/rule-check';
 import { linePart, verdictParts } from '../explain/summary';
-import { hasDump, type DumpSnapshot, type Investigation } from '../investigation/investigation';
+import type { DumpSnapshot, Investigation } from '../investigation/investigation';
+import type { Finding } from '../findings/finding';
 import { rowOnLine } from '../table/table';
+import { kindsIn, markedLine, snapshotsIn, type Informed } from './placed-findings';
 
 const MOST_RULES = 5;
 
@@ -19,11 +21,6 @@ export interface EntryHint {
   differs: boolean;
 }
 
-interface Informed {
-  /** How many kinds of context it rests on. */
-  kinds: number;
-}
-
 export interface EntryHints extends Informed {
   hints: EntryHint[];
 }
@@ -31,10 +28,8 @@ export interface EntryHints extends Informed {
 export interface EntryNote extends Informed {
   /** Each is a paragraph, whose `file` parts are links. */
   sentences: Sentence[];
-}
-
-export function snapshotsIn({ snapshots }: Investigation, file: string): DumpSnapshot[] {
-  return snapshots.filter(hasDump).filter(({ dump }) => dump.file === file);
+  /** The gravest finding that the entry belongs to. `isMarked`: Problems shows it on this line. */
+  finding?: Pick<Finding, 'sentence' | 'next'> & { isMarked: boolean };
 }
 
 export function sightingOn(snapshots: readonly DumpSnapshot[], line: number): Sighting | undefined {
@@ -43,10 +38,6 @@ export function sightingOn(snapshots: readonly DumpSnapshot[], line: number): Si
     if (row !== undefined) return { snapshot, row };
   }
   return undefined;
-}
-
-function kindsIn(snapshots: readonly DumpSnapshot[]): number {
-  return new Set(snapshots.flatMap(({ pieces }) => pieces.map(({ kind }) => kind))).size;
 }
 
 /** For the entries that start on these lines. */
@@ -97,9 +88,23 @@ function aboutRules({ snapshot, row }: Sighting): Sentence[] {
 export function entryNote(
   investigation: Investigation,
   { file, line }: Location,
+  findings: readonly Finding[] = [],
 ): EntryNote | undefined {
-  const sighting = sightingOn(snapshotsIn(investigation, file), line);
+  const snapshots = snapshotsIn(investigation, file);
+  const sighting = sightingOn(snapshots, line);
   if (!sighting) return undefined;
-  const sentences = [describeEntry(sighting), ...aboutRules(sighting)];
-  return { sentences, kinds: kindsIn([sighting.snapshot]) };
+  const own = findings.find(({ entries }) =>
+    entries.some(
+      ({ snapshot, rows }) => snapshot === sighting.snapshot && rows.includes(sighting.row),
+    ),
+  );
+  return {
+    sentences: [describeEntry(sighting), ...aboutRules(sighting)],
+    finding: own && {
+      sentence: own.sentence,
+      next: own.next,
+      isMarked: markedLine(own, snapshots) === line,
+    },
+    kinds: kindsIn(snapshots),
+  };
 }

@@ -1,14 +1,12 @@
 import type { Investigation, Snapshot } from './investigation';
 
-/** The investigation as if only these snapshots of one node had been collected, with its logs. */
-export function narrow(whole: Investigation, snapshots: readonly Snapshot[]): Investigation {
-  const isAll =
-    snapshots.length === whole.snapshots.length &&
-    snapshots.every((snapshot, at) => snapshot === whole.snapshots[at]);
+/** The investigation as if only these snapshots had been collected, with their nodes' logs. */
+export function narrow(whole: Investigation, kept: readonly Snapshot[]): Investigation {
   // What was worked out for a node, such as its comparisons, stays with the same object.
-  if (isAll && whole.nodes.length === 1) return whole;
-  const [owner] = whole.nodes.filter((node) => node.snapshots.includes(snapshots[0]));
-  const node = { ...owner, snapshots: [...snapshots] };
-  const { logs, flushes } = node;
-  return { ...whole, nodes: [node], snapshots: node.snapshots, logs, flushes };
+  if (kept.length === whole.snapshots.length && kept[0] === whole.snapshots[0]) return whole;
+  const nodes = whole.nodes
+    .map((node) => ({ ...node, snapshots: kept.filter((each) => each.node === node.name) }))
+    .filter(({ snapshots }) => snapshots.length > 0);
+  const { logs, flushes } = nodes.length === 1 ? nodes[0] : whole;
+  return { ...whole, nodes, snapshots: [...kept], logs, flushes };
 }

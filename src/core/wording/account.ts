@@ -130,11 +130,12 @@ function withNothingFlagged(comparison: Comparison, inDoubt: boolean): Story {
 }
 
 /** That a kind of entry is missing leads only when there is nothing else to say. */
-function leadingDoubts({ evidence, counts }: Comparison, isExplained: boolean): Doubt[] {
-  const { doubts } = evidence;
-  if (isExplained) return doubts.filter(spoilsAll);
+function leadingDoubts(comparison: Comparison, isExplained: boolean): Doubt[] {
+  const { doubts } = comparison.evidence;
+  const isFlagged = flaggedIn(comparison.counts) > 0;
+  if (isExplained || (!isFlagged && comparison.vanished)) return doubts.filter(spoilsAll);
   const ofTheWhole = doubts.filter(({ kind }) => kind !== 'gap');
-  return ofTheWhole.length > 0 || flaggedIn(counts) > 0 ? ofTheWhole : doubts;
+  return ofTheWhole.length > 0 || isFlagged ? ofTheWhole : doubts;
 }
 
 function asSentence({ code, parts }: Sentence): Sentence {

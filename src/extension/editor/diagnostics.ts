@@ -1,13 +1,11 @@
 import * as vscode from 'vscode';
-import { counted, type PlacedFinding, type PlacedProblem } from '../../core';
-import type { Outcome } from '../../protocol/editor-api';
-import type { Inspector } from '../inspector';
-import { uriNamed } from './open-text';
+import type { PlacedFinding, PlacedProblem } from '../../core';
+import type { Inspected, Inspector } from '../inspector';
+import type { Panels } from '../panel/panels';
+import type { EntryContext, LinkedFindings } from './entry-context';
 import { lineRange, locationAt, rangeOf, rowsIn } from './rows';
 
 const { Error: ERROR, Warning: WARNING, Information: INFORMATION } = vscode.DiagnosticSeverity;
-/** Findings come ranked, so the cap drops the least. VS Code shows 1,000 problems for a file. */
-const MOST_FINDINGS = 500;
 
 function diagnostic(
   range: vscode.Range,
@@ -33,34 +31,54 @@ function entryRange(document: vscode.TextDocument, line: number): vscode.Range {
   return row?.spans.map(rangeOf).reduce((whole, part) => whole.union(part)) ?? lineRange(line);
 }
 
-function ofFinding(document: vscode.TextDocument, finding: PlacedFinding): vscode.Diagnostic {
+function ofFinding(
+  document: vscode.TextDocument,
+  finding: PlacedFinding,
+  { uriOf }: LinkedFindings,
+): vscode.Diagnostic {
   const severity = finding.severity === 'warning' ? WARNING : INFORMATION;
   const range = entryRange(document, finding.line);
   const made = diagnostic(range, finding.message, severity, finding.code);
-  made.relatedInformation = finding.related.map(
-    ({ file, line, why }) =>
-      new vscode.DiagnosticRelatedInformation(locationAt(uriNamed(file), line), why),
-  );
+  made.relatedInformation = finding.related.flatMap(({ file, line, why }) => {
+    const uri = uriOf(file);
+    return uri ? new vscode.DiagnosticRelatedInformation(locationAt(uri, line), why) : [];
+  });
   return made;
 }
 
-function diagnosticsOf(document: vscode.TextDocument, outcome: Outcome): vscode.Diagnostic[] {
+async function diagnosticsOf(
+  { document, outcome }: Required<Inspected>,
+  context: EntryContext,
+): Promise<vscode.Diagnostic[]> {
   if ('refusal' in outcome) return [diagnostic(lineRange(1), outcome.refusal, ERROR, 'unread')];
-  const { findings, problems } = outcome;
-  const shown = findings.slice(0, MOST_FINDINGS).map((finding) => ofFinding(document, finding));
-  const unlisted = findings.length - shown.length;
-  const rest = `Conntrack: Analyze Dump shows ${counted(unlisted, 'more finding')}.`;
-  const cap = unlisted > 0 ? [diagnostic(lineRange(1), rest, INFORMATION, 'more')] : [];
-  return [...problems.map(ofProblem), ...shown, ...cap];
+  const linked = await context.findingsOn(document, outcome);
+  const findings = linked.findings.map((finding) => ofFinding(document, finding, linked));
+  return [...outcome.problems.map(ofProblem), ...findings];
 }
 
-/** Problems and findings of the open dumps. */
-export function registerDiagnostics(inspector: Inspector): vscode.Disposable[] {
+/** Problems and findings of the open dumps. A panel that knows more of a dump speaks for it. */
+export function registerDiagnostics(
+  inspector: Inspector,
+  panels: Panels,
+  context: EntryContext,
+): vscode.Disposable[] {
   const collection = vscode.languages.createDiagnosticCollection('conntrack');
+  const latest = new Map<vscode.TextDocument, Required<Inspected>>();
+
+  async function show({ document, outcome }: Inspected): Promise<void> {
+    if (!outcome) {
+      latest.delete(document);
+      return collection.delete(document.uri);
+    }
+    const asked = { document, outcome };
+    latest.set(document, asked);
+    const diagnostics = await diagnosticsOf(asked, context);
+    if (latest.get(document) === asked) collection.set(document.uri, diagnostics);
+  }
+
   return [
     collection,
-    inspector.onDidChange(({ document, outcome }) => {
-      collection.set(document.uri, outcome && diagnosticsOf(document, outcome));
-    }),
+    inspector.onDidChange(show),
+    panels.onDidChange(() => Promise.all([...latest.values()].map(show))),
   ];
 }

@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { codeSpan, connectionLine, escapeMarkdown, explainField, type PlacedRow } from '../../core';
 import type { Panels } from '../panel/panels';
+import { LANGUAGE } from '../sources';
 import type { EntryContext } from './entry-context';
 import { linked, markdown, resultLink } from './links';
 import { rangeOf } from './rows';
@@ -29,15 +30,24 @@ export function fieldHover({ entry, fields }: PlacedRow, position: vscode.Positi
   return new vscode.Hover(text, span && rangeOf(span));
 }
 
-/** The entry in words, and the rules behind it. */
+/** The cause of its trouble, the entry in words, and the rules behind it. */
 export async function noteHover(
   context: EntryContext,
   document: vscode.TextDocument,
   line: number,
 ): Promise<vscode.Hover | undefined> {
   const note = await context.noteOn(document, line);
-  const paragraphs = note?.sentences.map((sentence) => linked(sentence, note.linkTo));
-  return paragraphs && new vscode.Hover(markdown(paragraphs));
+  if (!note) return undefined;
+  const { finding, sentences, linkTo } = note;
+  // VS Code shows the mark of Problems above every other part of a hover.
+  const isAbove = finding?.isMarked && document.languageId === LANGUAGE;
+  return new vscode.Hover(
+    markdown([
+      finding && !isAbove ? linked(finding.sentence, linkTo) : undefined,
+      ...sentences.map((sentence) => linked(sentence, linkTo)),
+      finding && `**Next:** ${linked(finding.next, linkTo)}`,
+    ]),
+  );
 }
 
 /** What an open comparison made of the entry. */

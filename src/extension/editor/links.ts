@@ -23,7 +23,7 @@ export function commandLink(text: string, command: string, ...args: unknown[]): 
 
 /** A link to a line of a panel's result, which follows that line if its file changes. */
 export const resultLink = ({ id, state }: Session, { file, line }: Location): string =>
-  commandLink(`${file}:${line}`, REVEAL, id, state.generation, file, line);
+  commandLink(`${shortFileName(file)}:${line}`, REVEAL, id, state.generation, file, line);
 
 export const fileLink = ({ file, line }: Location): string =>
   commandLink(`${shortFileName(file)}:${line}`, OPEN_LINE, file, line);

@@ -41,7 +41,7 @@ function statusOf(outcome: Outcome): Status {
   const context = files && ` Context: ${files}.`;
   return {
     text: `$(table) ${entries(outcome.entries)}${dumps}`,
-    tooltip: `${outcome.about}.${context} Click to analyze.`,
+    tooltip: `${outcome.headline}\n\n${outcome.about}.${context} Click to analyze.`,
   };
 }
 

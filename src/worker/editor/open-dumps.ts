@@ -32,11 +32,7 @@ async function load(
     tolerant: true,
     now: Date.now(),
   };
-  const split = await loader.load(request);
-  const own = snapshotsIn(split, source.name);
-  // A ticket sets a broken entry against a working one, and each explains the other.
-  const isTicket = own.length > 1 && own.some(({ time }) => !time);
-  return isTicket ? loader.load({ ...request, wholeTexts: true }) : split;
+  return loader.load(request);
 }
 
 const lensesOf = (snapshot: DumpSnapshot, file: string): RuleLens[] =>
@@ -103,18 +99,16 @@ export function openDumps(): EditorApi {
     texts.set(name, held);
     return held;
   };
-  const investigationOf = (file: string): Investigation | undefined =>
-    texts.get(file)?.inspected?.investigation;
   return {
     inspect: (text) => hold(text).inspect(text),
     ruleLenses: (text, isDump) =>
       isDump ? hold(text).ownLenses(text) : hold(text).lensesFromNeighbour(text),
     entryNote(location) {
-      const investigation = investigationOf(location.file);
-      return investigation && entryNote(investigation, location);
+      const text = texts.get(location.file)?.inspected;
+      return text && entryNote(text.investigation, location, text.diagnosis.findings);
     },
     entryHints(file, lines) {
-      const investigation = investigationOf(file);
+      const investigation = texts.get(file)?.inspected?.investigation;
       return investigation && entryHints(investigation, file, lines);
     },
     sameConnection: ({ file, line }) => texts.get(file)?.inspected?.sameConnection(line) ?? [],

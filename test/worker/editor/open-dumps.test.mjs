@@ -136,16 +136,15 @@ describe('problems and findings', () => {
     expect(contextFiles.sort()).toEqual(['hosts', 'ip-addr.txt', 'iptables-save.txt'].map(at));
   });
 
-  test('link to a few more of their entries, and count the rest', async () => {
+  test('mark the first of their entries, and are told in the hover of each', async () => {
     const stale = DUMP.split('\n')[2];
     const many = Array.from({ length: 10 }, (_, index) => stale.replaceAll('5000', 5000 + index));
-    const { findings } = await editing({ ...GATEWAY, 'after.txt': many.join('\n') }).inspect(
-      'after.txt',
-    );
-    expect(findings[0].related.at(-1)).toMatchObject({
-      line: 4,
-      why: 'Also this entry (and 6 more)',
-    });
+    const { api, at, inspect } = editing({ ...GATEWAY, 'after.txt': many.join('\n') });
+    const [{ line: marked, message, related }] = (await inspect('after.txt')).findings;
+    expect(related.map(({ file }) => file)).not.toContain(at('after.txt'));
+    const noteOn = (own) => api.entryNote({ file: at('after.txt'), line: own }).finding;
+    expect(noteOn(marked)).toMatchObject({ sentence: { message }, isMarked: true });
+    expect(noteOn(10)).toMatchObject({ sentence: { message }, isMarked: false });
   });
 
   test('include one that has no entries, on the line of its evidence', async () => {

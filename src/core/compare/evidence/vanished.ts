@@ -3,6 +3,7 @@ import { isEstablishedTcp, isPickup, natOf, SNAT } from '../../table/table';
 import { addressOf } from '../../table/values';
 import type { Comparison } from '../comparison';
 import { VerdictCode } from '../verdicts/verdicts';
+import { hasDoubt, spoilsAll } from './doubts';
 import { Sign } from './signs';
 
 /** Open TCP connections of the first dump that left no closing entry in the second. */
@@ -76,8 +77,11 @@ function unclosed(comparison: Comparison, seconds: number): Vanished | undefined
 
 export function findVanished(comparison: Comparison): Vanished | undefined {
   const { evidence, snapshots, counts } = comparison;
-  if (counts.gone === 0 || evidence.doubts.some(({ kind }) => kind !== 'gap')) return undefined;
-  const { interval } = evidence.timing;
+  const { doubts, timing } = evidence;
+  const { interval } = timing;
+  if (counts.gone === 0 || doubts.some(spoilsAll) || hasDoubt(doubts, 'coverage')) return undefined;
+  // With no times, dumps in which almost nothing pairs may be days apart.
+  if (interval === undefined && hasDoubt(doubts, 'unrelated')) return undefined;
   if (interval === undefined) return unclosed(comparison, 0);
 
   const keptIn = (state: keyof typeof KEPT): number =>

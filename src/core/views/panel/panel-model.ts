@@ -1,9 +1,10 @@
 import { analyze } from '../../diagnose/analysis';
-import { diagnose, type Diagnosis } from '../../diagnose/diagnosis';
+import { diagnose, examineStep, type Diagnosis } from '../../diagnose/diagnosis';
 import type { Comparison } from '../../compare/comparison';
 import { incidentOf, type Incident } from '../../compare/incident';
 import { worstOf } from '../../compare/outcome';
 import { seriesOf, type Series } from '../../compare/series';
+import type { Examination } from '../../findings/engine/examination';
 import { hasDump, type DumpSnapshot, type Investigation } from '../../investigation/investigation';
 import { narrow } from '../../investigation/narrow';
 import { timelineOf } from '../../timeline/timeline';
@@ -73,6 +74,12 @@ export class PanelModel {
     }
     const diagnosis = this.diagnosis ?? analyze(this.investigation, first);
     return { kind: 'snapshot', snapshot: first, diagnosis, series };
+  }
+
+  /** The findings behind the conclusion that the panel shows. */
+  examinationOf(focus: Focus | undefined): Examination | undefined {
+    if (this.diagnosis || !focus) return this.diagnosis;
+    return focus.kind === 'snapshot' ? focus.diagnosis : examineStep(focus.comparison);
   }
 
   private chosen(choice: Choice | undefined): DumpSnapshot[] | undefined {
