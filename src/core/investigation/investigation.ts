@@ -1,6 +1,6 @@
 import type { Problem } from '../base/problem';
 import type { Sentence } from '../base/sentence';
-import type { Namespace } from '../base/source';
+import { sameNamespace, type Namespace } from '../base/source';
 import { contextOf, type Context } from '../context/context';
 import type { Names } from '../context/names/names';
 import type { ContextPiece, KindName } from '../context/piece';
@@ -133,14 +133,31 @@ function oncePerList<Item extends object, Result>(
   };
 }
 
+/** The one that all dumps are of, or else the one that the user chose. */
+function commonNamespace(
+  snapshots: PlainNode['snapshots'],
+  options: Options,
+): Namespace | undefined {
+  const [first, ...others] = snapshots.filter(({ dump }) => dump).map(({ namespace }) => namespace);
+  if (first && others.every((other) => sameNamespace(first, other))) return first;
+  return options.namespace ? { by: 'name', name: options.namespace } : undefined;
+}
+
 const isNames = ({ kind }: ContextPiece): boolean => kind === 'names';
 
 export function investigationOf(materials: Materials): Investigation {
   const plain = materials.nodes.flatMap((node) => node.snapshots);
   const latest = latestLogTime(plain);
-  const flushesIn = oncePerList((logs: readonly Log[]) =>
-    gatherFlushes(logs, materials.options, latest),
-  );
+  const gather = (logs: readonly Log[], namespace: Namespace | undefined): Flush[] =>
+    gatherFlushes(logs, { ...materials.options, namespace }, latest);
+  const flushesOfHost = oncePerList((logs: readonly Log[]) => gather(logs, undefined));
+  const namespaceOfAll = commonNamespace(plain, materials.options);
+  const flushesOfAll = oncePerList((logs: readonly Log[]) => gather(logs, namespaceOfAll));
+  const flushesIn = ({ logs, snapshots }: PlainNode): Flush[] => {
+    const namespace = commonNamespace(snapshots, materials.options);
+    if (sameNamespace(namespace, namespaceOfAll)) return flushesOfAll(logs);
+    return namespace ? gather(logs, namespace) : flushesOfHost(logs);
+  };
   const namesIn = oncePerList((pieces: readonly ContextPiece[]) => contextOf(pieces).names);
   const withContext = (snapshot: Omit<Snapshot, 'context'>): Snapshot => {
     const own = contextOf(snapshot.pieces.filter((piece) => !isNames(piece)));
@@ -149,14 +166,14 @@ export function investigationOf(materials: Materials): Investigation {
   const nodes = materials.nodes.map((node) => ({
     ...node,
     snapshots: node.snapshots.map(withContext),
-    flushes: flushesIn(node.logs),
+    flushes: flushesIn(node),
     hostChoice: hostChoiceOf(node, materials),
   }));
   return {
     ...materials,
     nodes,
     snapshots: nodes.flatMap((node) => node.snapshots),
-    flushes: flushesIn(materials.logs),
+    flushes: flushesOfAll(materials.logs),
     names: namesIn([...new Set(plain.flatMap(({ pieces }) => pieces.filter(isNames)))]),
   };
 }

@@ -1,5 +1,6 @@
 import { chooseHost, hostsOf, sameHost, type HostChoice } from '../logs/hosts';
 import type { Materials } from './investigation';
+import { compareNames } from './sorting/machine-names';
 
 type PlainNode = Materials['nodes'][number];
 
@@ -9,7 +10,10 @@ function isNamedAsHost(node: PlainNode, nodes: readonly PlainNode[]): boolean {
   const ofHosts = node.logs.filter(({ hosts }) => hosts.length > 0);
   const sharesLog = others.some(({ logs }) => ofHosts.some((log) => logs.includes(log)));
   const hosts = hostsOf(ofHosts);
-  return sharesLog || nodes.some(({ name }) => hosts.some((host) => sameHost(host, name)));
+  const isSibling = hosts.some((host) => compareNames([host], [node.name]) === 'other');
+  return (
+    sharesLog || isSibling || nodes.some(({ name }) => hosts.some((host) => sameHost(host, name)))
+  );
 }
 
 /** Which lines of its logs are a node's own. */

@@ -29,6 +29,8 @@ export interface Mention {
   time?: Stamp;
   host?: string;
   elsewhere?: Elsewhere;
+  /** Its session shows that it ran where the dumps were listed, wherever that is. */
+  isAtDumps?: boolean;
   /** The port or router that a zone was given to or taken from. */
   owner?: string;
   /** The zone was taken from `owner`. */

@@ -1,5 +1,6 @@
 import type { Problem } from '../base/problem';
 import { joined, say, type Sentence } from '../base/sentence';
+import type { Namespace } from '../base/source';
 import type { Stamp } from '../base/time';
 import { resolveStamp, stampResolver, type Calendar } from '../base/time-zone';
 import { isWhole, scopeKey, type Scope } from '../table/scope';
@@ -136,7 +137,7 @@ function ownerTracker(): (event: Event) => string | undefined {
 
 export interface GatherOptions extends Calendar {
   /** The network namespace that the dumps are of, if not the host's own. */
-  namespace?: string;
+  namespace?: Namespace;
 }
 
 /** Every flush that the logs speak of, oldest first. No time without a year is after `latest`. */

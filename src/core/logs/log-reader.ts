@@ -10,8 +10,9 @@ import type { Mention } from './flush';
 import { KEYWORDS } from './formats/meaning';
 import { Pods } from './line-host';
 import { MentionReader } from './mentions';
+import { genreOf, isInstruction, NO_RECORD, RecordFinder, type Genre } from './records';
 import { OwnerReader, type Ownership } from './zone-owners';
-import { ZoneRecords } from './zone-records';
+import { quotationOf, ZoneRecords } from './zone-records';
 
 /** conf.db and journald's JSON put a whole record on a line. */
 const LONGEST_LOG_LINE = 2 ** 24;
@@ -29,6 +30,8 @@ export interface Log extends Ownership {
   /** The kernel's "table full" lines: the first thousand, and the last. */
   tableFull: { line: number; time?: Stamp; host?: string }[];
   ovnVersion?: string;
+  /** Lists of zones that differ in this are of different nodes. */
+  series?: number;
   problems: Problem[];
 }
 
@@ -43,6 +46,7 @@ const BARE_EVENT = /\[\d+\.\d+ *\]\s+\[[A-Z]+\] /y;
 const LONGEST_MESSAGE = 8000;
 /** Enough for what the line above a flush can say of it. */
 const LONGEST_LINE_ABOVE = 300;
+const TELLING_START = 2000;
 const MOST_HOSTS = 1000;
 const MOST_TABLE_FULL = 1000;
 // eslint-disable-next-line no-control-regex
@@ -82,6 +86,9 @@ export class LogReader {
   /** Each name once, so that mentions share it. */
   private readonly hosts = new Map<string, string>();
   private readonly tableFull: Log['tableFull'] = [];
+  /** The first block of text says what kind of text it is. */
+  private genre?: Genre;
+  private finder?: RecordFinder;
   private line = 0;
   private first?: Stamp;
   private last?: Stamp;
@@ -99,6 +106,10 @@ export class LogReader {
   }
 
   write(chunk: string): void {
+    if (!this.finder) {
+      this.genre = genreOf(this.file, chunk.slice(0, TELLING_START));
+      this.finder = new RecordFinder(this.genre);
+    }
     // A log that was truncated under its writer starts with a hole of NULs, of any length.
     this.blocks.write(chunk.replace(/^\0+/, ''));
   }
@@ -131,6 +142,7 @@ export class LogReader {
   private problems(rows: Reading): Problem[] {
     const problems = new ProblemList(this.file);
     this.caveats.report(problems);
+    if (this.genre && this.genre !== 'notes') problems.add(undefined, NO_RECORD);
     if (this.line === 0) problems.add(undefined, say('empty-log')`The log is empty.`);
     // In a log with no rows, whatever looked like half of one was something else.
     return [...problems.toArray(), ...(rows.table.size > 0 ? rows.problems : [])];
@@ -163,7 +175,7 @@ export class LogReader {
   }
 
   private readRows(block: string): void {
-    const hasRows = ROW_WORDS.test(block);
+    const hasRows = !isInstruction(this.genre) && ROW_WORDS.test(block);
     // The block after rows may hold the wrapped end of the last.
     const mayHoldRows = (hasRows || this.inRows) && block.length <= 2 * PIECE;
     if (mayHoldRows) this.rowReader.readBlock(block);
@@ -182,10 +194,12 @@ export class LogReader {
     if (time) this.noteTime(time);
     else if (line <= OPENED_IN_FULL) this.ownerReader.readBareLine(text, line);
     if (this.inRecords) this.records.noteContext(text);
+    if (!time) this.finder?.note(text);
     if (lineAbove === undefined) return;
 
-    if (text.includes('ct-zone-')) this.readRecord(text);
+    if (text.includes('ct-zone-') && !isInstruction(this.genre)) this.readRecord(text);
     const message = envelope.message.slice(0, LONGEST_MESSAGE);
+    if (!this.finder?.isRecord({ message, time })) return;
     this.ovnVersion = OVN_VERSION.exec(message)?.[1] ?? this.ovnVersion;
     this.caveats.read(message, line);
     if (TABLE_FULL.test(message)) {
@@ -214,11 +228,12 @@ export class LogReader {
     if (!record) return this.ownerReader.readBridgeListing(text, line);
     const { time, changes } = record;
     if (time) this.noteTime(time);
+    const quote = quotationOf(text);
     for (const { zone, owner, released } of changes) {
       this.ownerReader.assign(owner, zone);
       const source = 'a conf.db zone record';
       const claim = { strength: 'likely', scope: { zone }, source, owner, released } as const;
-      this.mentionReader.add(claim, { line, text: `ct-zone-${owner}="${zone}"`, time });
+      this.mentionReader.add(claim, { line, text: quote(zone), time });
     }
   }
 }

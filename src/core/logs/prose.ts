@@ -4,6 +4,7 @@ import type { Elsewhere, Mention } from './flush';
 import { KEYWORDS } from './formats/meaning';
 import { readLog, type Log } from './log-reader';
 import { MentionReader } from './mentions';
+import { RecordFinder } from './records';
 import { OwnerReader } from './zone-owners';
 
 type Place = Elsewhere | undefined;
@@ -12,24 +13,25 @@ const samePlace = (a: Place, b: Place): boolean => a?.kind === b?.kind && a?.nam
 
 /** A session shows where its dumps were taken, and a command in that very place is about them. */
 function relativeToDumps(mention: Mention, listedIn: readonly Place[]): Mention {
-  if (listedIn.length === 0) return mention;
-  if (listedIn.some((place) => samePlace(place, mention.elsewhere))) {
-    return { ...mention, elsewhere: undefined };
-  }
-  const areInNamespace = listedIn.every((place) => place?.kind === 'namespace');
-  if (areInNamespace && !mention.elsewhere) return { ...mention, elsewhere: { kind: 'namespace' } };
-  return mention;
+  const isThere = (place: Place): boolean => samePlace(place, mention.elsewhere);
+  if (!listedIn.some(isThere)) return mention;
+  // Tables of several namespaces are so many nodes, and each of those judges for itself.
+  const isOfOneOfSeveral = !listedIn.every(isThere) && mention.elsewhere?.kind !== 'host';
+  return isOfOneOfSeveral ? mention : { ...mention, elsewhere: undefined, isAtDumps: true };
 }
 
 /** The text around the dumps of a pasted session, as a log. */
 export function logInProse({ file, prose, lines }: Reading): Log[] {
   const reader = new MentionReader();
   const owners = new OwnerReader();
+  const finder = new RecordFinder(undefined);
   const hosts = new Set<string>();
   for (const [index, { line, text }] of prose.entries()) {
+    finder.note(text);
     if (text.search(KEYWORDS) < 0) continue;
     const envelope = openEnvelope(text.replaceAll('\u00a0', ' '));
     if (envelope.host) hosts.add(envelope.host);
+    if (!finder.isRecord(envelope)) continue;
     const isRename = owners.readMessage(envelope.message, line);
     if (!isRename) reader.read(envelope, line, prose[index - 1]?.text ?? '');
   }

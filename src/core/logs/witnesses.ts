@@ -1,3 +1,4 @@
+import { namespaceName, type Namespace } from '../base/source';
 import type { Stamp } from '../base/time';
 import type { Elsewhere, Mention } from './flush';
 import type { Log } from './log-reader';
@@ -16,11 +17,24 @@ const ELSEWHERE: Record<Elsewhere['kind'], string> = {
   namespace: 'in another network namespace',
 };
 
+/** `nsenter` is known by its options, among which is the process. */
+function isIn(namespace: Namespace | undefined, elsewhere: Elsewhere | undefined): boolean {
+  if (!namespace || !elsewhere) {
+    // A container whose table is listed mostly shares the network of its node, as kube-proxy does.
+    return !elsewhere && (!namespace || namespace.by === 'container');
+  }
+  const { kind, name = '' } = elsewhere;
+  if (namespace.by === 'process')
+    return kind === 'namespace' && name.split(/\D+/).includes(String(namespace.pid));
+  if (namespace.by === 'container')
+    return kind === 'container' && name.split(/[ /]/).includes(namespace.name);
+  return kind === 'namespace' && name === namespaceName(namespace);
+}
+
 /** Each network namespace has its own table, so what was done in another is a hint at most. */
-function seenFrom(namespace: string | undefined, mention: Mention): Mention {
-  const { elsewhere, source } = mention;
-  const isInDumped = elsewhere?.kind === 'namespace' && elsewhere.name === namespace;
-  if (namespace === undefined ? !elsewhere : isInDumped) return mention;
+function seenFrom(namespace: Namespace | undefined, mention: Mention): Mention {
+  const { elsewhere, source, isAtDumps } = mention;
+  if (isAtDumps ?? isIn(namespace, elsewhere)) return mention;
   const place = elsewhere ? ELSEWHERE[elsewhere.kind] : "in the host's own network namespace";
   return { ...mention, strength: 'possible', source: `${source} ${place}`, fromDatapath: false };
 }
@@ -31,26 +45,49 @@ function mentionsIn({ mentions, rows }: Log): Mention[] {
   return mentions.filter(({ scope, line }) => !(scope.partial && summaries.has(line)));
 }
 
-/** Two lists of owners, taken in the order given, show which zones changed hands between them. */
+/** Two lists of owners show which zones changed hands between them. */
 function listedHandovers(before: Log, after: Log): Witness[] {
-  return handoversBetween(before.owners, after.owners).map(({ zone, owner, released }) => ({
-    file: after.file,
-    mention: {
-      line: after.listingLine ?? 1,
-      text: `${owner} ${zone}`,
-      strength: 'likely',
-      scope: { zone },
-      source: 'a change of owner between two zone lists',
-      owner,
-      released,
-    },
-  }));
+  return handoversBetween(before.owners, after.owners).flatMap(({ zone, owner, released }) => {
+    const { file, listing } = after.listing?.has(zone) ? after : before;
+    const place = listing?.get(zone);
+    const source = 'a change of owner between two zone lists';
+    const claim = { strength: 'likely', scope: { zone }, source, owner, released } as const;
+    return place ? { file, mention: { ...place, ...claim } } : [];
+  });
+}
+
+/** A line that tells of the same change of owner dates it, and the two are then one flush. */
+function datedBy(lines: readonly Witness[], handovers: readonly Witness[]): Witness[] {
+  if (handovers.length === 0) return [];
+  const keyOf = ({ mention }: Witness): string =>
+    `${mention.scope.zone} ${mention.owner} ${mention.released === true}`;
+  const dated = new Map(
+    lines
+      .filter(({ time, mention }) => time && mention.owner)
+      .map((line) => [keyOf(line), line.time]),
+  );
+  const byZone = new Map(
+    handovers.flatMap((each) =>
+      dated.has(keyOf(each)) ? [[each.mention.scope.zone, dated.get(keyOf(each))]] : [],
+    ),
+  );
+  return handovers.map((each) => ({ ...each, time: byZone.get(each.mention.scope.zone) }));
+}
+
+function handoversIn(logs: readonly Log[]): Witness[] {
+  const latest = new Map<number | undefined, Log>();
+  return logs.flatMap((after) => {
+    if (!after.listing) return [];
+    const before = latest.get(after.series);
+    latest.set(after.series, after);
+    return before ? listedHandovers(before, after) : [];
+  });
 }
 
 /** Every line that speaks of a flush, as it bears on the table of `namespace` or of the host. */
 export function witnessesIn(
   logs: readonly Log[],
-  namespace: string | undefined,
+  namespace: Namespace | undefined,
   resolve: (stamp: Stamp) => Stamp,
 ): Witness[] {
   const inLines = logs.flatMap((log) =>
@@ -60,7 +97,5 @@ export function witnessesIn(
       time: mention.time && resolve(mention.time),
     })),
   );
-  const listings = logs.filter((log) => log.listingLine !== undefined);
-  const inLists = listings.slice(1).flatMap((after, at) => listedHandovers(listings[at], after));
-  return [...inLines, ...inLists];
+  return [...inLines, ...datedBy(inLines, handoversIn(logs))];
 }

@@ -40,8 +40,8 @@ function onlyGateway(logs: readonly Log[]): string | undefined {
 
 /** A list of all owners beats scattered lines, and the first list is the one from before. */
 function ownersByZone(logs: readonly Log[]): Map<number, string> {
-  const listings = logs.filter((log) => log.listingLine !== undefined);
-  const others = logs.filter((log) => log.listingLine === undefined);
+  const listings = logs.filter((log) => log.listing);
+  const others = logs.filter((log) => !log.listing);
   const pairs = [...others, ...listings.reverse()].flatMap((log) => [...log.owners]);
   return new Map(pairs.map(([owner, zone]) => [zone, owner]));
 }

@@ -1,5 +1,5 @@
 import { detached } from '../base/words';
-import { ownersIn, type Owners } from './zone-records';
+import { ownersIn, quotationOf, type Owners } from './zone-records';
 
 const ZONE_LIST_LINE = /^\s*([^\s|=]{1,300}) +(\d{1,5})\s*$/;
 const BRIDGE_LISTING = /^\s*(?:external_ids\s*:|\{ct-zone-)/;
@@ -12,8 +12,8 @@ const RENAME_LINES = 5000;
 export interface Ownership {
   /** As of the last line that says so. */
   owners: Owners;
-  /** The line on which all are listed at one moment, as `ct-zone-list` and `list bridge` do. */
-  listingLine?: number;
+  /** Where each zone stands, if all are listed at one moment, as by `ct-zone-list` and `list bridge`. */
+  listing?: Map<number, { line: number; text: string }>;
 }
 
 /** Follows the zones' owners through ovn-controller's log, `ct-zone-list` or `list bridge`. */
@@ -36,12 +36,18 @@ export class OwnerReader {
       return;
     }
     this.zoneList.owners.set(detached(owner), Number(zone));
-    // Zone 0 is the one that people look for.
-    if (zone === '0' || !this.zoneList.listingLine) this.zoneList.listingLine = line;
+    this.zoneList.listing ??= new Map();
+    this.zoneList.listing.set(Number(zone), { line, text: detached(text.trim()) });
   }
 
   readBridgeListing(text: string, line: number): void {
-    if (BRIDGE_LISTING.test(text)) this.told = { owners: ownersIn(text), listingLine: line };
+    if (!BRIDGE_LISTING.test(text)) return;
+    const owners = ownersIn(text);
+    const quote = quotationOf(text);
+    const listing = new Map(
+      [...owners.values()].map((zone) => [zone, { line, text: quote(zone) }]),
+    );
+    this.told = { owners, listing };
   }
 
   /**

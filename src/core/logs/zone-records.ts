@@ -54,7 +54,16 @@ export function handoversBetween(before: Owners, after: Owners): ZoneChange[] {
   return handovers([...onlyIn(before, after), ...onlyIn(after, before)]);
 }
 
-const OWNER_AND_ZONE = /ct-zone-([^"=\s]{1,300})"?(?:="?|", ?")(\d{1,5})/g;
+const OWNER_AND_ZONE = /"?ct-zone-([^"=\s]{1,300})"?(?:="?|", ?")(\d{1,5})"?/g;
+const QUOTED_START = 80;
+
+/** For each zone, the part of a line that gives its owner. A zone that was given up may have none. */
+export function quotationOf(line: string): (zone: number) => string {
+  const pairs = new Map(
+    [...line.matchAll(OWNER_AND_ZONE)].map(([pair, , zone]) => [Number(zone), pair]),
+  );
+  return (zone) => detached(pairs.get(zone) ?? line.trim().slice(0, QUOTED_START));
+}
 
 export function ownersIn(line: string): Owners {
   const pairs = [...line.matchAll(OWNER_AND_ZONE)];
@@ -63,7 +72,7 @@ export function ownersIn(line: string): Owners {
 
 interface Transaction {
   time?: Stamp;
-  /** Compaction folds history into one record. */
+  /** Compaction, or a backup, folds history into one record. */
   isCompaction: boolean;
   /** Before OVS 2.15 every record holds the whole column. */
   isDiff: boolean;
@@ -73,10 +82,11 @@ const MILLISECOND_DIGITS = 13;
 
 function rawTransaction(line: string): Transaction | undefined {
   const date = /"_date": ?(\d{10,13})/.exec(line)?.[1];
-  if (!date) return undefined;
+  // Other tables and databases have keys of this form too, such as `ct-zone-limit`.
+  if (!date || !line.includes('"Bridge"')) return undefined;
   return {
     time: epochStamp(Number(date) * (date.length < MILLISECOND_DIGITS ? 1000 : 1)),
-    isCompaction: /"_comment": ?"compacting/.test(line),
+    isCompaction: /"_comment": ?"(?:compacting|produced by)/.test(line),
     isDiff: /"_is_diff": ?true/.test(line),
   };
 }

@@ -63,6 +63,19 @@ describe('a sosreport', () => {
     expect(within(folder, logs)).toEqual(['sos/var/log/openvswitch/ovs-vswitchd.log']);
   });
 
+  test('is dated by its date command in a chosen namespace too', async () => {
+    const report = (name, dump, clock) => ({
+      [`${name}/sos_commands/date/date_--utc`]: `Fri Dec 25 ${clock} UTC 2026\n`,
+      [`${name}/sos_commands/host/hostname`]: 'n1\n',
+      [`${name}/sos_commands/conntrack/ip_netns_exec_blue_conntrack_-L`]: dump,
+    });
+    const folder = folderWith({
+      ...report('a', AFTER, '10:46:29'),
+      ...report('b', BEFORE, '10:46:26'),
+    });
+    expect(await compare(folder, { namespace: 'blue' })).toMatchObject({ interval: 3 });
+  });
+
   test('with no times in its manifest is dated by its date command', async () => {
     const report = (name, dump, clock) =>
       sosreport(name, {

@@ -49,9 +49,9 @@ const CONTEXT = [
   [/[/_]conntrack_-S$/, /^proc\/(?:\d+\/)?net\/stat\/nf_conntrack$/],
   [/^sos_commands\/kernel\/sysctl_-a$/],
   [/^sos_commands\/kernel\/dmesg$/],
-  // It dates the dump where the manifest does not, as in sos 4.0.
-  [/^sos_commands\/date\/date_--utc$/, /^sos_commands\/(?:date|general)\/date$/],
 ];
+/** It dates the dump of any namespace where the manifest does not, as in sos 4.0. */
+const DATE = [/^sos_commands\/date\/date_--utc$/, /^sos_commands\/(?:date|general)\/date$/];
 const HOSTNAME = [/^sos_commands\/(?:host|general)\/hostname$/, /^hostname$/];
 const BOOT_ID = [/^proc\/sys\/kernel\/random\/boot_id$/];
 const MANIFEST = [/^sos_reports\/manifest\.json$/];
@@ -69,6 +69,7 @@ const WANTED = [
   LOGS,
   ZONE_LISTS,
   ...CONTEXT,
+  DATE,
   HOSTNAME,
   BOOT_ID,
   MANIFEST,
@@ -135,7 +136,10 @@ async function pick(bundle: Folder): Promise<Picks> {
   const picks: Pick[] = [
     ...(dump ? [{ file: dump, role: 'dump' as const, origin: { ...origin, partial } }] : []),
     ...logs.map((file): Pick => ({ file, role: 'log', origin: { host } })),
-    ...contextIn(own).map((file): Pick => ({ file, role: 'context' })),
+    ...[...contextIn(own), ...matching(files, DATE).slice(0, 1)].map((file): Pick => ({
+      file,
+      role: 'context',
+    })),
   ];
   return { picks, problems, origin };
 }

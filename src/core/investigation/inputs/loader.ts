@@ -59,7 +59,7 @@ export class Loader {
     if (role) return readerOfRole(role);
     const key = this.identify(source);
     const known = this.appearances.get(key);
-    const appearance = known ?? appearanceOf(await this.fileSystem.readStart(source));
+    const appearance = known ?? appearanceOf(await this.fileSystem.readStart(source), source.name);
     this.appearances.set(key, appearance);
     return readerByContent(candidate, appearance, this.fileSystem.sizeOf(source), purpose);
   }

@@ -1,5 +1,6 @@
 // Decides which candidates are read, and by which reader.
 import { say, type Sentence } from '../../base/sentence';
+import { NO_RECORD } from '../../logs/records';
 import type { Purpose, Request, Role } from '../request';
 import type { Candidate } from './collect';
 import type { ReadAs } from './file-reader';
@@ -43,6 +44,7 @@ export function readerByContent(
   purpose: Purpose,
 ): ReadAs | Sentence {
   if (candidate.found && nameOf(candidate).endsWith('.unfinished')) return UNFINISHED;
+  if (appearance === 'instruction') return NO_RECORD;
   if (appearance === 'log' || appearance === 'journal') return appearance;
   if (appearance !== 'unknown') return 'mixed';
   if (size === 0 && DUMP_NAME.test(nameOf(candidate))) return 'dump';

@@ -2,9 +2,10 @@ import { MARK } from '../../base/capture-format';
 import { findStamp } from '../../base/time';
 import { sniffContext } from '../../context/splitter';
 import { placeRows } from '../../dump/placed-rows';
+import { genreOf, isInstruction } from '../../logs/records';
 import { isJournal } from '../../recording/journal';
 
-export type Appearance = 'entries' | 'log' | 'context' | 'journal' | 'unknown';
+export type Appearance = 'entries' | 'log' | 'context' | 'journal' | 'instruction' | 'unknown';
 
 /** OVS's conf.db, and what `ovsdb-tool show-log` makes of it. */
 const DATABASE = /^(?:OVSDB (?:JSON|CLUSTER) |record \d+:)/;
@@ -17,9 +18,10 @@ const FEWEST_LOG_LINES = 2;
 const LEAST_CONTEXT_SHARE = 0.2;
 
 /** What the first kilobytes of a text look like. Reading all of it has the last word. */
-export function appearanceOf(start: string): Appearance {
+export function appearanceOf(start: string, name = ''): Appearance {
   if (isJournal(start)) return 'journal';
   if (start.startsWith(`${MARK} capture `)) return 'entries';
+  if (isInstruction(genreOf(name, start))) return 'instruction';
   if (DATABASE.test(start)) return 'log';
   const lines = start
     .split('\n')

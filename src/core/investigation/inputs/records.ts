@@ -36,13 +36,13 @@ function kindsIn({ content }: ReadFile): InputRecord['takenFor'] {
 
 export function recordsOf(files: readonly ReadFile[], sorted: Sorted): InputRecord[] {
   const served = servedSnapshots(sorted);
-  const logs = new Set(sorted.logs);
+  const logs = new Set(sorted.logs.map(({ file }) => file));
   const pieces = sorted.nodes.flatMap(({ snapshots }) => snapshots.flatMap((each) => each.pieces));
   const clusterTimes = new Set(pieces.flatMap(({ savedAt }) => savedAt ?? []));
   const datesCluster = (piece: ContextPiece): boolean =>
     piece.kind === 'origin' && piece.data.time !== undefined && clusterTimes.has(piece.data.time);
   const serves = (content: FileContent, name: string): boolean => {
-    if (content.log) return logs.has(content.log);
+    if (content.log) return logs.has(content.log.file);
     return content.journal !== undefined || served.has(name) || content.pieces.some(datesCluster);
   };
   const whyUnused = ({ content, refusal, unused, source }: ReadFile): Sentence | undefined => {

@@ -91,6 +91,9 @@ export class Anonymizer {
     rows: this.reading(log.rows),
     hosts: log.hosts.map((host) => this.masks.host(host)),
     owners: new Map([...log.owners].map(([owner, zone]) => [this.masks.zoneOwner(owner), zone])),
+    listing:
+      log.listing &&
+      new Map([...log.listing].map(([zone, { line }]) => [zone, { line, text: '' }])),
     mentions: log.mentions.map((mention) => this.mention(mention)),
     tableFull: log.tableFull.map((line) => ({ ...line, host: this.host(line.host) })),
     problems: log.problems.map(this.problem),
