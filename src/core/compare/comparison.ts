@@ -3,6 +3,7 @@ import { caveatsOf, type Dump } from '../dump/dumps';
 import type { DumpSnapshot } from '../investigation/investigation';
 import type { Log } from '../logs/log-reader';
 import type { ZoneNames } from '../logs/zone-names';
+import { fatesAfter } from './aftermath';
 import { twoNodes } from './evidence/doubts';
 import { gatherEvidence, type Evidence } from './evidence/evidence';
 import { findVanished, type Vanished } from './evidence/vanished';
@@ -69,7 +70,9 @@ export function compare(series: Series, first: DumpSnapshot, second: DumpSnapsho
   const pairing = ofTwoNodes ? withoutSuccessors(paired) : paired;
   const evidence = gatherEvidence(first, second, pairing, { zoneNames, ofTwoNodes });
   const links = link(pairing, evidence, catalog);
-  const judgement = judge(pairing, evidence, links);
+  const judgement = judge(pairing, evidence, links, (verdicts) =>
+    fatesAfter(series, second, { pairing, evidence }, verdicts),
+  );
 
   const stages = { pairing, evidence, links, impact: judgement.impact };
   let vanished: { found?: Vanished } | undefined;

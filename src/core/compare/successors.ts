@@ -11,7 +11,7 @@ export interface Successor {
   table: Table;
   row: number;
   swapped: boolean;
-  /** It is known from an event, and is not in the after dump. */
+  /** It is known from an event or a later dump, and is not in the after dump. */
   fromEvent?: boolean;
 }
 
@@ -23,6 +23,8 @@ export function successorsOf(comparison: Comparison, id: number): Successor[] {
   if (isNewFlow(pairing, id)) return inAfter(entryOfFlow(pairing, id).row, false);
 
   const found = [...inAfter(pairing.successor[id], false), ...inAfter(pairing.swapped[id], true)];
+  const fate = comparison.fates.get(id);
+  if (fate) return [...found, { ...fate, fromEvent: true }];
   const onlyEventsShowIt =
     verdicts[id] === VerdictCode.BROKEN && !(evidence.signs[id] & Sign.UNANSWERED);
   const pickup = onlyEventsShowIt ? links.events.flows.get(id)?.pickup : undefined;

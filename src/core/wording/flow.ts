@@ -97,7 +97,11 @@ const RENEWALS: Readonly<Record<Renewal, string>> = {
   counters: 'its counters fell',
 };
 
-function whyRecreated({ pairing: { before, after, successor } }: Comparison, id: number): string {
+function whyRecreated(
+  { pairing: { before, after, successor }, fates }: Comparison,
+  id: number,
+): string {
+  if (fates.has(id)) return 'it came back, and was answered';
   const renewal = successor[id] === NONE ? undefined : renewalOf(before, id, after, successor[id]);
   return renewal ? RENEWALS[renewal] : 'the server spoke first';
 }
@@ -118,6 +122,8 @@ function howGone(
 /** What became of a flow whose NAT is not seen to change. */
 function fateOf(comparison: Comparison, id: number): string {
   switch (comparison.verdicts[id]) {
+    case VerdictCode.BROKEN:
+      return 'was picked up mid-stream with the same NAT, and reset';
     case VerdictCode.AT_RISK:
       return `vanished with its ${NAT_WORDS[natOf(comparison.pairing.before, id)]} under a flush`;
     case VerdictCode.RECREATED:

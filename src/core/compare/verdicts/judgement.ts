@@ -1,3 +1,4 @@
+import type { Fate } from '../../connections/fate';
 import type { Evidence } from '../evidence/evidence';
 import { Sign } from '../evidence/signs';
 import { deletionOf, type Links, type ScopeLink } from '../links/links';
@@ -28,6 +29,8 @@ export interface Judgement {
   counts: Record<Verdict, number>;
   replySourceChanged: number;
   impact: Impact;
+  /** By before row, the fates that overturned what the two dumps show. */
+  fates: ReadonlyMap<number, Fate>;
 }
 
 const NO_SCOPES: readonly ScopeLink[] = [];
@@ -57,7 +60,17 @@ function countFlagged({ flagged }: Impact, cause: ScopeLink | number): void {
   flagged.set(cause, (flagged.get(cause) ?? 0) + 1);
 }
 
-function judgeOldFlows(verdicts: Uint8Array, evidence: Evidence, links: Links): Impact {
+function verdictBy({ kind }: Fate): number | undefined {
+  if (kind === 'reused') return undefined;
+  return kind === 'healed' ? VerdictCode.RECREATED : VerdictCode.BROKEN;
+}
+
+function judgeOldFlows(
+  verdicts: Uint8Array,
+  evidence: Evidence,
+  links: Links,
+  fates: Judgement['fates'],
+): Impact {
   const { signs } = evidence;
   const impact: Impact = { flagged: new Map(), needed: new Set() };
   const hasScopes = links.scopes.length > 0;
@@ -72,10 +85,11 @@ function judgeOldFlows(verdicts: Uint8Array, evidence: Evidence, links: Links): 
       const atRisk = atRiskUnder(links.catalog.flushes[deletion], evidence);
       cover = Math.max(cover, coverUnder(atRisk, own));
     }
-    verdicts[row] = verdictOf(own, events, cover);
+    const fate = fates.size > 0 ? fates.get(row) : undefined;
+    verdicts[row] = (fate && verdictBy(fate)) ?? verdictOf(own, events, cover);
 
     const flagged = isFlagged(verdicts[row]);
-    if (!flagged && !(own & Sign.MIDSTREAM)) continue;
+    if (!flagged && !fate && !(own & Sign.MIDSTREAM)) continue;
     if (deletion === undefined && !scopes.some(isLoggedCause)) {
       for (const scope of scopes) impact.needed.add(scope);
     }
@@ -91,13 +105,16 @@ function withPickups(
   { before }: Pairing,
   { changes }: Evidence,
   { events: { flows } }: Links,
-  verdicts: Uint8Array,
+  { verdicts, fates }: Pick<Judgement, 'verdicts' | 'fates'>,
 ): Uint8Array {
-  if (flows.size === 0) return changes;
+  if (flows.size === 0 && fates.size === 0) return changes;
   const all = changes.slice();
   for (const [old, { pickup }] of flows) {
     if (!pickup || verdicts[old] !== VerdictCode.BROKEN) continue;
     all[old] |= changesOf(before, old, pickup.table, pickup.row, pickup.swapped);
+  }
+  for (const [old, { kind, table, row, swapped }] of fates) {
+    all[old] = kind === 'healed' ? 0 : changesOf(before, old, table, row, swapped);
   }
   return all;
 }
@@ -115,15 +132,27 @@ function countReplySources(changes: Uint8Array): number {
   return count;
 }
 
-export function judge(pairing: Pairing, evidence: Evidence, links: Links): Judgement {
+/** `fatesOf` is given the verdicts of the two dumps alone, and tells what came of them later. */
+export function judge(
+  pairing: Pairing,
+  evidence: Evidence,
+  links: Links,
+  fatesOf: (verdicts: Uint8Array) => Judgement['fates'],
+): Judgement {
   const { afterMatch } = pairing;
   const verdicts = new Uint8Array(flowIdLimit(pairing));
-  const impact = judgeOldFlows(verdicts, evidence, links);
+  const ofDumps = judgeOldFlows(verdicts, evidence, links, new Map());
+  const fates = new Map(
+    [...fatesOf(verdicts)].filter(
+      ([row, fate]) => (verdictBy(fate) ?? verdicts[row]) !== verdicts[row],
+    ),
+  );
+  const impact = fates.size > 0 ? judgeOldFlows(verdicts, evidence, links, fates) : ofDumps;
   for (let row = 0; row < afterMatch.length; row++) {
     const isNew = afterMatch[row] === Match.NONE;
     verdicts[newFlowId(pairing, row)] = isNew ? VerdictCode.NEW : VerdictCode.NO_FLOW;
   }
-  const changes = withPickups(pairing, evidence, links, verdicts);
+  const changes = withPickups(pairing, evidence, links, { verdicts, fates });
   return {
     verdicts,
     changes,
@@ -131,5 +160,6 @@ export function judge(pairing: Pairing, evidence: Evidence, links: Links): Judge
     counts: countVerdicts(verdicts),
     replySourceChanged: countReplySources(changes),
     impact,
+    fates,
   };
 }
