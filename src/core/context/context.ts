@@ -30,7 +30,10 @@ export function contextOf(pieces: readonly ContextPiece[]): Context {
   const neighbours = dataOf('neighbours');
   const hasNetwork = [addresses, routes, routeRules, links, neighbours].flat().length > 0;
   return {
-    rules: rules.length > 0 ? new RuleSet(listingsIn(rules)) : undefined,
+    rules:
+      rules.length > 0
+        ? new RuleSet(listingsIn(rules), dataOf('ipsets'), dataOf('legacyTables'))
+        : undefined,
     network: hasNetwork
       ? new Network([...addresses, ...links], routes, routeRules, neighbours)
       : undefined,

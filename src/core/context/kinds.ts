@@ -8,12 +8,15 @@ import { routeRules } from './network/route-rules';
 import { routes } from './network/routes';
 import { origin } from './origin';
 import type { ContextData, ContextPiece, KindName, PieceOf } from './piece';
+import { ipsets } from './rules/ipsets/kind';
+import { legacyTables } from './rules/legacy-tables';
 import { rules } from './rules/kind';
 import { sockets } from './sockets/kind';
 
 /** Where two kinds know a line, the earlier one gets it. */
 export const KINDS: { [Kind in KindName]: ContextKind<ContextData[Kind]> } = {
   rules,
+  legacyTables,
   links,
   addresses,
   neighbours,
@@ -22,6 +25,7 @@ export const KINDS: { [Kind in KindName]: ContextKind<ContextData[Kind]> } = {
   sockets,
   counters,
   names,
+  ipsets,
   origin,
 };
 

@@ -4,12 +4,14 @@ import type { Stamp } from '../base/time';
 import type { CounterList } from './counters/counters';
 import type { NameList } from './names/model';
 import type { AddressList, NeighbourList, RouteList, RouteRuleList } from './network/model';
-import type { RuleListing } from './rules/model';
+import type { IpsetList, LegacyTables, RuleListing } from './rules/model';
 import type { SocketList } from './sockets/sockets';
 
 /** What a section of each kind is read into. */
 export interface ContextData {
   rules: RuleListing;
+  ipsets: IpsetList;
+  legacyTables: LegacyTables;
   addresses: AddressList;
   /** `ip link`, which lists no addresses. */
   links: AddressList;

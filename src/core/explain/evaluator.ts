@@ -18,6 +18,8 @@ import { Walk } from './walk/walk';
 
 /** The first packet of a connection, for its translation. */
 export const OPENING: Trip = { asks: 'translation', tcpFlags: TCP_FLAGS.syn };
+/** The same packet, if it has not taken the way of the routes. */
+export const STRAYING: Trip = { ...OPENING, doubtsRoutes: true };
 /** The same packet, for whether it gets through. */
 const ARRIVING: Trip = { asks: 'fate', tcpFlags: TCP_FLAGS.syn };
 

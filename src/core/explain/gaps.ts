@@ -2,12 +2,13 @@ import type { Network } from '../context/network/network';
 import type { Family } from '../context/network/prefix';
 import type { Nat, RuleTable, Step } from '../context/rules/model';
 import type { RuleSet } from '../context/rules/rule-set';
-import { IPVS_INTERFACE, IPVS_SET } from '../context/rules/well-known';
+import { IPVS_CHAIN, IPVS_INTERFACE, IPVS_SET } from '../context/rules/well-known';
 import { unknownOf } from './facts/unknowns';
-import type { NatEnd } from './program/stages';
+import { natEndOf, type NatEnd } from './program/stages';
 import type { Unknown } from './rule-check';
 
 const SAVE_COMMAND = { 4: 'iptables-save', 6: 'ip6tables-save' };
+const LEGACY_COMMAND = { 4: 'iptables-legacy-save', 6: 'ip6tables-legacy-save' };
 const NFT_COMMAND = 'nft list ruleset';
 
 const ENDS_CHANGED: Record<Nat['type'], NatEnd[]> = {
@@ -41,6 +42,10 @@ export class Gaps {
   readonly elsewhere: Record<NatEnd, Unknown | undefined>;
   /** Other tables may exist that would change any translation. */
   readonly otherTables?: Unknown;
+  /** For each end, what may hold the rule for a translation that no listed rule gives. */
+  readonly unseen: Partial<Record<NatEnd, Unknown>> = {};
+  /** Native rules of nftables would be listed, if there were any. */
+  readonly hasWholeNft: boolean;
 
   constructor(rules: RuleSet, family: Family, hasNatChain: boolean, network: Network | undefined) {
     const tables = rules.tablesOf(family);
@@ -56,13 +61,34 @@ export class Gaps {
       this.missing = unknownOf(`the NAT rules of IPv${family}`, SAVE_COMMAND[family]);
 
     const hasWholeNft = rules.listsEveryTable(family, 'nft');
-    if (rules.lacksLegacyTables)
-      this.otherTables = unknownOf('the rules of iptables-legacy', 'iptables-legacy-save');
+    this.hasWholeNft = hasWholeNft;
+    if (rules.lacksLegacyTable(family, 'nat'))
+      this.otherTables = unknownOf('the rules of iptables-legacy', LEGACY_COMMAND[family]);
     else if (!hasWholeNft && tables.some(({ form }) => form === 'nft'))
       this.otherTables = unknownOf('the other tables of nftables', NFT_COMMAND);
 
+    if (rules.mayLackNftTables && tables.some(({ form }) => form === 'nft'))
+      this.unseen.dnat = this.unseen.snat = unknownOf(
+        'whether nftables has other tables',
+        NFT_COMMAND,
+      );
+    const lostEnd = unknownOf('whether the listing has lost its last lines', SAVE_COMMAND[family]);
+    for (const { base, mayBeCut } of tables.flatMap(({ name, chains }) =>
+      name === 'nat' ? chains : [],
+    )) {
+      if (!mayBeCut) continue;
+      for (const end of base ? [natEndOf(base.hook)] : ENDS_CHANGED.netmap)
+        this.unseen[end] = lostEnd;
+    }
+
     const changed = new Set<NatEnd>();
-    let usesIpvs = network?.addressesOf(IPVS_INTERFACE) !== undefined;
+    let usesIpvs =
+      network?.addressesOf(IPVS_INTERFACE) !== undefined ||
+      tables.some(
+        ({ chains, sets }) =>
+          chains.some(({ name }) => name === IPVS_CHAIN) ||
+          sets.some(({ name }) => IPVS_SET.test(name)),
+      );
     for (const step of stepsOf(tables)) {
       const nat = natIn(step);
       if (nat) for (const end of ENDS_CHANGED[nat.type]) changed.add(end);
@@ -73,7 +99,7 @@ export class Gaps {
     // One tool does not show the other's rules. Where it shows no such NAT at all, they may do it.
     const otherTool = unknownOf(
       'rules that this tool does not list',
-      hasWholeNft ? 'iptables-legacy-save' : NFT_COMMAND,
+      hasWholeNft ? LEGACY_COMMAND[family] : NFT_COMMAND,
     );
     const showsAll = hasWholeNft && hasNatChain;
     const unlisted = (end: NatEnd): Unknown | undefined =>

@@ -15,7 +15,7 @@ import type { Gaps } from './gaps';
 import type { NatEnd } from './program/stages';
 import type { Prospects } from './prospects';
 import type { RulesVerdict, Unknown } from './rule-check';
-import type { Change } from './walk/outcome';
+import type { Change, Outcome } from './walk/outcome';
 
 export interface Judgement {
   verdict: RulesVerdict;
@@ -24,6 +24,7 @@ export interface Judgement {
   unknown?: Unknown;
   /** The first end that does not fit, when every unknown falls the likely way. */
   mismatch?: NatEnd;
+  restsOnIptablesAlone?: boolean;
 }
 
 /** Whether a change can have made an end: yes, no, or what that depends on. */
@@ -45,8 +46,25 @@ export class Judge {
     const hasSnat = flow.read(SEEN_CLIENT) !== flow.read(CLIENT);
     const elsewhere =
       (hasDnat ? gaps.elsewhere.dnat : undefined) ?? (hasSnat ? gaps.elsewhere.snat : undefined);
-    const unknown = gaps.missing ?? elsewhere ?? gaps.otherTables;
-    return unknown ? { ...judgement, verdict: 'unknown', unknown } : judgement;
+    const unruled = this.unruledEnd(flow, prospects, hasDnat, hasSnat);
+    const unknown =
+      gaps.missing ?? elsewhere ?? gaps.otherTables ?? (unruled && gaps.unseen[unruled]);
+    if (unknown) return { ...judgement, verdict: 'unknown', unknown };
+    return unruled && !gaps.hasWholeNft ? { ...judgement, restsOnIptablesAlone: true } : judgement;
+  }
+
+  /** The end that is translated though no listed rule matches, so that one rule more would explain it. */
+  private unruledEnd(
+    flow: Flow,
+    { outcomes }: Prospects,
+    hasDnat: boolean,
+    hasSnat: boolean,
+  ): NatEnd | undefined {
+    const likely = outcomes.filter((outcome) => outcome.likely);
+    if (hasDnat && likely.some(({ ending }) => !ending.dnat)) return 'dnat';
+    const lacksSnat = ({ ending }: Outcome): boolean =>
+      !ending.snat && this.destinationFit(flow, ending.dnat) !== false;
+    return hasSnat && likely.some(lacksSnat) ? 'snat' : undefined;
   }
 
   private bestFit(flow: Flow, { outcomes }: Prospects): Judgement {

@@ -56,6 +56,11 @@ export interface RuleCheck {
   likely: readonly Translation[];
   /** Set when the verdict is `unknown`. */
   unknown?: Unknown;
+  /**
+   * It differs only in that no rule of iptables translates it, and no whole listing of nft was
+   * given. A native rule of nftables could have.
+   */
+  restsOnIptablesAlone: boolean;
 }
 
 /** A rule, or a chain's policy, that stops a packet. */

@@ -100,7 +100,13 @@ function unknownParts({ what, location, needs }: Unknown): Part[] {
 
 export function verdictParts(check: RuleCheck | undefined, names: Names): Part[] {
   if (check?.verdict === 'differs')
-    return [" Today's rules ", ...freshParts(check.fresh, names), '.'];
+    return [
+      " Today's rules ",
+      ...freshParts(check.fresh, names),
+      check.restsOnIptablesAlone
+        ? ', unless nft list ruleset shows one that iptables does not.'
+        : '.',
+    ];
   if (!check?.unknown) return [];
   return [' Whether the rules still give this depends on ', ...unknownParts(check.unknown), '.'];
 }

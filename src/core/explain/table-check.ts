@@ -1,7 +1,7 @@
 import { mix } from '../table/hash-table';
-import type { Side, Table } from '../table/table';
-import { OPENING, type Evaluator } from './evaluator';
-import { TableFlows } from './facts/flow';
+import { natOf, type Side, type Table } from '../table/table';
+import { OPENING, STRAYING, type Evaluator } from './evaluator';
+import { CLIENT, DIALLED, TableFlows } from './facts/flow';
 import { UNKNOWNS } from './facts/unknowns';
 import { natIn } from './gaps';
 import { Judge, type Judgement } from './judge';
@@ -57,11 +57,25 @@ export class TableCheck {
   check(row: number): RuleCheck | undefined {
     if (!this.isReached(row)) return undefined;
     const prospects = this.prospectsOf(row);
-    const { verdict, fitting, unknown } = this.judgementOf(row, prospects);
+    const {
+      verdict,
+      fitting,
+      unknown,
+      restsOnIptablesAlone = false,
+    } = this.judgementOf(row, prospects);
     const { fresh, likely, lines } = prospects.translations;
-    if (fitting === undefined) return { verdict, lines, fresh, likely, unknown };
+    if (fitting === undefined)
+      return { verdict, lines, fresh, likely, unknown, restsOnIptablesAlone };
     const own = linesOf([prospects.outcomes[fitting].ending]);
-    return { verdict, lines: own, match: fresh[fitting], fresh, likely, unknown };
+    return {
+      verdict,
+      lines: own,
+      match: fresh[fitting],
+      fresh,
+      likely,
+      unknown,
+      restsOnIptablesAlone,
+    };
   }
 
   dropOf(row: number, direction: Side): Drop | undefined {
@@ -133,8 +147,26 @@ export class TableCheck {
   /** Follows `prospectsOf`, which has loaded the row. */
   private judgementOf(row: number, prospects: Prospects): Judgement {
     const { flow } = this.flows;
-    const judgement = this.judge.judge(flow, prospects, this.evaluator.gapsOf(flow.family));
-    const isExcused = judgement.mismatch !== undefined && this.mayBeExpected(row);
-    return isExcused ? { verdict: 'unknown', unknown: UNKNOWNS.helper } : judgement;
+    const gaps = this.evaluator.gapsOf(flow.family);
+    const judgement = this.judge.judge(flow, prospects, gaps);
+    if (judgement.mismatch === undefined) return judgement;
+    if (this.mayBeExpected(row)) return { verdict: 'unknown', unknown: UNKNOWNS.helper };
+    if (this.mayBeBridged(row)) return { verdict: 'unknown', unknown: UNKNOWNS.bridged };
+    if (judgement.verdict !== 'differs' || !this.evaluator.surroundings.detours.exist)
+      return judgement;
+    const { verdict, unknown } = this.judge.judge(
+      flow,
+      this.evaluator.prospects(flow, STRAYING),
+      gaps,
+    );
+    return verdict === 'unknown' ? { verdict, unknown, mismatch: judgement.mismatch } : judgement;
+  }
+
+  private mayBeBridged(row: number): boolean {
+    const { detours, regions } = this.evaluator.surroundings;
+    const client = this.flows.flow.read(CLIENT);
+    const server = this.flows.flow.read(DIALLED);
+    if (client === undefined || server === undefined || natOf(this.table, row) !== 0) return false;
+    return detours.mayBeBridged(regions.of(client), regions.of(server));
   }
 }

@@ -237,7 +237,7 @@ test('each of many rules and elements is found by its own packets alone', () => 
       `dnat to ip daddr map { ${hosts.map((host) => `10.96.${host}.0/24 : 172.17.0.${host}`).join(', ')} }`,
     ],
   });
-  for (const rules of [inTurn, byMap])
+  for (const rules of [inTurn, `$ nft list ruleset\n${byMap}`])
     expect(explained(dump, { rules, ...ROUTER }).verdicts).toEqual(expected);
 });
 

@@ -40,12 +40,17 @@ export class ListingNotes implements SyntaxNotes {
   /** The command passed the listing through `grep`, `head` or the like. */
   readonly filtered: boolean;
   readonly opensOutput: boolean;
+  readonly opensFile: boolean;
+  /** sos wrote the file, so no one has picked from it or lost its end. */
+  readonly isCollected: boolean;
   private rules = 0;
   private elements = 0;
 
   constructor(private readonly start: SectionStart) {
     this.file = start.file;
     this.opensOutput = start.opensOutput === true;
+    this.opensFile = start.opensFile;
+    this.isCollected = /(?:^|[\\/])sos_commands[\\/]/.test(start.file);
     this.command = start.command ?? '';
     this.filtered = FILTERED.test(this.command.replaceAll('||', ''));
   }

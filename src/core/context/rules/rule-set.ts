@@ -1,6 +1,8 @@
 import type { Family } from '../network/prefix';
 import type { PieceOf } from '../piece';
-import type { RuleListing, RuleTable } from './model';
+import { isSameTable, withBackend } from './backends';
+import { withIpsets } from './ipsets/linking';
+import type { IpsetList, LegacyTables, RuleListing, RuleTable } from './model';
 
 /** Which of two listings of one table says more: the higher. */
 function worth({ partial, familyGuessed, form, chains }: RuleTable): number {
@@ -15,25 +17,18 @@ function worth({ partial, familyGuessed, form, chains }: RuleTable): number {
   return virtues.reduce((sum, virtue) => 2 * sum + Number(virtue), 0);
 }
 
-/** iptables-nft's tables are printed by both tools. Those of the legacy backend are others. */
-function isSameTable(a: RuleTable, b: RuleTable): boolean {
-  const sameBackend = !a.backend || !b.backend || a.backend === b.backend;
-  return a.name === b.name && a.families.join() === b.families.join() && sameBackend;
+function joined(earlier: RuleTable, later: RuleTable): RuleTable {
+  const chains = new Map(earlier.chains.map((chain) => [chain.name, chain]));
+  for (const chain of later.chains) chains.set(chain.name, chain);
+  return { ...later, chains: [...chains.values()], sets: [...earlier.sets, ...later.sets] };
 }
 
 function better(earlier: RuleTable, later: RuleTable): RuleTable {
-  if (earlier.partial && later.partial && earlier.file === later.file) {
-    // One paste often lists a table chain by chain.
-    const chains = [...earlier.chains, ...later.chains].map(
-      (chain) => [chain.name, chain] as const,
-    );
-    return {
-      ...later,
-      chains: [...new Map(chains).values()],
-      sets: [...earlier.sets, ...later.sets],
-    };
-  }
-  return worth(later) >= worth(earlier) ? later : earlier;
+  const backend = earlier.backend ?? later.backend;
+  // One paste often lists a table chain by chain.
+  if (earlier.partial && later.partial && earlier.file === later.file)
+    return { ...joined(earlier, later), backend };
+  return { ...(worth(later) >= worth(earlier) ? later : earlier), backend };
 }
 
 /** A remark or a wrapped row in a listing takes no more lines than this. */
@@ -57,16 +52,33 @@ export function listingsIn(pieces: readonly PieceOf<'rules'>[]): RuleListing[] {
 
 /** A node's rules, from every listing of one moment. A table that is listed twice counts once. */
 export class RuleSet {
+  /** Those that see routed packets. */
   readonly tables: readonly RuleTable[];
+  /** Those of nft's families `bridge` and `netdev`. */
+  readonly linkTables: readonly RuleTable[];
 
-  constructor(private readonly listings: readonly RuleListing[]) {
-    const tables: RuleTable[] = [];
+  constructor(
+    private readonly listings: readonly RuleListing[],
+    ipsetLists: readonly IpsetList[] = [],
+    private readonly legacyTables: readonly LegacyTables[] = [],
+  ) {
+    const byName = new Map<string, RuleTable[]>();
     for (const table of listings.flatMap((listing) => listing.tables)) {
-      const at = tables.findIndex((known) => isSameTable(known, table));
-      if (at < 0) tables.push(table);
-      else tables[at] = better(tables[at], table);
+      const namesakes = byName.get(table.name) ?? [];
+      byName.set(table.name, namesakes);
+      const at = namesakes.findIndex((known) => isSameTable(known, table));
+      if (at < 0) namesakes.push(table);
+      else namesakes[at] = better(namesakes[at], table);
     }
-    this.tables = tables;
+    const tables = [...byName.values()].flatMap((namesakes) =>
+      namesakes.map((table) => withBackend(table, namesakes)),
+    );
+    const ipsets = ipsetLists.flatMap(({ sets }) => sets);
+    this.tables = withIpsets(
+      tables.filter(({ layer }) => !layer),
+      ipsets,
+    );
+    this.linkTables = tables.filter(({ layer }) => layer);
   }
 
   tablesOf(family: Family): RuleTable[] {
@@ -80,9 +92,25 @@ export class RuleSet {
     return this.listings.some(({ everyTable, tables }) => everyTable && tables.some(covers));
   }
 
-  /** iptables said that the legacy backend has tables, and they were not given. */
-  get lacksLegacyTables(): boolean {
-    const warned = this.listings.some(({ hasLegacyTables }) => hasLegacyTables);
-    return warned && !this.tables.some(({ backend }) => backend === 'legacy');
+  /** All that nft shows is one table, and nothing says that it has no other. */
+  get mayLackNftTables(): boolean {
+    const ofNft = this.listings.filter(({ tables }) => tables.some(({ form }) => form === 'nft'));
+    return ofNft.length > 0 && ofNft.every(({ mayBePicked }) => mayBePicked);
+  }
+
+  /** The legacy backend has, or by iptables' warning may have, such a table, and it was not given. */
+  lacksLegacyTable(family: Family, name: string): boolean {
+    const tables = this.tablesOf(family);
+    const loaded = this.legacyTables.findLast((list) => list.family === family);
+    if (loaded) {
+      const isListed = tables.some((table) => table.name === name && table.backend !== 'nf_tables');
+      return loaded.names.includes(name) && !isListed;
+    }
+    const isWarned = this.listings.some(
+      (listing) =>
+        listing.hasLegacyTables &&
+        listing.tables.every(({ families }) => families.includes(family)),
+    );
+    return isWarned && !tables.some(({ backend }) => backend === 'legacy');
   }
 }

@@ -2,7 +2,17 @@ import { PROTOCOLS } from '../../table/protocols';
 import { canonicalAddress } from '../../table/values';
 import { addressBits, canonicalPrefix, familyOf } from '../network/prefix';
 import { addressText, prefixesBetween } from './address-ranges';
-import type { Addresses, Expression, Match, NumberRange, Pattern, Step } from './model';
+import type {
+  Addresses,
+  Expression,
+  Inquiry,
+  Match,
+  NumberRange,
+  Pattern,
+  Refusal,
+  Step,
+  WideMask,
+} from './model';
 
 /** Thrown for a word that is not understood. The rule that holds it becomes unknown. */
 export class Unreadable extends Error {
@@ -20,6 +30,7 @@ export const STATUSES = {
   confirmed: 8,
   snat: 16,
   dnat: 32,
+  dying: 512,
 };
 export const TCP_FLAGS = { fin: 1, syn: 2, rst: 4, psh: 8, ack: 16, urg: 32, ecn: 64, cwr: 128 };
 export const DIRECTIONS = { original: 0, reply: 1 };
@@ -33,6 +44,9 @@ export const ADDRESS_TYPES = {
   blackhole: 6,
   unreachable: 7,
   prohibit: 8,
+  throw: 9,
+  nat: 10,
+  xresolve: 11,
 };
 
 const MORE_PROTOCOLS = {
@@ -85,6 +99,13 @@ const ICMP_TYPES = {
   'parameter-problem': 12,
   'timestamp-request': 13,
   'timestamp-reply': 14,
+  'info-request': 15,
+  'info-reply': 16,
+  'address-mask-request': 17,
+  'address-mask-reply': 18,
+  ping: 8,
+  pong: 0,
+  'ttl-exceeded': 11,
 };
 
 const ICMPV6_TYPES = {
@@ -103,7 +124,39 @@ const ICMPV6_TYPES = {
   'nd-neighbor-solicit': 135,
   'nd-neighbor-advert': 136,
   'nd-redirect': 137,
+  'router-renumbering': 138,
+  'ind-neighbor-solicit': 141,
+  'ind-neighbor-advert': 142,
   'mld2-listener-report': 143,
+  // As ip6tables names them.
+  'router-solicitation': 133,
+  'router-advertisement': 134,
+  'neighbour-solicitation': 135,
+  'neighbor-solicitation': 135,
+  'neighbour-advertisement': 136,
+  'neighbor-advertisement': 136,
+  redirect: 137,
+};
+
+/** nft's names for the codes of `destination-unreachable`. */
+const ICMP_CODES = {
+  'net-unreachable': 0,
+  'host-unreachable': 1,
+  'prot-unreachable': 2,
+  'port-unreachable': 3,
+  'frag-needed': 4,
+  'net-prohibited': 9,
+  'host-prohibited': 10,
+  'admin-prohibited': 13,
+};
+
+const ICMPV6_CODES = {
+  'no-route': 0,
+  'admin-prohibited': 1,
+  'addr-unreachable': 3,
+  'port-unreachable': 4,
+  'policy-fail': 5,
+  'reject-route': 6,
 };
 
 const NUMBER_NAMES = {
@@ -111,7 +164,7 @@ const NUMBER_NAMES = {
   port: SERVICES,
   protocol: { ...Object.fromEntries(PROTOCOLS), ...MORE_PROTOCOLS },
   // nft's numbers for the families are not these, so only their names are read.
-  family: { ipv4: 4, ip: 4, ipv6: 6, ip6: 6 },
+  family: { ipv4: 4, ip: 4, ipv6: 6, ip6: 6, arp: 0, vlan: 0, '8021q': 0, '8021ad': 0 },
   state: STATES,
   status: STATUSES,
   direction: DIRECTIONS,
@@ -119,6 +172,8 @@ const NUMBER_NAMES = {
   addressType: ADDRESS_TYPES,
   icmpType: ICMP_TYPES,
   icmpv6Type: ICMPV6_TYPES,
+  icmpCode: ICMP_CODES,
+  icmpv6Code: ICMPV6_CODES,
 } satisfies Record<string, Record<string, number>>;
 
 export type NumberType = keyof typeof NUMBER_NAMES;
@@ -190,7 +245,25 @@ export function matchOf(key: Expression, patterns: readonly Pattern[], negated =
 export const masked = (left: Expression, mask: number): Expression =>
   mask === ALL_BITS ? left : { operator: '&', left, right: mask };
 
-export const unknownMatch = (name: string): Step => ({
+export const unknownMatch = (name: string, asks?: Inquiry): Step => ({
   kind: 'unknown-match',
   opaque: { reason: 'match', name },
+  asks,
 });
+
+/** The bits of an address, to mask another with. */
+export function readMask(text: string): number | WideMask {
+  const address = canonicalAddress(text);
+  const bits = address === undefined ? undefined : addressBits(address);
+  if (bits === undefined) throw new Unreadable(text);
+  return familyOf(text) === 4 ? Number(bits) : `0x${bits.toString(16)}`;
+}
+
+/** By the words of either tool: `tcp-reset`, `icmp6-adm-prohibited`, `with icmpx no-route`. */
+export function readRefusal(text: string): Refusal {
+  if (/reset|rst/.test(text)) return 'reset';
+  if (/prohib|policy-fail|reject-route/.test(text)) return 'prohibited';
+  return /(?:host|net|addr|prot|proto)-unreach|no-route/.test(text)
+    ? 'unreachable'
+    : 'port-unreachable';
+}

@@ -6,3 +6,5 @@ export const INNER_INTERFACE = /^(?:lo$|dock|br-|cni|cbr|veth|cali|lxc|virbr|pod
 /** In its IPVS mode kube-proxy keeps the Services' addresses on this interface and in this ipset. */
 export const IPVS_INTERFACE = 'kube-ipvs0';
 export const IPVS_SET = /^KUBE-(?:6-)?CLUSTER-IP$/;
+/** nft does not print the names of ipsets, but only that mode has this chain. */
+export const IPVS_CHAIN = 'KUBE-NODE-PORT';

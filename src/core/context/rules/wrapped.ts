@@ -1,3 +1,6 @@
+/** No terminal or mail program wraps a shorter line. */
+export const SHORTEST_WRAPPED = 50;
+
 /** A rule that needs more lines than this is left to be reported. */
 const MOST_BREAKS = 4;
 

@@ -16,7 +16,7 @@ export interface Prompt {
 const LONGEST_PROMPT = 1000;
 
 const PROGRAMS = [
-  'ip|ss|netstat|nstat|conntrack|sysctl|nft|ip6?tables[\\w-]*|kubectl|oc|docker|podman',
+  'ip|ipset|ss|netstat|nstat|conntrack|sysctl|nft|ip6?tables[\\w-]*|kubectl|oc|docker|podman',
   'date|hostname|hostnamectl|uname|cat|grep|dmesg|journalctl|ovs-appctl',
   'sudo|ssh|nsenter|chroot|k3s|microk8s|nerdctl|crictl',
 ].join('|');

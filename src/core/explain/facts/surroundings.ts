@@ -6,6 +6,7 @@ import { ADDRESS_TYPES } from '../../context/rules/values';
 import type { Unknown } from '../rule-check';
 import { scalarOf, type Scalar } from './address';
 import { Blank, OUTSIDE } from './blank';
+import { Detours } from './detours';
 import { Regions, type Region } from './regions';
 import { unknownArrival, unknownExit, UNKNOWNS } from './unknowns';
 
@@ -60,6 +61,7 @@ function remembered<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Valu
 /** What a node's addresses and routes say of a packet. Equal answers are the same object. */
 export class Surroundings {
   readonly regions: Regions;
+  readonly detours: Detours;
   /** The `ip rule`s that select packets. */
   readonly policies: readonly RouteRule[];
   private readonly portRanges: readonly (readonly [number, number])[];
@@ -70,6 +72,7 @@ export class Surroundings {
 
   constructor(private readonly network: Network | undefined) {
     this.regions = new Regions(network);
+    this.detours = new Detours(network, this);
     this.policies = network?.routeRules.filter(isPolicy) ?? [];
     this.portRanges = this.policies
       .flatMap((rule) => [rule.sourcePorts, rule.destinationPorts])

@@ -17,7 +17,10 @@ export const UNKNOWNS = {
   connectionMark: unknownOf("the connection's mark"),
   socketMark: unknownOf("the mark of the sender's socket"),
   unlistedMarks: unknownOf('marks from a table that is not listed', 'iptables-save'),
+  foreignMark: unknownOf('a mark that no rule sets, as a socket or an eBPF program may'),
   policyRouting: unknownOf('whether marks choose the route', 'ip rule'),
+  otherRoutes: unknownOf('whether policy routing chooses another interface', 'ip rule'),
+  bridged: unknownOf('whether a bridge passed the packet on, with no route'),
   picked: unknownOf('what the kernel picks from a range'),
   hash: unknownOf('the value of a hash'),
   contents: unknownOf("the packet's contents"),
@@ -44,7 +47,7 @@ export function unknownFor({ reason, name = '' }: Opaque): Unknown {
     case 'match':
       return unknownOf(name);
     case 'ipset':
-      return unknownOf(['the contents of the ipset ', namePart(name)]);
+      return unknownOf(['the contents of the ipset ', namePart(name)], 'ipset save');
     case 'dynamic-set':
       return unknownOf([
         'the contents of the set ',

@@ -1,5 +1,13 @@
 import type { Location } from '../../base/problem';
-import type { Chain, Field, Rule, RuleTable, SetSource, Step } from '../../context/rules/model';
+import type {
+  Chain,
+  Field,
+  NamedSet,
+  Rule,
+  RuleTable,
+  SetSource,
+  Step,
+} from '../../context/rules/model';
 import type { Known } from '../facts/blank';
 import { unknownFor } from '../facts/unknowns';
 import type { Unknown } from '../rule-check';
@@ -32,11 +40,13 @@ const hasEffect = ({ steps }: Rule): boolean => steps.some(({ kind }) => !TESTS.
 /** A table whose chains and sets are made ready when a packet first reaches them. */
 export class LinkedTable {
   readonly chains: ReadonlyMap<string, Chain>;
+  private readonly named: ReadonlyMap<string, NamedSet>;
   private readonly linked = new Map<string, LinkedChain>();
   private readonly sets = new Map<SetSource, ValueSet | Unknown>();
 
   constructor(readonly source: RuleTable) {
     this.chains = new Map(source.chains.map((chain) => [chain.name, chain]));
+    this.named = new Map(source.sets.map((set) => [set.name, set]));
   }
 
   chain(name: string): LinkedChain | undefined {
@@ -57,12 +67,19 @@ export class LinkedTable {
     return set;
   }
 
+  /** What a set that changes by itself held when it was listed. */
+  lastSeen(source: SetSource): ValueSet | undefined {
+    const named = typeof source === 'string' ? this.named.get(source) : undefined;
+    const set = named?.opaque?.reason === 'dynamic-set' ? this.set(named.elements) : undefined;
+    return set instanceof ValueSet ? set : undefined;
+  }
+
   locationOf(line: number): Location {
     return { file: this.source.file, line };
   }
 
   private namedSet(name: string): ValueSet | Unknown {
-    const set = this.source.sets.find((each) => each.name === name);
+    const set = this.named.get(name);
     if (!set) return unknownFor({ reason: 'unlisted-set', name });
     return set.opaque ? unknownFor(set.opaque) : new ValueSet(set.elements);
   }

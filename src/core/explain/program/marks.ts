@@ -1,4 +1,12 @@
-import type { Chain, Expression, Operator, RuleTable, Step } from '../../context/rules/model';
+import type {
+  Chain,
+  Element,
+  Expression,
+  Operator,
+  RuleTable,
+  SetSource,
+  Step,
+} from '../../context/rules/model';
 import { ALL_BITS } from '../../context/rules/values';
 
 export function apply(operator: Operator, left: number, right: number): number {
@@ -64,13 +72,36 @@ function addEffects(effects: Effects, step: Step): void {
   }
 }
 
+function elementsOf(set: SetSource, table: RuleTable): Element[] {
+  return typeof set === 'string'
+    ? (table.sets.find(({ name }) => name === set)?.elements ?? [])
+    : set;
+}
+
 function chainsCalledBy(step: Step, table: RuleTable): string[] {
   if ('chain' in step) return [step.chain];
   if (step.kind !== 'map' || step.use !== 'verdict') return [];
-  const { set } = step;
-  const elements =
-    typeof set === 'string' ? table.sets.find(({ name }) => name === set)?.elements : set;
-  return (elements ?? []).flatMap(({ value }) => (value && 'chain' in value ? value.chain : []));
+  return elementsOf(step.set, table).flatMap(({ value }) =>
+    value && 'chain' in value ? value.chain : [],
+  );
+}
+
+function valuesSetBy(step: Step, table: RuleTable): number[] {
+  if (step.kind === 'mark') return [resultFor(step.value, step.field, 0) ?? []].flat();
+  if (step.kind !== 'map' || (step.use !== 'mark' && step.use !== 'connectionMark')) return [];
+  return elementsOf(step.set, table).flatMap(({ value }) =>
+    Array.isArray(value) && 'least' in value[0] ? value[0].least : [],
+  );
+}
+
+/** The values that rules put into either mark. A copy from one to the other adds none. */
+export function markValuesIn(tables: readonly RuleTable[]): number[] {
+  const values = new Set<number>();
+  for (const table of tables) {
+    for (const { steps } of table.chains.flatMap(({ rules }) => rules))
+      for (const step of steps) for (const value of valuesSetBy(step, table)) values.add(value);
+  }
+  return [...values];
 }
 
 /** The effects of a base chain, with those of every chain that it can reach. */

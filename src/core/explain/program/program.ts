@@ -2,7 +2,7 @@ import type { Family } from '../../context/network/prefix';
 import type { RuleSet } from '../../context/rules/rule-set';
 import { LinkedTable } from './linked-table';
 import { withLikelyEntrance } from './loose-rules';
-import { effectsOf, type Effects } from './marks';
+import { effectsOf, markValuesIn, type Effects } from './marks';
 import { entrancesOf, type BaseChain, type Entrances } from './stages';
 
 /** The rules of one address family, ready to be walked. */
@@ -13,6 +13,7 @@ export class Program {
   readonly mayLackMarks: boolean;
   /** Marks are set before routing, and not only for NAT's own use. */
   readonly marksBeforeRouting: boolean;
+  private readonly markValues: readonly number[];
   private readonly effects = new Map<BaseChain, Effects>();
   private readonly entrances = new Map<string, Entrances>();
 
@@ -38,7 +39,17 @@ export class Program {
       ([{ type, hook }]) => type === 'route' || (type === 'filter' && hook === 'prerouting'),
     );
     const hasMangle = tables.some(({ name, partial }) => name === 'mangle' && !partial);
-    this.mayLackMarks = !hasMangle && !rules.listsEveryTable(family);
+    this.mayLackMarks =
+      (!hasMangle && !rules.listsEveryTable(family)) || rules.lacksLegacyTable(family, 'mangle');
+    this.markValues = markValuesIn(tables);
+  }
+
+  /** Whether listed rules can put this value into these bits of a mark. */
+  canMark(value: number, bits: number): boolean {
+    const parts = this.markValues
+      .map((each) => each & bits)
+      .filter((each) => (each & ~value) === 0);
+    return parts.reduce((all, each) => (all | each) >>> 0, 0) === value;
   }
 
   get hasNatChain(): boolean {

@@ -30,6 +30,8 @@ function onlyValueOf(test: Test): Known | undefined {
 interface Member {
   element: Element;
   tests: Test[];
+  /** Its place in the set. */
+  rank: number;
 }
 
 /** A member by one of its spans. `reach` is the highest `most` up to here. */
@@ -101,36 +103,44 @@ export class ValueSet {
   private readonly members: Member[];
   private readonly catchAll?: Element;
   private readonly index?: Index;
+  private readonly hasExceptions: boolean;
 
   constructor(elements: readonly Element[]) {
     this.members = elements
       .filter(({ key }) => key.length > 0)
-      .map((element) => ({ element, tests: element.key.map(testOf) }));
+      .map((element, rank) => ({ element, tests: element.key.map(testOf), rank }));
+    this.hasExceptions = elements.some(({ isException }) => isException);
     this.catchAll = elements.find(({ key }) => key.length === 0);
     if (this.members.length > FEW) this.index = new Index(this.members);
   }
 
   /** The one value that a set of one key holds, if it holds only one. */
   get onlyValue(): Known | undefined {
-    const [member] = this.members;
-    return this.members.length === 1 && !this.catchAll ? onlyValueOf(member.tests[0]) : undefined;
+    const test = this.onlyTest;
+    return test && onlyValueOf(test);
   }
 
   /** The one span that a set of one key holds, if it holds only one. */
   get onlySpan(): Span | undefined {
-    const test = this.members.length === 1 && !this.catchAll ? this.members[0].tests[0] : undefined;
+    const test = this.onlyTest;
     return Array.isArray(test) && test.length === 1 ? test[0] : undefined;
   }
 
   /** For a set of one key. */
   has(value: Known): boolean {
+    if (this.hasExceptions) return this.find([value]) !== undefined;
     for (const { tests } of this.candidates(value)) if (passes(tests[0], value)) return true;
     return this.catchAll !== undefined;
   }
 
   find(values: readonly Known[]): Element | undefined {
-    for (const { tests, element } of this.candidates(values[this.index?.column ?? 0])) {
-      if (tests.every((test, at) => passes(test, values[at]))) return element;
+    const candidates = this.candidates(values[this.index?.column ?? 0]);
+    const inOrder = this.hasExceptions
+      ? candidates.toSorted((a, b) => a.rank - b.rank)
+      : candidates;
+    for (const { tests, element } of inOrder) {
+      if (tests.every((test, at) => passes(test, values[at])))
+        return element.isException ? undefined : element;
     }
     return this.catchAll;
   }
@@ -143,6 +153,11 @@ export class ValueSet {
       .filter(mayPass)
       .map(({ element }) => element);
     return this.catchAll ? [...found, this.catchAll] : found;
+  }
+
+  private get onlyTest(): Test | undefined {
+    const isSingle = this.members.length === 1 && !this.catchAll && !this.hasExceptions;
+    return isSingle ? this.members[0].tests[0] : undefined;
   }
 
   private candidates(value: Known | undefined): readonly Member[] {

@@ -173,6 +173,10 @@ export class Actor {
     if (typeof use === 'string') return nextStep(at, marked(at.packet, use, number?.least));
     const addresses = value.find((pattern): pattern is Addresses => 'prefixes' in pattern);
     const place = line === undefined ? undefined : at.frame.chain.table.locationOf(line);
-    return this.translate({ ...use, addresses, ports: number ?? use.ports }, at, place);
+    return this.translate(
+      { ...use, addresses: addresses ?? use.addresses, ports: number ?? use.ports },
+      at,
+      place,
+    );
   }
 }

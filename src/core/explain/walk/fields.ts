@@ -1,4 +1,4 @@
-import type { Expression, Field } from '../../context/rules/model';
+import type { Expression, Field, WideMask } from '../../context/rules/model';
 import { ADDRESS_TYPES, STATUSES } from '../../context/rules/values';
 import type { Scalar } from '../facts/address';
 import { Blank, type Fact } from '../facts/blank';
@@ -12,7 +12,7 @@ import {
   type FlowPart,
 } from '../facts/flow';
 import type { Region } from '../facts/regions';
-import type { Exits, Selectors, Surroundings } from '../facts/surroundings';
+import type { Exit, Exits, Selectors, Surroundings } from '../facts/surroundings';
 import { UNKNOWNS } from '../facts/unknowns';
 import { apply } from '../program/marks';
 import type { Program } from '../program/program';
@@ -48,6 +48,7 @@ export class Fields {
     const left = this.value(expression.left, packet, flow);
     const right = this.value(expression.right, packet, flow);
     if (operator === '&' && right === 0) return 0;
+    if (typeof left === 'bigint' && typeof right === 'bigint') return left & right;
     if (typeof left !== 'number') return left;
     return typeof right === 'number' ? apply(operator, left, right) : right;
   }
@@ -72,7 +73,16 @@ export class Fields {
     return surroundings.exits(destination, likelyLocal, selectors);
   }
 
-  private field(field: Field | 'opaque', packet: Packet, flow: Flow): Fact {
+  /** Whether `ip rule`s that were not collected could send the packet out by another interface. */
+  mayLeaveOtherwise(packet: Packet, exit: Exit, flow: Flow): boolean {
+    const source = this.region(headersOf(this.trip).source, flow);
+    const destination = this.region(packet.destination, flow);
+    return (
+      !!source && !!destination && this.surroundings.detours.hasOtherExit(source, destination, exit)
+    );
+  }
+
+  private field(field: Field | 'opaque' | WideMask, packet: Packet, flow: Flow): Fact {
     switch (field) {
       case 'source':
         return valueIn(packet.source, flow) ?? PICKED;
@@ -118,8 +128,13 @@ export class Fields {
         return directionOf(this.trip);
       case 'drawn':
         return packet.drawn ?? CONTENTS;
+      case 'icmpCode':
+      case 'length':
+      case 'hopLimit':
       case 'opaque':
         return CONTENTS;
+      default:
+        return BigInt(field);
     }
   }
 
@@ -148,7 +163,9 @@ export class Fields {
     const headers = headersOf(this.trip);
     const source = this.region(headers.source, flow);
     const destination = this.region(headers.destination, flow);
-    return source && destination ? this.surroundings.arrival(source, destination) : PICKED;
+    if (!source || !destination) return PICKED;
+    const detour = this.trip.doubtsRoutes && this.surroundings.detours.arrival(source, destination);
+    return detour || this.surroundings.arrival(source, destination);
   }
 
   private destinationType(packet: Packet, flow: Flow): Fact {

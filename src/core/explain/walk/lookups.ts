@@ -23,6 +23,10 @@ function testMany(values: readonly Fact[], set: ValueSet, negated: boolean): boo
   const blank = values.find((value) => value instanceof Blank);
   if (!blank) return (set.find(values as Known[]) !== undefined) !== negated;
   if (set.possible(values.map(known)).length === 0) return negated;
+  if (blank.among && values.every((value) => value === blank || isKnown(value))) {
+    const found = blank.among.map((each) => set.find(values.map((value) => known(value) ?? each)));
+    if (found.every(Boolean) || !found.some(Boolean)) return found.some(Boolean) !== negated;
+  }
   const guesses = values.map(likely);
   return blank.doubt(
     guesses.every(isKnown) ? (set.find(guesses) !== undefined) !== negated : undefined,

@@ -66,9 +66,13 @@ export class Matcher {
     }
     if (step.kind !== 'match') return 'chance';
     const set = at.frame.chain.table.set(step.set);
-    if (!(set instanceof ValueSet)) return { unknown: set };
+    if (!(set instanceof ValueSet)) {
+      const listed = at.frame.chain.table.lastSeen(step.set);
+      const answer = listed && this.ask(step, listed, at);
+      return { unknown: set, expected: typeof answer === 'object' ? answer.expected : answer };
+    }
     const answer = this.ask(step, set, at);
-    const unknown = typeof answer === 'boolean' && this.unseenMark(step, at);
+    const unknown = typeof answer === 'boolean' && this.unseenMark(step, set, at);
     return unknown ? { unknown, expected: answer, assumed: true } : answer;
   }
 
@@ -87,13 +91,26 @@ export class Matcher {
     return answer;
   }
 
-  /** A packet starts with no mark, unless its socket or a table that is not listed gave it one. */
-  private unseenMark({ keys }: Match, { packet, stage }: InChain): Doubt['unknown'] | undefined {
+  /** A packet starts with no mark, unless something other than the listed rules gave it one. */
+  private unseenMark(
+    { keys }: Match,
+    set: ValueSet,
+    { packet, stage }: InChain,
+  ): Doubt['unknown'] | undefined {
     const bits = keys.reduce((all: number, key) => all | markBitsIn(key), 0);
     if (bits === 0) return undefined;
-    const { writtenBits, mayLackMarks } = this.fields.program;
+    const { program, trip } = this.fields;
     if (packet.hasSocketMark && stage.base.hook === 'output') return UNKNOWNS.socketMark;
-    return mayLackMarks && (bits & ~writtenBits) !== 0 ? UNKNOWNS.unlistedMarks : undefined;
+    if (program.mayLackMarks && (bits & ~program.writtenBits) !== 0) return UNKNOWNS.unlistedMarks;
+    // No one asks for a mark that nothing sets. Asking for none is asking whether there is any.
+    const wanted = set.onlyValue;
+    const [key] = keys;
+    const isOfPacket = key === 'mark' || (typeof key === 'object' && key.left === 'mark');
+    if (trip.asks !== 'translation' || !isOfPacket || keys.length > 1 || typeof wanted !== 'number')
+      return undefined;
+    const isForeign =
+      wanted === 0 ? (bits & program.writtenBits) === 0 : !program.canMark(wanted, bits);
+    return isForeign ? UNKNOWNS.foreignMark : undefined;
   }
 }
 

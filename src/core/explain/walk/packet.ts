@@ -23,6 +23,8 @@ export interface Trip {
     status: number;
   };
   tcpFlags: number;
+  /** It may come and go by other interfaces than the routes suggest. */
+  doubtsRoutes?: boolean;
 }
 
 /** A packet on its way. Each change makes a new one, so that branches share what came before. */

@@ -21,6 +21,7 @@ const CHOICES_BEFORE_MERGING = 24;
 
 const LOCAL_EXIT: Exit = { local: true, interface: 'lo' };
 const ROUTED_BY_MARK: Exit = { local: false, interface: new Blank(UNKNOWNS.policyRouting) };
+const ROUTED_BY_POLICY: Exit = { local: false, interface: new Blank(UNKNOWNS.otherRoutes) };
 
 class GaveUp extends Error {
   constructor(readonly unknown: Unknown) {
@@ -154,7 +155,17 @@ export class Walk {
     const { likely, unlikely, unknown } = this.interview.ask((flow) => fields.exits(packet, flow));
     const taken = byChanceOf(likely.map(take));
     if (unknown) return { kind: 'unknown', unknown, likely: [taken], unlikely: unlikely.map(take) };
-    if (!likely[0].assumesNoPolicy || !fields.program.marksBeforeRouting) return taken;
+    if (!likely[0].assumesNoPolicy) return taken;
+    if (
+      fields.trip.doubtsRoutes &&
+      this.interview.ask((flow) => fields.mayLeaveOtherwise(packet, likely[0], flow))
+    )
+      return inDoubt(
+        { unknown: UNKNOWNS.otherRoutes, expected: false },
+        take(ROUTED_BY_POLICY),
+        taken,
+      );
+    if (!fields.program.marksBeforeRouting) return taken;
     return inDoubt(
       { unknown: UNKNOWNS.policyRouting, expected: false, assumed: true },
       take(ROUTED_BY_MARK),

@@ -37,6 +37,8 @@ const CONTEXT = [
   [/[/_]iptables-save[^/]*$/, /[/_]iptables_-(?:t_\w+_-nvL|vnxL)$/],
   [/[/_]ip6tables-save[^/]*$/, /[/_]ip6tables_-(?:t_\w+_-nvL|vnxL)$/],
   [/[/_]nft_(?:-a_)?list_ruleset$/],
+  [/[/_]ipset_(?:list|save)$/],
+  [/^proc\/(?:\d+\/)?net\/ip6?_tables_names$/],
   [/[/_]ip_(?:-d_)?address(?:_show)?$/, /[/_]ip_-o_addr$/],
   [/[/_]ip_(?:-s_)?-d_link$/, /[/_]ip_(?:-s_)?link$/],
   [/[/_]ip_(?:-s_)*neigh(?:_show)?$/],

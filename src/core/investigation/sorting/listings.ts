@@ -12,6 +12,8 @@ const FAR_APART_MS = 30 * 86_400_000;
 /** A recorder lists these only now and then, since they seldom change. */
 const LASTING_KINDS: ReadonlySet<KindName> = new Set([
   'rules',
+  'ipsets',
+  'legacyTables',
   'addresses',
   'routes',
   'routeRules',

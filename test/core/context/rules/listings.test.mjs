@@ -113,7 +113,8 @@ describe('a listing that lacks lines never makes an entry differ', () => {
     expect(under(saved({ nat }), MASQUERADED).entries).toMatchObject([
       { verdict: 'unknown', needs: 'iptables-save' },
     ]);
-    expect(under(saved({ mangle: [], nat }), MASQUERADED).verdicts).toEqual(['differs']);
+    const mangle = ['-A PREROUTING -p udp -j MARK --set-xmark 0x1/0x1'];
+    expect(under(saved({ mangle, nat }), MASQUERADED).verdicts).toEqual(['differs']);
   });
 
   test('IPv4 rules say nothing of an IPv6 entry', () => {

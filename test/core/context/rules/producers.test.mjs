@@ -54,10 +54,12 @@ describe('Docker and the CNI portmap plugin', () => {
     ['docker.save', 'docker.nft'],
     ['docker.nft', 'docker.save'],
   ])('iptables-nft counts once, given as %s and %s', (...names) => {
-    const files = Object.fromEntries(names.map((name) => [name, listing(name)]));
+    const files = Object.fromEntries(
+      names.map((name) => [`${name.replace('.', '-')}.txt`, listing(name)]),
+    );
     const { explainer } = explained(line(published), { ...files, ...ROUTER });
     const cited = explainer.entriesByRule().map(({ rule }) => rule.file);
-    expect(cited).toEqual(Array(5).fill('docker.save'));
+    expect(cited).toEqual(Array(5).fill('docker-save.txt'));
   });
 });
 

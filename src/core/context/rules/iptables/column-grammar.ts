@@ -1,5 +1,6 @@
 import { createToken, Lexer, type IToken } from 'chevrotain';
 import { LineParser, token } from '../line-parser';
+import type { Counted } from '../model';
 import { PHRASES } from './column-phrases';
 import { isHarmlessTarget } from './targets';
 
@@ -13,7 +14,7 @@ export interface Columns {
 interface ColumnRow {
   /** The rule as `iptables-save` would print it, without its chain. */
   options: string;
-  packets?: number;
+  counted: Counted;
   /** The words that were not understood, and so are missing from `options`. */
   unread: string[];
 }
@@ -79,9 +80,14 @@ const MULTIPLES = ['', 'K', 'M', 'G', 'T'];
 /** The name of a protocol's extension, which stands before its ports. */
 const PROTOCOL_WORD = /^(?:tcp|udp|udplite|sctp|dccp)$/;
 
-function countOf(cell: string): number {
-  const [, digits, multiple = ''] = /^(\d+)([KMGT])?$/.exec(cell) ?? [];
-  return Number(digits) * 1000 ** MULTIPLES.indexOf(multiple);
+/** `81`, or `12K`. */
+export function countOf(cell: string | undefined): Counted {
+  const [, digits, multiple = ''] = /^(\d+)([KMGT])?$/.exec(cell ?? '') ?? [];
+  if (!digits) return {};
+  const unit = 1000 ** MULTIPLES.indexOf(multiple);
+  return unit === 1
+    ? { packets: Number(digits) }
+    : { packets: Number(digits) * unit, roundedTo: unit };
 }
 
 function readRemarks(
@@ -129,5 +135,5 @@ export function parseColumns(text: string, { numbered, verbose }: Columns): Colu
     ...matches,
     ...(target ? [cells.goto ? '-g' : '-j', target, ...ofTarget] : []),
   ];
-  return { options: options.join(' '), packets: verbose ? countOf(packets) : undefined, unread };
+  return { options: options.join(' '), counted: countOf(packets), unread };
 }

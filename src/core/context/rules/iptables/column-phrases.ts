@@ -76,7 +76,10 @@ export const PHRASES: readonly Phrase[] = [
     /(! )?recent: (\w+).*? name: (\S+) side: \w+(?: mask: \S+)?/,
     ([sign, mode, list]) => `-m recent ${not(sign)}--${mode.toLowerCase()} --name ${list}`,
   ),
-  match(/(?:! )?match-set (\S+) \S+/, ([name]) => `-m set --match-set ${name}`),
+  match(
+    /(! )?match-set (\S+) (\S+)/,
+    ([sign, name, sides]) => `-m set ${not(sign)}--match-set ${name} ${sides}`,
+  ),
   match(/nfacct-name +\S+/, () => ''),
   match(/(?:! )?owner [UG]ID match \S+/, () => '-m owner'),
   match(/limit: avg \S+ burst \d+/, () => '-m limit'),

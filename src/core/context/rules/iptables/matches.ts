@@ -1,5 +1,5 @@
-import type { Step } from '../model';
-import { matchOf, unknownMatch, Unreadable } from '../values';
+import type { Inquiry, Step } from '../model';
+import { matchOf, readNumber, unknownMatch, Unreadable } from '../values';
 import type { Option } from './option-grammar';
 import {
   addresses,
@@ -28,6 +28,16 @@ const PORTS = {
   '--destination-port': numbers('destinationPort', 'port'),
 };
 
+const hopLimit = (name: string): Record<string, OptionReader> => ({
+  [`--${name}-eq`]: numbers('hopLimit', 'number'),
+  [`--${name}-lt`]: (option) => [
+    matchOf('hopLimit', [{ least: 0, most: readNumber(onlyValue(option)) - 1 }]),
+  ],
+  [`--${name}-gt`]: (option) => [
+    matchOf('hopLimit', [{ least: readNumber(onlyValue(option)) + 1, most: 255 }]),
+  ],
+});
+
 /** The options that need no `-m`. */
 export const PLAIN_OPTIONS: Record<string, OptionReader | undefined> = {
   '-s': addresses('source'),
@@ -44,10 +54,21 @@ const EXTENSIONS: Record<string, Record<string, OptionReader | undefined> | unde
   udp: PORTS,
   udplite: PORTS,
   sctp: { ...PORTS, '--chunk-types': opaque('the SCTP chunks') },
-  dccp: PORTS,
+  dccp: {
+    ...PORTS,
+    '--dccp-types': opaque('the DCCP type'),
+    '--dccp-option': opaque('a DCCP option'),
+  },
   icmp: { '--icmp-type': icmpType('icmpType') },
   icmp6: { '--icmpv6-type': icmpType('icmpv6Type') },
-  multiport: { '--sports': PORTS['--sport'], '--dports': PORTS['--dport'], '--ports': eitherPort },
+  multiport: {
+    ...PORTS,
+    '--sports': PORTS['--sport'],
+    '--source-ports': PORTS['--sport'],
+    '--dports': PORTS['--dport'],
+    '--destination-ports': PORTS['--dport'],
+    '--ports': eitherPort,
+  },
   iprange: { '--src-range': addresses('source'), '--dst-range': addresses('destination') },
   mark: { '--mark': mark('mark') },
   connmark: { '--mark': mark('connectionMark') },
@@ -78,7 +99,20 @@ const EXTENSIONS: Record<string, Record<string, OptionReader | undefined> | unde
     '--every': (option) =>
       onlyValue(option) === '1' && !option.negated ? [] : [{ kind: 'chance' }],
   },
-  set: { '--match-set': ipset, '--return-nomatch': always },
+  set: {
+    '--match-set': ipset,
+    '--set': ipset,
+    '--update-counters': always,
+    '--update-subcounters': always,
+    ...Object.fromEntries(
+      ['packets', 'bytes']
+        .flatMap((unit) => ['eq', 'lt', 'gt'].map((relation) => `--${unit}-${relation}`))
+        .map((name) => [name, opaque("the counters of an ipset's element")]),
+    ),
+  },
+  ttl: hopLimit('ttl'),
+  hl: hopLimit('hl'),
+  length: { '--length': numbers('length', 'number') },
   comment: { '--comment': always },
   nfacct: { '--nfacct-name': always },
 };
@@ -103,12 +137,14 @@ const OPAQUE_EXTENSIONS: Record<string, string | undefined> = {
   recent: 'a list of recent addresses',
   time: 'the time of day',
   ipvs: 'IPVS',
+  eui64: 'the MAC address',
+  cpu: 'the CPU that takes the packet',
+  cluster: 'the value of a hash',
+  realm: "the packet's route",
+  rateest: 'a rate limit',
   devgroup: "the interface's group",
   ...Object.fromEntries(
     [
-      'length',
-      'ttl',
-      'hl',
       'tos',
       'dscp',
       'ecn',
@@ -120,6 +156,13 @@ const OPAQUE_EXTENSIONS: Record<string, string | undefined> = {
       'frag',
       'esp',
       'ah',
+      'ipcomp',
+      'dst',
+      'hbh',
+      'mh',
+      'srh',
+      'ipv6header',
+      'osf',
     ].map((name) => [name, "the packet's contents"]),
   ),
 };
@@ -130,8 +173,13 @@ export interface Extension {
   options: Option[];
 }
 
-const has = ({ options }: Extension, name: string): boolean =>
-  options.some((option) => option.name === name);
+const optionOf = ({ options }: Extension, ...names: string[]): Option | undefined =>
+  options.find(({ name }) => names.includes(name));
+
+const has = (extension: Extension, name: string): boolean =>
+  optionOf(extension, name) !== undefined;
+
+const unquoted = (text: string): string => text.replaceAll('"', '');
 
 function recentSteps(extension: Extension, target: string | undefined): Step[] | undefined {
   if (extension.options.some(({ negated }) => negated)) return undefined;
@@ -139,6 +187,54 @@ function recentSteps(extension: Extension, target: string | undefined): Step[] |
   // kube-proxy's session affinity names the list after the endpoint: it repeats a random choice.
   const list = extension.options.find(({ name }) => name === '--name')?.values[0];
   return list !== undefined && list === target ? [{ kind: 'chance' }] : undefined;
+}
+
+function connectionLimit(extension: Extension): Inquiry | undefined {
+  const bound = optionOf(extension, '--connlimit-above', '--connlimit-upto');
+  const mask = optionOf(extension, '--connlimit-mask');
+  return (
+    bound && {
+      of: 'connections',
+      over: (bound.name === '--connlimit-above') !== bound.negated,
+      limit: readNumber(onlyValue(bound)),
+      per: has(extension, '--connlimit-daddr') ? 'destination' : 'source',
+      length: mask && readNumber(onlyValue(mask)),
+    }
+  );
+}
+
+function inquiryOf(extension: Extension): Inquiry | undefined {
+  const [first] = extension.options as [Option?];
+  const negated = first?.negated === true;
+  switch (extension.name) {
+    case 'limit':
+      return { of: 'rate', over: false };
+    case 'hashlimit':
+      return { of: 'rate', over: has(extension, '--hashlimit-above') };
+    case 'quota':
+      return { of: 'quota', over: negated };
+    case 'connlimit':
+      return connectionLimit(extension);
+    case 'helper':
+      return first && { of: 'helper', name: unquoted(onlyValue(first)) || undefined, negated };
+    case 'rpfilter':
+      return {
+        of: 'reverse-path',
+        loose: has(extension, '--loose'),
+        usesMark: has(extension, '--validmark'),
+        negated: has(extension, '--invert'),
+      };
+    case 'pkttype':
+      return first && { of: 'cast', types: [onlyValue(first).replace('host', 'unicast')], negated };
+    case 'policy':
+      return { of: 'ipsec', negated: optionOf(extension, '--pol')?.values[0] === 'none' };
+    case 'physdev':
+      return first?.name === '--physdev-is-bridged' && extension.options.length === 1
+        ? { of: 'bridged', negated }
+        : undefined;
+    default:
+      return undefined;
+  }
 }
 
 /** Throws `Unreadable`. `target` is what the rule jumps to. */
@@ -151,8 +247,10 @@ export function extensionSteps(extension: Extension, target: string | undefined)
     (has(extension, '--limit-iface-in') || has(extension, '--limit-iface-out'))
   )
     return [unknownMatch("the address's type on one interface")];
+  if (name === 'set' && has(extension, '--return-nomatch'))
+    return [unknownMatch('the exceptions of an ipset')];
   if (Object.hasOwn(OPAQUE_EXTENSIONS, name))
-    return [unknownMatch(OPAQUE_EXTENSIONS[name] ?? name)];
+    return [unknownMatch(OPAQUE_EXTENSIONS[name] ?? name, inquiryOf(extension))];
   if (!Object.hasOwn(EXTENSIONS, name)) throw new Unreadable(`-m ${name}`);
   return options.flatMap((option) => {
     const read = EXTENSIONS[name]?.[option.name];

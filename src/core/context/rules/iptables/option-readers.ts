@@ -1,3 +1,5 @@
+import { familyOf } from '../../network/prefix';
+import { ADDRESS_WIDTH } from '../address-ranges';
 import type { Expression, Field, InterfaceField, Step } from '../model';
 import {
   ALL_BITS,
@@ -6,6 +8,7 @@ import {
   matchOf,
   readAddresses,
   readFlags,
+  readMask,
   readNumber,
   readRange,
   STATES,
@@ -39,7 +42,21 @@ const listIn = (option: Option): string[] => onlyValue(option).split(',');
 
 export const addresses =
   (field: Field): OptionReader =>
-  (option) => [matchOf(field, listIn(option).map(readAddresses), option.negated)];
+  (option) => {
+    const [, address, mask] = /^([^,/]+)\/([^,]*[.:][^,]*)$/.exec(onlyValue(option)) ?? [];
+    if (!mask) return [matchOf(field, listIn(option).map(readAddresses), option.negated)];
+    const length = prefixLengthOf(mask);
+    if (length !== undefined)
+      return [matchOf(field, [readAddresses(`${address}/${length}`)], option.negated)];
+    const key: Expression = { operator: '&', left: field, right: readMask(mask) };
+    return [matchOf(key, [readAddresses(address)], option.negated)];
+  };
+
+/** Undefined for a mask with holes. */
+function prefixLengthOf(mask: string): number | undefined {
+  const bits = BigInt(readMask(mask)).toString(2).padStart(ADDRESS_WIDTH[familyOf(mask)], '0');
+  return /^(1*)0*$/.exec(bits)?.[1].length;
+}
 
 export const numbers =
   (field: Field, type: NumberType): OptionReader =>
@@ -92,9 +109,14 @@ export const icmpType =
   (option) => {
     const text = onlyValue(option);
     if (text === 'any' || text === '255') return [];
-    if (!text.includes('/')) return numbers('icmpType', type)(option);
-    const ofType = matchOf('icmpType', [exactly(readNumber(text.split('/')[0]))]);
-    return [...(option.negated ? [] : [ofType]), unknownMatch('the ICMP code')];
+    const parts = (type === 'icmpType' && text === 'fragmentation-needed' ? '3/4' : text).split(
+      '/',
+    );
+    if (parts.length === 1) return numbers('icmpType', type)(option);
+    const key = parts.map((part) => exactly(readNumber(part)));
+    return [
+      { kind: 'match', keys: ['icmpType', 'icmpCode'], set: [{ key }], negated: option.negated },
+    ];
   };
 
 /** iptables counts SNAT and DNAT among the states. */
@@ -122,9 +144,13 @@ export const status: OptionReader = (option) => {
   return [matchOf(masked('status', bits), [exactly(0)], !option.negated)];
 };
 
-export const ipset: OptionReader = ({ values }) => [
-  { kind: 'unknown-match', opaque: { reason: 'ipset', name: values[0] } },
-];
+export const ipset: OptionReader = ({ name, values, negated }) => {
+  const sides = values.at(1)?.split(',') ?? [];
+  if (values.length !== 2 || !sides.every((side) => side === 'src' || side === 'dst'))
+    throw new Unreadable([name, ...values].join(' '));
+  const opaque = { reason: 'ipset', name: values[0] } as const;
+  return [{ kind: 'unknown-match', opaque, asks: { of: 'ipset', sides, negated } }];
+};
 
 export const probability: OptionReader = (option) => {
   const share = Number(onlyValue(option));

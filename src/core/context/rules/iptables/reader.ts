@@ -1,8 +1,9 @@
 import type { ContextLine, SectionReader } from '../../kind';
 import type { Family } from '../../network/prefix';
+import { baseName } from '../../text/lines';
 import type { RuleListing, RuleTable, Step } from '../model';
 import { ELLIPSIS, type ListingNotes } from '../reading';
-import { parseColumns, type Columns } from './column-grammar';
+import { countOf, parseColumns, type Columns } from './column-grammar';
 import { readRule, RuleLines } from './rule-lines';
 import { hookOf, isTableName, TableBuilder } from './table-builder';
 
@@ -15,7 +16,7 @@ const POLICY = /^-P ([A-Z]+) (ACCEPT|DROP)(?: -c (\d+) \d+)?$/;
 const NEW_CHAIN = /^-N (\S+)$/;
 const APPEND = /^(?:\[(\d+):\d+] )?-A (\S+)(?: +(?=[-!])|$)/;
 const LISTED_CHAIN =
-  /^Chain (\S+) \((?:policy (ACCEPT|DROP)(?: (\d+)\w? packets.*| \d+\w+ packets.*)?|\d+ references?)\)$/;
+  /^Chain (\S+) \((?:policy (ACCEPT|DROP)(?: (\d+[KMGT]?) packets.*)?|\d+ references?)\)$/;
 const HEADING = /^(num +)?(pkts +bytes +)?target +prot +opt /;
 /** Enough of a row of `-L` to tell it from the prose after the listing. */
 const LOOKS_LIKE_ROW = / (?:--|-f|!f) |::\/0/;
@@ -41,8 +42,8 @@ const beginsAnything = (text: string): boolean =>
 
 function backendOf([, tool, major, minor, patch, nfTables]: RegExpExecArray): RuleTable['backend'] {
   if (nfTables || tool === 'x') return 'nf_tables';
-  // From 1.8.0 to 1.8.4 both backends print the same header.
-  return major === '1' && minor === '8' && Number(patch) <= 4 ? undefined : 'legacy';
+  // From 1.8.0 to 1.8.7 both backends print the same header.
+  return major === '1' && minor === '8' && Number(patch) <= 7 ? undefined : 'legacy';
 }
 
 function familyNamedIn(text: string): Family | undefined {
@@ -50,8 +51,12 @@ function familyNamedIn(text: string): Family | undefined {
   return /iptables/.test(text) ? 4 : undefined;
 }
 
-const countIn = (text: string | undefined): number | undefined =>
-  text === undefined ? undefined : Number(text);
+/** `iptables-legacy -S`, or a file called `iptables-nft-save.txt`. */
+function backendNamedIn(text: string): RuleTable['backend'] {
+  const name = /tables(?:[-_.]save)?[-_.](legacy|nft)(?![a-z])/.exec(text)?.[1];
+  if (name === undefined) return undefined;
+  return name === 'nft' ? 'nf_tables' : 'legacy';
+}
 
 /** Reads `iptables-save`, `iptables -S` and `iptables -L`. */
 export class IptablesReader implements SectionReader<RuleListing> {
@@ -70,11 +75,13 @@ export class IptablesReader implements SectionReader<RuleListing> {
   private widest = 0;
   private hasStrayRows = false;
   private readonly askedTable?: string;
+  private readonly namedBackend?: RuleTable['backend'];
+  private hasHeader = false;
 
   constructor(private readonly notes: ListingNotes) {
     const { command, file } = notes;
     this.family = familyNamedIn(command) ?? (/ip6tables[^/]*$/.test(file) ? 6 : undefined);
-    if (command.includes('tables-legacy')) this.backend = 'legacy';
+    this.namedBackend = backendNamedIn(command || baseName(file));
     const asked = /(?:-\w*t|--table)[ =]*(filter|nat|mangle|raw|security)\b/.exec(command);
     this.askedTable = asked?.[1];
   }
@@ -98,19 +105,31 @@ export class IptablesReader implements SectionReader<RuleListing> {
 
   finish(): RuleListing | undefined {
     this.endRule();
+    if (!this.awaitsCommit && !this.notes.isCollected) this.table?.markOpenEnd();
     this.close();
     const { tables, hasLegacyTables } = this;
+    // Only the nf_tables backend warns of the other.
+    if (hasLegacyTables) for (const table of tables) table.backend ??= 'nf_tables';
     if (tables.length === 0 && !hasLegacyTables && !this.hasStrayRows) return undefined;
-    // One saved table alone may be all that there is, or the output of `-t nat`.
-    const askedForAll = this.notes.command.includes('-save') && !this.askedTable;
     const beginsMidway = !this.notes.opensOutput && (this.hasStrayRows || tables.at(0)?.partial);
     const isWhole = !tables.some(({ partial }) => partial);
     return {
       tables,
-      everyTable: isWhole && (askedForAll || this.savedTables > 1),
+      everyTable: isWhole && this.savesEveryTable(),
       hasLegacyTables,
       beginsMidway,
     };
+  }
+
+  /** One saved table alone may be all that there is, or the output of `-t nat`. */
+  private savesEveryTable(): boolean {
+    const { command, file, opensFile } = this.notes;
+    if (this.savedTables > 1) return true;
+    if (command !== '') return command.includes('-save') && !this.askedTable;
+    // A node that has never had NAT has no such table, and no one saves `-t filter` to show NAT.
+    const name = this.tables.at(0)?.name;
+    const isAskedByName = name !== undefined && baseName(file).includes(name);
+    return opensFile && this.hasHeader && name !== 'nat' && !isAskedByName;
   }
 
   private takeRule(text: string, line: number): boolean {
@@ -122,7 +141,7 @@ export class IptablesReader implements SectionReader<RuleListing> {
       text,
       line,
       optionsAt: start.length,
-      packets: countIn(packets),
+      ...countOf(packets),
     });
     return true;
   }
@@ -136,7 +155,7 @@ export class IptablesReader implements SectionReader<RuleListing> {
     if (hook && !this.awaitsCommit && this.table?.isPast(hook)) this.close();
     this.listed = listed ? { chain } : undefined;
     const verdict = policy === 'DROP' ? 'drop' : 'accept';
-    this.open().declare(chain, { policy: verdict, line, packets: countIn(packets) });
+    this.open().declare(chain, { policy: verdict, line, ...countOf(packets) });
     return true;
   }
 
@@ -149,6 +168,7 @@ export class IptablesReader implements SectionReader<RuleListing> {
       this.close();
       this.family = generated[1] === 'ip6' ? 6 : 4;
       this.backend = backendOf(generated);
+      this.hasHeader = true;
     } else if (table) {
       this.close();
       this.open(table[1]);
@@ -190,7 +210,7 @@ export class IptablesReader implements SectionReader<RuleListing> {
     this.notes.countRule();
     this.open().add(chain, {
       ...readRule(row.options.trim(), line, this.notes, unknowns),
-      packets: row.packets,
+      ...row.counted,
     });
     return true;
   }
@@ -208,9 +228,18 @@ export class IptablesReader implements SectionReader<RuleListing> {
   }
 
   private open(name = this.askedTable): TableBuilder {
-    const { family, backend } = this;
+    const { family, namedBackend } = this;
+    const backend = this.backend ?? namedBackend;
+    const namesBackend = namedBackend !== undefined;
     const form = this.listed ? 'iptables-columns' : 'iptables';
-    this.table ??= new TableBuilder({ file: this.notes.file, form, backend, name, family });
+    this.table ??= new TableBuilder({
+      file: this.notes.file,
+      form,
+      backend,
+      namesBackend,
+      name,
+      family,
+    });
     return this.table;
   }
 

@@ -1,6 +1,6 @@
 import type { Rule, Step } from '../model';
 import { isUnderstood, type SyntaxNotes } from '../reading';
-import { rejoined } from '../wrapped';
+import { rejoined, SHORTEST_WRAPPED } from '../wrapped';
 import { parseOptions } from './option-grammar';
 import { ruleSteps } from './steps';
 
@@ -31,8 +31,6 @@ export function readRule(
   };
 }
 
-/** No terminal or mail program wraps a shorter line. */
-const SHORTEST_WRAPPED = 50;
 const HAS_OPTION = /(?:^|\s)--?[a-z]/;
 const HAS_TARGET = / -[jg] \S/;
 const PROSE = /^[A-Z][a-z]|\b[a-z]{2,} [a-z]{2,} [a-z]{2,}\b/;

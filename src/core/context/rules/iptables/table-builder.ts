@@ -47,10 +47,10 @@ function familyIn(step: Step): Family | undefined {
   return addresses && 'prefixes' in addresses ? familyOf(addresses.prefixes[0]) : undefined;
 }
 
-type Policy = Pick<Attachment, 'policy' | 'line' | 'packets'>;
+type Policy = Pick<Attachment, 'policy' | 'line' | 'packets' | 'roundedTo'>;
 
 /** What the text around a table says of it. */
-interface TableHints extends Pick<RuleTable, 'file' | 'form' | 'backend'> {
+interface TableHints extends Pick<RuleTable, 'file' | 'form' | 'backend' | 'namesBackend'> {
   name?: string;
   family?: Family;
 }
@@ -94,9 +94,18 @@ export class TableBuilder {
     }
   }
 
+  /** `-S` prints the rules after all the chains, and `-L` below each. Neither has a last line. */
+  markOpenEnd(): void {
+    const chains = [...this.chains.values()];
+    const last =
+      this.hints.form === 'iptables' ? chains.findLastIndex(({ rules }) => rules.length > 0) : -1;
+    const isEmpty = this.hints.form === 'iptables' && last < 0;
+    for (const chain of isEmpty ? chains : chains.slice(last)) chain.mayBeCut = true;
+  }
+
   /** `onStrayJump` is told of each jump to a name that a whole table does not declare. */
   finish(onStrayJump: (rule: Rule, name: string) => void): RuleTable {
-    const { file, form, backend } = this.hints;
+    const { file, form, backend, namesBackend } = this.hints;
     const name = this.hints.name ?? this.guessName();
     const layout = LAYOUTS.get(name);
     const family = this.family ?? this.hints.family;
@@ -111,6 +120,7 @@ export class TableBuilder {
       file,
       form,
       backend,
+      namesBackend,
       name,
       families: [family ?? 4],
       familyGuessed: family === undefined,

@@ -6,6 +6,7 @@ import {
   readNatTarget,
   readNumber,
   readRange,
+  readRefusal,
   Unreadable,
 } from '../values';
 import type { Extension } from './matches';
@@ -98,20 +99,45 @@ const connmark: TargetReader = (options) => {
 const ct: TargetReader = (options) => {
   if (options.some(({ name }) => name === '--notrack')) return [{ kind: 'notrack' }];
   const zone = valueOf(options, '--zone', '--zone-orig', '--zone-reply');
-  if (zone === undefined) return [];
-  return [{ kind: 'zone', zone: zone === 'mark' ? undefined : readNumber(zone) }];
+  const helper = valueOf(options, '--helper');
+  const steps: Step[] = helper === undefined ? [] : [{ kind: 'helper', name: helper }];
+  if (zone === undefined) return steps;
+  return [...steps, { kind: 'zone', zone: zone === 'mark' ? undefined : readNumber(zone) }];
 };
 
 const tproxy: TargetReader = (options) => {
   const { value, mask } = valueAndMask(valueOf(options, '--tproxy-mark') ?? '0/0');
-  return [crossMark('mark', value, mask), { kind: 'accept' }];
+  return [crossMark('mark', value, mask), { kind: 'tproxy' }, { kind: 'accept' }];
 };
 
 /** The program that takes the packet may give it any mark. */
-const queue: TargetReader = () => [
+const queue: TargetReader = (options) => [
+  { kind: 'queue', bypass: options.some(({ name }) => name === '--queue-bypass') },
   { kind: 'mark', field: 'mark', value: 'opaque' },
   { kind: 'accept' },
 ];
+
+const reject: TargetReader = (options) => [
+  { kind: 'reject', sends: readRefusal(valueOf(options, '--reject-with') ?? '') },
+];
+
+const mss: TargetReader = (options) => {
+  const size = valueOf(options, '--set-mss');
+  return [{ kind: 'mss', size: size === undefined ? undefined : readNumber(size) }];
+};
+
+const changeSets: TargetReader = (options) =>
+  options.flatMap(({ name, values }): Step[] => {
+    if (name === '--map-mark') return [{ kind: 'mark', field: 'mark', value: 'opaque' }];
+    return name === '--add-set' || name === '--del-set'
+      ? [{ kind: 'change-set', name: values[0] }]
+      : [];
+  });
+
+/** A target that is known, and whose work is not followed. */
+const unfollowed =
+  (name: string): TargetReader =>
+  () => [{ kind: 'unknown-action', opaque: { reason: 'match', name } }];
 
 /** These change nothing that a later rule or a route is evaluated on. */
 const HARMLESS = [
@@ -121,7 +147,6 @@ const HARMLESS = [
   'CONNSECMARK',
   'DSCP',
   'ECN',
-  'FLOWOFFLOAD',
   'HL',
   'IDLETIMER',
   'LED',
@@ -129,8 +154,6 @@ const HARMLESS = [
   'NFLOG',
   'RATEEST',
   'SECMARK',
-  'SET',
-  'TCPMSS',
   'TCPOPTSTRIP',
   'TEE',
   'TOS',
@@ -142,7 +165,14 @@ const HARMLESS = [
 const TARGETS = new Map<string, TargetReader>([
   ['ACCEPT', () => [{ kind: 'accept' }]],
   ['DROP', () => [{ kind: 'drop' }]],
-  ['REJECT', () => [{ kind: 'reject' }]],
+  ['REJECT', reject],
+  ['TCPMSS', mss],
+  ['SET', changeSets],
+  ['FLOWOFFLOAD', () => [{ kind: 'offload' }]],
+  ['SYNPROXY', unfollowed('the handshake that SYNPROXY makes')],
+  ['CLUSTERIP', unfollowed('the value of a hash')],
+  ['SNPT', unfollowed('the translation of a prefix')],
+  ['DNPT', unfollowed('the translation of a prefix')],
   ['RETURN', () => [{ kind: 'return' }]],
   ['DNAT', toAddress('dnat', '--to-destination')],
   ['SNAT', toAddress('snat', '--to-source')],

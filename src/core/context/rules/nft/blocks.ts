@@ -1,5 +1,5 @@
 import { lastAtMost } from '../../../table/table';
-import { HOOKS, type Attachment, type Chain, type NamedSet } from '../model';
+import { HOOKS, type Attachment, type Chain, type NamedSet, type RuleTable } from '../model';
 import { isUnderstood, type ListingNotes } from '../reading';
 import { Unreadable, type ValueType } from '../values';
 import { rejoined } from '../wrapped';
@@ -21,7 +21,7 @@ export interface Block {
 }
 
 const ATTACHMENT =
-  /^type (filter|nat|route) hook (\w+) (?:.* )?priority (-?\d+|raw|mangle|dstnat|filter|security|srcnat)(?: ([+-]) (\d+))? ?(?:;|$)/;
+  /^type (filter|nat|route) hook (\w+) (?:(.*) )?priority (-?\d+|raw|mangle|dstnat|filter|security|srcnat|out)(?: ([+-]) (\d+))? ?(?:;|$)/;
 const POLICY = /(?:^|; ?)policy (accept|drop) ?;?$/;
 const PRIORITIES = new Map([
   ['raw', -300],
@@ -32,14 +32,30 @@ const PRIORITIES = new Map([
   ['srcnat', 100],
 ]);
 
-function attachmentOf(found: RegExpExecArray, line: number): Attachment | undefined {
-  const [, type, hookName, start, sign = '+', offset = '0'] = found;
+const BRIDGE_PRIORITIES = new Map([
+  ['dstnat', -300],
+  ['filter', -200],
+  ['out', 100],
+  ['srcnat', 300],
+]);
+
+function attach(chain: Chain, found: RegExpExecArray, line: number, { layer }: RuleTable): void {
+  const [, type, hookName, deviceList = '', start, sign = '+', offset = '0'] = found;
+  const named = (layer === 'bridge' ? BRIDGE_PRIORITIES : PRIORITIES).get(start);
+  const priority = (named ?? Number(start)) + Number(sign + offset);
+  const common = { type: type as Attachment['type'], priority, policy: 'accept' as const, line };
   const hook = HOOKS.find((each) => each === hookName);
-  const priority = (PRIORITIES.get(start) ?? Number(start)) + Number(sign + offset);
-  return hook && { type: type as Attachment['type'], hook, priority, policy: 'accept', line };
+  if (hook) chain.base = { ...common, hook };
+  if (hookName !== 'ingress' && hookName !== 'egress') return;
+  // `device "eth0"`, or `devices = { eth0, eth1 }`
+  const devices = deviceList
+    .split(/[\s"{},=]+/)
+    .filter(Boolean)
+    .slice(1);
+  chain.onDevices = { ...common, hook: hookName, devices };
 }
 
-export function chainBlock(chain: Chain, notes: ListingNotes): Block {
+export function chainBlock(chain: Chain, table: RuleTable, notes: ListingNotes): Block {
   return {
     take({ texts, numbers: [line] }) {
       const text = rejoined(
@@ -48,11 +64,22 @@ export function chainBlock(chain: Chain, notes: ListingNotes): Block {
       );
       const attachment = ATTACHMENT.exec(text);
       const policy = POLICY.exec(text);
-      if (attachment) chain.base = attachmentOf(attachment, line);
-      if (policy && chain.base) chain.base.policy = policy[1] as Attachment['policy'];
+      if (attachment) attach(chain, attachment, line, table);
+      const base = chain.base ?? chain.onDevices;
+      if (policy && base) base.policy = policy[1] as Attachment['policy'];
       if (attachment || policy) return;
       notes.countRule();
       chain.rules.push(readRule(text, line, notes));
+    },
+  };
+}
+
+/** `ct helper ftp-21 { type "ftp" protocol tcp }`. `types` gets the type under the object's name. */
+export function helperBlock(name: string, types: Map<string, string>): Block {
+  return {
+    take({ texts }) {
+      const type = /^type "([^"]+)"/.exec(texts[0])?.[1];
+      if (type) types.set(name, type);
     },
   };
 }
@@ -76,7 +103,7 @@ export class SetBlock implements Block {
     if (type) this.types = type[1].split(' . ').map(declaredType);
     if (CHANGES_ITSELF.test(first))
       this.set.opaque = { reason: 'dynamic-set', name: this.set.name };
-    if (first.startsWith(ELEMENTS) && !this.set.opaque) this.readElements(lines);
+    if (first.startsWith(ELEMENTS)) this.readElements(lines);
   }
 
   private readElements({ texts, numbers }: Lines): void {
@@ -101,7 +128,8 @@ export class SetBlock implements Block {
         set.elements.push({ ...readElement(element, types), line: lineAt(element.offset) });
       } catch (error) {
         if (!(error instanceof Unreadable)) throw error;
-        set.opaque ??= notes.notUnderstood(lineAt(element.offset), error.text);
+        if (set.opaque?.reason !== 'syntax')
+          set.opaque = notes.notUnderstood(lineAt(element.offset), error.text);
       }
     }
   }

@@ -1,4 +1,4 @@
-import type { Match, NumberRange, SetSource, Step } from '../model';
+import type { Inquiry, Match, NumberRange, SetSource, Step } from '../model';
 import {
   ALL_BITS,
   exactly,
@@ -75,8 +75,32 @@ function isRandom(term: Term): boolean {
   return term.kind === 'selector' && term.words.join(' ') === 'meta random';
 }
 
+function inquiryOf({ keys, relation, comparand }: Comparison): Inquiry | undefined {
+  const [key] = keys;
+  if (keys.length > 1 || key.kind !== 'selector' || comparand.kind !== 'values') return undefined;
+  const { words } = key;
+  const value = comparand.values[0].replaceAll('"', '');
+  const negated = relation === '!=';
+  if (words[0] === 'ct' && words[1] === 'helper') return { of: 'helper', name: value, negated };
+  if (words[0] === 'ct' && words[1] === 'count')
+    return { of: 'connections', over: words[2] === 'over', limit: readNumber(value) };
+  if (words[1] === 'pkttype')
+    return { of: 'cast', types: [value.replace('host', 'unicast')], negated };
+  if (words[1] === 'ipsec' || words[1] === 'secpath')
+    return { of: 'ipsec', negated: (value === 'exists') === negated };
+  const isReversePath = /^fib saddr (?:mark )?(?:iif )?(?:oif|check)$/.test(words.join(' '));
+  if (!isReversePath || !['0', 'missing', 'exists'].includes(value)) return undefined;
+  return {
+    of: 'reverse-path',
+    loose: !words.includes('iif'),
+    usesMark: words.includes('mark'),
+    negated: (value === 'exists') === negated,
+  };
+}
+
 /** Throws `Unreadable`. */
-export function comparisonSteps({ keys, relation, comparand }: Comparison): Step[] {
+export function comparisonSteps(comparison: Comparison): Step[] {
+  const { keys, relation, comparand } = comparison;
   if (isRandom(keys[0])) return [{ kind: 'chance' }];
   // kube-proxy's session affinity: the set repeats a random choice.
   if (
@@ -88,7 +112,7 @@ export function comparisonSteps({ keys, relation, comparand }: Comparison): Step
   const expressions = new Expressions();
   const typed = keys.map((key) => expressions.read(key));
   const last = expressions.opaque
-    ? unknownMatch(expressions.opaque)
+    ? unknownMatch(expressions.opaque, inquiryOf(comparison))
     : matchFor(typed, relation, comparand);
   return [...expressions.before, last];
 }

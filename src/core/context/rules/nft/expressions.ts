@@ -1,5 +1,5 @@
 import type { Expression, Operator, Step } from '../model';
-import { readNumber, Unreadable, type NumberType, type ValueType } from '../values';
+import { readMask, readNumber, Unreadable, type NumberType, type ValueType } from '../values';
 import { opaqueSubject, selectorOf } from './selectors';
 import type { Term } from './syntax';
 
@@ -63,6 +63,12 @@ export class Expressions {
       if (at < 0) continue;
       const left = this.operation(operands.slice(0, at + 1), operators.slice(0, at), literalType);
       if (this.opaque) return { expression: 'opaque', type: 'number' };
+      const mask = operands[at + 1];
+      if (left.type === 'address' && operator === '&' && mask.kind === 'literal')
+        return {
+          ...left,
+          expression: { operator, left: left.expression, right: readMask(mask.text) },
+        };
       if (!isNumeric(left.type)) throw new Unreadable(operator);
       const right = this.operation(operands.slice(at + 1), operators.slice(at + 1), left.type);
       return {

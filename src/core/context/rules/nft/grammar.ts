@@ -134,21 +134,23 @@ class RuleParser extends ValueParser {
 
   /** `update @recent { ip saddr limit rate 3/second }` */
   private readonly update = this.RULE('update', (): Statement => {
-    let word = this.CONSUME(T.Update).image;
+    const rest: string[] = [];
+    this.CONSUME(T.Update);
     this.CONSUME(T.SetName);
     this.CONSUME(T.Open);
-    this.MANY(() => {
-      const inner = this.SUBRULE(this.anyWord);
-      if (['limit', 'quota', 'count'].includes(inner)) word = 'limit';
-    });
+    this.MANY(() => rest.push(this.SUBRULE(this.anyWord)));
     this.CONSUME(T.Close);
-    return { kind: 'keyword', word };
+    return { kind: 'keyword', word: 'update', rest };
   });
 
   private readonly simple = this.RULE('simple', (): Statement => {
     const word = this.CONSUME(T.Simple).image;
-    this.MANY({ GATE: () => this.continues(word), DEF: () => this.SUBRULE(this.anyWord) });
-    return { kind: 'keyword', word };
+    const rest: string[] = [];
+    this.MANY({
+      GATE: () => this.continues(word),
+      DEF: () => rest.push(this.SUBRULE(this.anyWord)),
+    });
+    return { kind: 'keyword', word, rest };
   });
 
   /** Built once, since the alternatives would else be made anew for each statement. */

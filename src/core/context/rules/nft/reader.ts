@@ -1,9 +1,10 @@
 import type { ContextLine, SectionReader } from '../../kind';
 import type { Family } from '../../network/prefix';
+import { baseName } from '../../text/lines';
 import { hookOf, isTableName } from '../iptables/table-builder';
 import type { Chain, Expression, NamedSet, RuleListing, RuleTable, Step } from '../model';
 import { ELLIPSIS, type ListingNotes } from '../reading';
-import { chainBlock, SetBlock, type Block, type Lines } from './blocks';
+import { chainBlock, helperBlock, SetBlock, type Block, type Lines } from './blocks';
 
 const TABLE = /^table (?:(ip|ip6|inet|arp|bridge|netdev) )?(\S+) \{(?: #.*)?$/;
 const BLOCK =
@@ -13,8 +14,14 @@ const TABLE_PROPERTY = /^(?:flags|comment) /;
 const HANDLE = / # handle \d+$/;
 const STRINGS = /"[^"]*"/g;
 
-/** The other families see no tracked connection, or translate none. */
-const FAMILIES: Record<string, Family[] | undefined> = { ip: [4], ip6: [6], inet: [4, 6] };
+/** The family `arp` sees no packet of a connection. */
+const FAMILIES: Record<string, Family[] | undefined> = {
+  ip: [4],
+  ip6: [6],
+  inet: [4, 6],
+  bridge: [4, 6],
+  netdev: [4, 6],
+};
 
 export function startsNft(text: string): boolean {
   return TABLE.test(text) || MANAGED_WARNING.test(text) || BLOCK.exec(text)?.[1] === 'chain';
@@ -52,6 +59,8 @@ export class NftReader implements SectionReader<RuleListing> {
   private openBraces = 0;
   private blockIndentation = '';
   private lastLine = 0;
+  /** Of the open table's helper objects. */
+  private readonly helperTypes = new Map<string, string>();
 
   constructor(private readonly notes: ListingNotes) {}
 
@@ -75,7 +84,7 @@ export class NftReader implements SectionReader<RuleListing> {
     else if (!this.table) return false;
     else if (ELLIPSIS.test(text)) this.lose(number);
     else if (this.block) this.takeInBlock(text, number);
-    else if (text === '}') this.table = undefined;
+    else if (text === '}') this.closeTable();
     else if (!TABLE_PROPERTY.test(text) && !text.startsWith('#')) return false;
     else if (/^flags .*dormant/.test(text)) this.table.families = [];
     this.lastLine = number;
@@ -85,7 +94,7 @@ export class NftReader implements SectionReader<RuleListing> {
   finish(): RuleListing | undefined {
     this.endTable();
     if (this.tables.length === 0) return undefined;
-    const { command, filtered } = this.notes;
+    const { command, file, filtered } = this.notes;
     const isOfOneChain = /\blist (?:chain|set|map)s?\b/.test(command);
     // `nft -t` leaves the elements of sets out.
     const isTerse = / (?:-[a-z]*t[a-z]*|--terse) /.test(command);
@@ -98,7 +107,9 @@ export class NftReader implements SectionReader<RuleListing> {
     const everyTable =
       !/\blist (?!ruleset\s*(?:$|[|>2]))/.test(command) &&
       !this.tables.some(({ partial }) => partial);
-    return { tables: this.tables.filter(({ families }) => families.length > 0), everyTable };
+    const isRuleset = (command || baseName(file)).includes('ruleset');
+    const tables = this.tables.filter(({ families }) => families.length > 0);
+    return { tables, everyTable, mayBePicked: this.tables.length === 1 && !isRuleset };
   }
 
   private openTable(family: string | undefined, name: string): RuleTable {
@@ -109,6 +120,7 @@ export class NftReader implements SectionReader<RuleListing> {
       file,
       name,
       families,
+      layer: family === 'bridge' || family === 'netdev' ? family : undefined,
       form: 'nft',
       backend: 'nf_tables',
       partial: false,
@@ -129,11 +141,13 @@ export class NftReader implements SectionReader<RuleListing> {
     if (kind === 'chain') {
       const chain: Chain = { name, rules: [] };
       table.chains.push(chain);
-      this.block = chainBlock(chain, this.notes);
+      this.block = chainBlock(chain, table, this.notes);
     } else if (kind === 'set' || kind === 'map') {
       const set: NamedSet = { name, elements: [] };
       table.sets.push(set);
       this.block = new SetBlock(set, this.notes);
+    } else if (kind === 'ct helper') {
+      this.block = helperBlock(name, this.helperTypes);
     }
   }
 
@@ -174,6 +188,15 @@ export class NftReader implements SectionReader<RuleListing> {
   private endTable(): void {
     if (this.openBraces === 0) this.endStatement();
     if (!this.headless) this.lose(this.lastLine);
+    this.closeTable();
+  }
+
+  private closeTable(): void {
+    for (const { rules } of this.table?.chains ?? []) {
+      for (const step of rules.flatMap(({ steps }) => steps))
+        if (step.kind === 'helper') step.name = step.name && this.helperTypes.get(step.name);
+    }
+    this.helperTypes.clear();
     this.table = undefined;
     this.block = undefined;
   }

@@ -1,6 +1,14 @@
 import type { MapStep, Nat, Rule, Step } from '../model';
 import type { SyntaxNotes } from '../reading';
-import { exactly, matchOf, readNatTarget, readNumber, unknownMatch, Unreadable } from '../values';
+import {
+  exactly,
+  matchOf,
+  readNatTarget,
+  readNumber,
+  readRefusal,
+  unknownMatch,
+  Unreadable,
+} from '../values';
 import { comparisonSteps, setSource } from './comparisons';
 import { Expressions } from './expressions';
 import { parseRule } from './grammar';
@@ -68,6 +76,11 @@ function assignmentSteps([target]: Term[], { terms, map }: Source): Step[] {
     return [
       { kind: 'zone', zone: terms[0].kind === 'literal' ? readNumber(terms[0].text) : undefined },
     ];
+  const [source] = terms;
+  const literal = source.kind === 'literal' && !map ? source.text.replaceAll('"', '') : undefined;
+  if (words.join(' ') === 'ct helper') return [{ kind: 'helper', name: literal }];
+  if (words.join(' ') === 'tcp option maxseg')
+    return [{ kind: 'mss', size: literal === undefined ? undefined : readNumber(literal) }];
   const isHarmless =
     opaqueSubject(words) !== undefined ||
     /^(?:meta nftrace|ct (?:event|timeout)|\w+ secmark)$/.test(words.join(' '));
@@ -79,7 +92,7 @@ const COMPAT_STEPS = new Map<string, Step[]>([
   ['match comment', []],
   ['match nfacct', []],
   ['target LOG', []],
-  ['target TCPMSS', []],
+  ['target TCPMSS', [{ kind: 'mss' }]],
   ['target CHECKSUM', []],
   ['target REJECT', [{ kind: 'reject' }]],
   ['target MASQUERADE', [{ kind: 'nat', type: 'masquerade' }]],
@@ -91,15 +104,54 @@ function compatSteps(role: string, name: string): Step[] {
   return COMPAT_STEPS.get(`${role} ${name}`) ?? [{ kind, opaque: { reason: 'compat' } }];
 }
 
-const KEYWORD_STEPS: Record<string, Step[] | undefined> = {
-  limit: [unknownMatch('a rate limit')],
-  quota: [unknownMatch('a quota')],
-  tproxy: [unknownMatch('a local socket')],
-  reject: [{ kind: 'reject' }],
-  notrack: [{ kind: 'notrack' }],
-  // The program that takes the packet may give it any mark.
-  queue: [{ kind: 'mark', field: 'mark', value: 'opaque' }, { kind: 'accept' }],
-};
+/** `update @clients { ip saddr ct count over 20 }` matches as the limit inside it does. */
+function updateSteps(words: string[]): Step[] {
+  const inner = words.findIndex((word) => ['limit', 'quota', 'count'].includes(word));
+  if (inner < 0) return [];
+  if (words[inner] !== 'count') return keywordSteps(words[inner], words.slice(inner + 1));
+  const key = words.slice(0, inner - 1).join(' ');
+  const over = words[inner + 1] === 'over';
+  const limit = readNumber(words[inner + (over ? 2 : 1)] ?? '');
+  const per = /^ip6? saddr$/.test(key) ? 'source' : 'destination';
+  const isByAddress = /^ip6? [sd]addr$/.test(key);
+  return [
+    unknownMatch(
+      'the number of connections',
+      isByAddress ? { of: 'connections', over, limit, per } : undefined,
+    ),
+  ];
+}
+
+function keywordSteps(word: string, rest: string[]): Step[] {
+  // A named limit says in its own block which way it matches.
+  const isNamed = rest[0] === 'name';
+  const over = rest.includes('over');
+  switch (word) {
+    case 'update':
+      return updateSteps(rest);
+    case 'limit':
+      return [unknownMatch('a rate limit', isNamed ? undefined : { of: 'rate', over })];
+    case 'quota':
+      return [unknownMatch('a quota', isNamed ? undefined : { of: 'quota', over })];
+    case 'tproxy':
+      return [unknownMatch('a local socket'), { kind: 'tproxy' }];
+    case 'reject':
+      return [{ kind: 'reject', sends: readRefusal(rest.join(' ')) }];
+    case 'notrack':
+      return [{ kind: 'notrack' }];
+    case 'flow':
+      return [{ kind: 'offload' }];
+    case 'queue':
+      // The program that takes the packet may give it any mark.
+      return [
+        { kind: 'queue', bypass: rest.includes('bypass') },
+        { kind: 'mark', field: 'mark', value: 'opaque' },
+        { kind: 'accept' },
+      ];
+    default:
+      return [];
+  }
+}
 
 function statementSteps(statement: Statement): Step[] {
   switch (statement.kind) {
@@ -116,11 +168,13 @@ function statementSteps(statement: Statement): Step[] {
     case 'compat':
       return compatSteps(statement.role, statement.name);
     case 'keyword':
-      return KEYWORD_STEPS[statement.word] ?? [];
+      return keywordSteps(statement.word, statement.rest);
     case 'counter':
       return [];
   }
 }
+
+const MAY_FAIL: Step['kind'][] = ['match', 'unknown-match', 'chance', 'map'];
 
 /** One rule. A part that is not understood becomes an unknown step. */
 export function readRule(text: string, line: number, notes: SyntaxNotes): Rule {
@@ -133,7 +187,10 @@ export function readRule(text: string, line: number, notes: SyntaxNotes): Rule {
   for (const statement of statements) {
     if (statement.kind === 'counter' && statement.packets) rule.packets = Number(statement.packets);
     try {
-      rule.steps.push(...statementSteps(statement));
+      const steps = statementSteps(statement);
+      // A counter before a test has also counted the packets that fail it.
+      if (steps.some(({ kind }) => MAY_FAIL.includes(kind))) delete rule.packets;
+      rule.steps.push(...steps);
     } catch (error) {
       if (!(error instanceof Unreadable)) throw error;
       const kind = statement.kind === 'comparison' ? 'unknown-match' : 'unknown-action';

@@ -60,5 +60,5 @@ export type Statement =
   | { kind: 'counter'; packets?: string }
   /** An extension of iptables-nft: `xt match recent`. */
   | { kind: 'compat'; role: string; name: string }
-  /** A statement whose arguments do not matter here: `log`, `limit`, `notrack`. */
-  | { kind: 'keyword'; word: string };
+  /** A statement of plain words: `log`, `limit`, `notrack`. */
+  | { kind: 'keyword'; word: string; rest: string[] };

@@ -74,6 +74,10 @@ export abstract class ValueParser extends LineParser {
     this.OPTION(() => words.push(this.CONSUME(T.Direction).image));
     this.OPTION1(() => words.push(this.CONSUME(T.Header).image));
     words.push(this.CONSUME(T.Value).image);
+    this.OPTION2({
+      GATE: () => words[1] === 'count' && this.nextIs('over'),
+      DEF: () => words.push(this.CONSUME1(T.Value).image),
+    });
     return words;
   });
 

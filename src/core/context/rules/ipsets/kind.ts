@@ -1,0 +1,181 @@
+// `ipset save` and `ipset list`.
+import { say } from '../../../base/sentence';
+import {
+  unreadLine,
+  type ContextKind,
+  type ContextLine,
+  type SectionReader,
+  type SectionStart,
+} from '../../kind';
+import { anonymizeIpsets } from '../anonymize';
+import type { Ipset, IpsetList } from '../model';
+import { ELLIPSIS, ListingNotes } from '../reading';
+import { Unreadable } from '../values';
+import { SHORTEST_WRAPPED } from '../wrapped';
+import { mostSpecificFirst, readElements, shapeOf, type Shape } from './elements';
+
+const TYPE = '(?:hash|bitmap|list):[a-z,]+';
+const CREATE = new RegExp(`^create (\\S+) (${TYPE})(?: (.*))?$`);
+const ADD = /^add (\S+) (.+)$/;
+/** kubectl describes an object with the same first word, and pads it. */
+const NAME = /^Name: (\S{1,31})$/;
+const HEADING = new RegExp(
+  `^(Type(?=: ${TYPE}$)|Revision|Header|Size in memory|References|Number of entries|Members):(?: (.*))?$`,
+);
+/** Enough of an element to tell it from the prose after a listing. */
+const LOOKS_LIKE_ELEMENT =
+  /^(?:\d|[\da-f]*:[\da-f]*:)\S*(?: (?:timeout|packets|comment|skb\w+|nomatch|wildcard)\b.*)?$/i;
+/** The last words of a first line that a terminal has wrapped. */
+const REST_OF_OPTIONS = /^[a-z\d ]+$/;
+
+const LACKS_ELEMENTS = say(
+  'ipset-cut-short',
+)`Elements of this ipset are missing, so matches on it are unknown.`;
+
+/** One set as it is read. */
+interface Draft {
+  name: string;
+  line: number;
+  type?: string;
+  options: string;
+  /** `Number of entries` */
+  size?: number;
+  /** `ipset save` prints no such line, and `ipset list -terse` leaves it out. */
+  hasMembersLine?: boolean;
+  isListed: boolean;
+  isCut?: boolean;
+  rows: ContextLine[];
+}
+
+class IpsetReader implements SectionReader<IpsetList> {
+  private readonly drafts = new Map<string, Draft>();
+  private latest?: Draft;
+  private readonly notes: ListingNotes;
+  /** The line before was the first of a set, and wide enough to have been wrapped. */
+  private mayGoOn = false;
+
+  constructor(private readonly start: SectionStart) {
+    this.notes = new ListingNotes(start);
+  }
+
+  take({ text: indented, number }: ContextLine): boolean {
+    const text = indented.trimStart();
+    const { latest, mayGoOn } = this;
+    this.mayGoOn = text.length >= SHORTEST_WRAPPED && /^(?:create|Header:) /.test(text);
+    if (text === '' || this.takeSaved(text, number) || this.takeListed(text, number)) return true;
+    if (!latest) return false;
+    if (ELLIPSIS.test(text)) latest.isCut = true;
+    else if (mayGoOn && REST_OF_OPTIONS.test(text)) latest.options += text;
+    else if (latest.hasMembersLine && this.isMember(text, latest)) this.add(latest, text, number);
+    else return false;
+    return true;
+  }
+
+  finish(): IpsetList | undefined {
+    const sets = [...this.drafts.values()].flatMap((draft) =>
+      draft.type ? this.setOf(draft, draft.type) : [],
+    );
+    return sets.length > 0 ? { sets } : undefined;
+  }
+
+  private takeSaved(text: string, line: number): boolean {
+    const create = CREATE.exec(text);
+    if (create) {
+      const [, name, type, options = ''] = create;
+      this.open({ name, line, type, options, isListed: false, rows: [] });
+      return true;
+    }
+    const [, name, element] = ADD.exec(text) ?? [];
+    const draft = this.drafts.get(name);
+    if (draft) this.add(draft, element, line);
+    return draft !== undefined;
+  }
+
+  private takeListed(text: string, line: number): boolean {
+    const name = NAME.exec(text)?.[1];
+    if (name) this.open({ name, line, options: '', isListed: true, rows: [] });
+    const heading = HEADING.exec(text);
+    const { latest } = this;
+    if (!heading || !latest?.isListed) return name !== undefined;
+    const [, key, value = ''] = heading;
+    if (key === 'Type') latest.type = value;
+    if (key === 'Header') latest.options = value;
+    if (key === 'Number of entries') latest.size = Number(value);
+    if (key === 'Members') latest.hasMembersLine = true;
+    return true;
+  }
+
+  private isMember(text: string, { type, rows, size }: Draft): boolean {
+    if (type !== 'list:set') return LOOKS_LIKE_ELEMENT.test(text);
+    return size === undefined ? !text.includes(' ') : rows.length < size;
+  }
+
+  private open(draft: Draft): void {
+    this.drafts.set(draft.name, draft);
+    this.latest = draft;
+  }
+
+  private add(draft: Draft, text: string, number: number): void {
+    this.notes.countElements(1);
+    draft.rows.push({ text, number });
+  }
+
+  private setOf(draft: Draft, type: string): Ipset {
+    const { name, line, options, rows } = draft;
+    const shape = shapeOf(type, options);
+    const markMask = /\bmarkmask (\S+)/.exec(options)?.[1];
+    const set: Ipset = {
+      name,
+      location: { file: this.start.file, line },
+      family: options.includes('family inet6') ? 6 : 4,
+      dimensions: shape?.dimensions ?? [],
+      elements: [],
+      markMask: markMask === undefined ? undefined : Number(markMask),
+    };
+    if (type === 'list:set') set.members = rows.map(({ text }) => text.split(' ')[0]);
+    // Programs such as dnsmasq and fail2ban fill these, and their elements leave by themselves.
+    if (/\btimeout \d/.test(options)) set.opaque = { reason: 'dynamic-set', name };
+    if (shape) this.fill(set, shape, rows);
+    if (!this.isWhole(draft)) set.opaque = { reason: 'ipset', name };
+    return set;
+  }
+
+  private fill(set: Ipset, shape: Shape, rows: readonly ContextLine[]): void {
+    for (const { text, number } of rows) {
+      // It names a bridge's port, which no file shows of a packet.
+      if (text.includes(',physdev:')) set.dimensions = [];
+      try {
+        set.elements.push(...readElements(text, shape, number));
+      } catch (error) {
+        if (!(error instanceof Unreadable)) throw error;
+        this.start.problems.add(number, unreadLine('an element of an ipset', text));
+        set.opaque = { reason: 'ipset', name: set.name };
+      }
+    }
+    if (set.elements.some(({ isException }) => isException))
+      set.elements = mostSpecificFirst(set.elements);
+  }
+
+  private isWhole({
+    isListed,
+    hasMembersLine,
+    isCut,
+    size = 0,
+    rows,
+    options,
+    line,
+  }: Draft): boolean {
+    if (this.notes.filtered || (isListed && !hasMembersLine)) return false;
+    // The count includes elements that have just timed out.
+    const lacksRows = isCut === true || (rows.length < size && !options.includes('timeout'));
+    if (lacksRows) this.start.problems.add(line, LACKS_ELEMENTS);
+    return !lacksRows;
+  }
+}
+
+export const ipsets: ContextKind<IpsetList> = {
+  title: 'ipsets',
+  recognize: (text) => CREATE.test(text) || NAME.test(text),
+  read: (start) => new IpsetReader(start),
+  anonymize: anonymizeIpsets,
+};
