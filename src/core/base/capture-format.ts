@@ -24,6 +24,8 @@ export interface CaptureHeader {
   bootId?: string;
   /** The inode of the network namespace. */
   netns?: string;
+  /** What `ip netns` calls it, if it has a name. */
+  netnsName?: string;
 }
 
 export type CaptureMark =
@@ -41,8 +43,22 @@ const FAILED = /^failed: (.+?): status (\d+):? ?(.*)/;
 /** Anything longer was not written by a capture. */
 const LONGEST_MARK = 1000;
 
-export function captureHeader({ format, time, host, bootId, netns }: CaptureHeader): string {
-  const fields = Object.entries({ format, time, host, 'boot-id': bootId, netns })
+export function captureHeader({
+  format,
+  time,
+  host,
+  bootId,
+  netns,
+  netnsName,
+}: CaptureHeader): string {
+  const fields = Object.entries({
+    format,
+    time,
+    host,
+    'boot-id': bootId,
+    netns,
+    'netns-name': netnsName,
+  })
     .filter(([, value]) => value)
     .map(([key, value]) => `${key}=${value}`);
   return `${MARK} capture ${fields.join(' ')}`;

@@ -6,6 +6,8 @@ export interface Origin {
   host?: string;
   bootId?: string;
   namespace?: Namespace;
+  /** Within one boot, it tells namespaces apart that nothing names. */
+  netnsInode?: number;
 }
 
 /** How a dump is known to be less than the whole table. */

@@ -38,7 +38,7 @@ function notSnapshot(table: Table, parts: readonly Part[]): NotSnapshot | undefi
 export function wholeDump({ file, table, parts }: Reading): Dump {
   const hosts = new Set(parts.map((part) => part.host));
   const ofOneHost = hosts.size === 1 ? parts[0] : undefined;
-  const { time, host, bootId } = parts.find((part) => part.time) ?? ofOneHost ?? {};
+  const { time, host, bootId, netnsInode } = parts.find((part) => part.time) ?? ofOneHost ?? {};
   const namespace = parts.at(0)?.namespace;
   const labels = new Set(parts.map(({ label }) => label));
   return {
@@ -50,6 +50,7 @@ export function wholeDump({ file, table, parts }: Reading): Dump {
     time,
     host,
     bootId,
+    netnsInode,
     namespace: parts.every((part) => sameNamespace(part.namespace, namespace))
       ? namespace
       : undefined,
@@ -86,6 +87,7 @@ function splitStretch(
     tracker: trackerOf(part.format),
     source: part.label,
     namespace: part.namespace,
+    netnsInode: part.netnsInode,
   });
 
   const { time, host, bootId, partial } = part;

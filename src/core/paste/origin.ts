@@ -20,9 +20,10 @@ const DATE_LINE = new RegExp(`^${WEEKDAY}${START_OF_DATE}[\\d\\sTZ:.,+A-Z-]{6,40
 /** Later formats may add fields, so unknown ones pass. */
 function captureOrigin(pairs: string): Origin {
   const fields = new Map(pairs.split(' ').map((pair) => pair.split('=') as [string, string]));
-  const netns = fields.get('netns');
+  const name = fields.get('netns-name');
   return {
-    namespace: netns ? { by: 'name', name: netns } : undefined,
+    namespace: name ? { by: 'name', name } : undefined,
+    netnsInode: Number(fields.get('netns')) || undefined,
     time: findStamp(fields.get('time') ?? ''),
     host: fields.get('host') || undefined,
     bootId: fields.get('boot-id') || undefined,

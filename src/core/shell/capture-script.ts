@@ -23,6 +23,7 @@ export const SHELL_ORIGIN = {
   host: '$(uname -n)',
   bootId: '$(cat /proc/sys/kernel/random/boot_id 2>/dev/null)',
   netns: '$(stat -L -c %i /proc/self/ns/net 2>/dev/null)',
+  netnsName: '$(ip netns identify 2>/dev/null)',
 };
 
 /**

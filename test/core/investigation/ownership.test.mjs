@@ -113,9 +113,23 @@ describe('a network namespace', () => {
 
   test("is read from a capture's header, or the prompt above it", async () => {
     const namespace = named('blue');
-    expect(await dumpOf(captured('10:00:00', 'host=n1 netns=blue'))).toMatchObject({ namespace });
+    expect(await dumpOf(captured('10:00:00', 'host=n1 netns-name=blue'))).toMatchObject({
+      namespace,
+    });
     const session = typed('ip netns exec blue sh capture.sh', fullCapture('10:00:00', RULES));
     expect(await dumpOf(session)).toMatchObject({ namespace, isOwn: true });
+  });
+
+  test('that has no name is told from another by its number, within one boot', async () => {
+    const nodesWith = async (fields) => {
+      const first = captured('10:00:00', 'host=n1 boot-id=1 netns=4026531840');
+      const dumps = await dumpsOf({ a: first, b: captured('10:00:09', `host=n1 ${fields}`) });
+      expect(dumps[0].namespace).toBeUndefined();
+      return new Set(dumps.map(({ node }) => node)).size;
+    };
+    expect(await nodesWith('boot-id=1 netns=4026531840')).toBe(1);
+    expect(await nodesWith('boot-id=1 netns=4026532555')).toBe(2);
+    expect(await nodesWith('boot-id=2 netns=4026532555')).toBe(1);
   });
 
   test("is read from a sosreport's paths", async () => {

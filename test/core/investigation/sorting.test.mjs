@@ -104,6 +104,16 @@ describe('nodes', () => {
     expect(Object.values(await grouped(files))).toEqual([['1/ct', '3/ct'], ['2/ct']]);
   });
 
+  test('are not joined by the addresses that Docker and libvirt give to every host', async () => {
+    const common = 'docker0 UP 172.17.0.1/16\nvirbr0 UP 192.168.122.1/24\n';
+    const files = {
+      ...dumpsAt('before/ct', 'after/ct'),
+      'before/addr': addresses('10.0.0.11') + common,
+      'after/addr': addresses('10.0.0.12') + common,
+    };
+    expect(Object.keys(await grouped(files))).toHaveLength(2);
+  });
+
   test('stay apart when a floating address moves from one to the other', async () => {
     const files = {
       ...dumpsAt('before/ct', 'after/ct'),
@@ -169,6 +179,15 @@ describe('order', () => {
       'after.txt': captured('n1', '10:00:00'),
     };
     expect(await grouped(files)).toEqual({ n1: ['after.txt', 'before.txt'] });
+  });
+
+  test('goes by names where one time is local and the other has a zone', async () => {
+    const files = {
+      ...dumpsAt('before/ct', 'after/ct'),
+      'before/when': 'Fri Dec 25 15:30:00 IST 2026\n',
+      'after/when': 'Fri Dec 25 10:00:30 UTC 2026\n',
+    };
+    expect(Object.values(await grouped(files))).toEqual([['before/ct', 'after/ct']]);
   });
 
   test('takes a time from the date beside a dump', async () => {

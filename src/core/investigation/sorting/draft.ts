@@ -33,9 +33,8 @@ export function originWith(own: Origin, pieces: readonly ContextPiece[]): Origin
   const stated = pieces.flatMap((piece) => (piece.kind === 'origin' ? piece.data : []));
   const prompted = pieces.find(({ host }) => host !== undefined);
   return {
+    ...own,
     time: own.time ?? stated.find(({ time }) => time)?.time,
     host: own.host ?? stated.find(({ host }) => host)?.host ?? prompted?.host,
-    bootId: own.bootId,
-    namespace: own.namespace,
   };
 }

@@ -71,6 +71,7 @@ function originOf(dump: Dump, { origin: bundle, ranIn }: ReadFile): Origin {
     time: time ?? bundle?.time,
     host: hostInPrefix(dump) ?? host ?? bundle?.host,
     bootId: bootId ?? bundle?.bootId,
+    netnsInode: dump.netnsInode,
     namespace: dump.namespace ?? namespaceIn(ranIn),
   };
 }

@@ -15,6 +15,7 @@ const LASTING_KINDS: ReadonlySet<KindName> = new Set([
   'ipsets',
   'legacyTables',
   'addresses',
+  'links',
   'routes',
   'routeRules',
 ]);

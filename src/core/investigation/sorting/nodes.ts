@@ -1,4 +1,4 @@
-import { namespaceName, sameNamespace } from '../../base/source';
+import { namespaceName, sameNamespace, type Origin } from '../../base/source';
 import { sameHost } from '../../logs/hosts';
 import { tellingWords, type Draft } from './draft';
 import { wordsOf } from './path-words';
@@ -41,10 +41,15 @@ function guessedName(members: readonly Identity[]): string {
   return isShared ? name : (nameInPath(draft) ?? UNNAMED_NODE);
 }
 
+function areOtherNamespaces(a: Origin, b: Origin): boolean {
+  if (a.netnsInode && b.netnsInode && a.bootId === b.bootId) return a.netnsInode !== b.netnsInode;
+  return !sameNamespace(a.namespace, b.namespace);
+}
+
 /** A snapshot with no host name must not join two that have different ones. */
 function belongsTo(members: readonly Identity[], identity: Identity): boolean {
-  const { host, namespace } = identity.draft.origin;
-  if (!sameNamespace(namespace, members[0].draft.origin.namespace)) return false;
+  const { host } = identity.draft.origin;
+  if (areOtherNamespaces(identity.draft.origin, members[0].draft.origin)) return false;
   const named = members.find(({ draft }) => draft.origin.host)?.draft.origin.host;
   if (host && named) return sameHost(host, named);
   return [members[0], members[members.length - 1]].some((member) => isSameNode(member, identity));
