@@ -1,10 +1,10 @@
+import type { EventLog } from '../connections/event-logs';
 import { fatesOf, type Fate, type Stretch } from '../connections/fate';
 import type { DumpSnapshot } from '../investigation/investigation';
 import { recode, sliceRows } from '../table/table';
 import type { Evidence } from './evidence/evidence';
-import { closing, isDated, placementOf } from './evidence/placement';
+import { closing, isDated, placementOf, rowsWithin } from './evidence/placement';
 import { Sign } from './evidence/signs';
-import { rowsWithin, type EventLog } from './links/event-logs';
 import type { Pairing } from './pairing/pairing';
 import type { Series } from './series';
 import { VerdictCode } from './verdicts/verdicts';

@@ -15,18 +15,37 @@ function byExplanation([a]: JudgedFlush[], [b]: JudgedFlush[]): number {
   );
 }
 
+const byReach = (a: JudgedFlush, b: JudgedFlush): number =>
+  byStrength(a, b) ||
+  Number(isWhole(b.scope)) - Number(isWhole(a.scope)) ||
+  Number(a.scope.partial ?? false) - Number(b.scope.partial ?? false);
+
+/** Where events were lost, one sweep of a scope leaves several bursts. Each is a sample of it. */
+function actOf(flush: JudgedFlush, sweeps: readonly JudgedFlush[]): JudgedFlush {
+  const isSameAct = ({ deleted, scope }: JudgedFlush): boolean =>
+    deleted?.portid === flush.deleted?.portid &&
+    deleted?.untagged === flush.deleted?.untagged &&
+    (scopeKey(scope) === scopeKey(flush.scope) ||
+      (isWhole(scope) && (scope.zone ?? flush.scope.zone) === (flush.scope.zone ?? scope.zone)));
+  return sweeps.find(isSameAct) ?? flush;
+}
+
 /**
  * The linked flushes by scope, those that explain most first. Within a scope, the strongest and
  * then the latest is first.
  */
 export function causesOf({ linked }: Comparison): JudgedFlush[][] {
   const byScope = new Map<string | JudgedFlush, JudgedFlush[]>();
-  for (const flush of linked.byIndex.values()) {
-    const key = flush.deleted ? flush : `${scopeKey(flush.scope)} ${isHint(flush)}`;
+  const flushes = [...linked.byIndex.values()];
+  const sweeps = flushes
+    .filter(({ deleted, scope }) => deleted && !scope.partial)
+    .sort((a, b) => Number(isWhole(b.scope)) - Number(isWhole(a.scope)));
+  for (const flush of flushes) {
+    const key = flush.deleted ? actOf(flush, sweeps) : `${scopeKey(flush.scope)} ${isHint(flush)}`;
     const same = byScope.get(key) ?? [];
     if (same.push(flush) === 1) byScope.set(key, same);
   }
-  return [...byScope.values()].map((same) => same.reverse().sort(byStrength)).sort(byExplanation);
+  return [...byScope.values()].map((same) => same.reverse().sort(byReach)).sort(byExplanation);
 }
 
 /** With this many deletions at once, it is no proxy's routine cleaning, however large the table. */
@@ -35,6 +54,6 @@ const MANY_DELETIONS = 1000;
 /** Worth telling even if no connection is seen to be harmed. */
 export function isSweeping({ before }: Comparison, { scope, deleted }: JudgedFlush): boolean {
   if (isWhole(scope)) return true;
-  const count = deleted?.rows.length ?? 0;
+  const count = deleted?.count ?? 0;
   return count >= MANY_DELETIONS || (count > 1 && count * 2 >= before.table.size);
 }

@@ -8,9 +8,10 @@ import type { JudgedFlush } from './verdicts/judged-flushes';
 const later = ({ ms, zoned }: Stamp, by: number): Stamp => ({ ms: ms + by, zoned });
 
 function lastDeletion({ links, logs }: Comparison, { deleted }: JudgedFlush): Stamp | undefined {
-  if (!deleted) return undefined;
-  const log = links.catalog.eventLogs.find(({ table }) => table === logs[deleted.log].rows.table);
-  return log?.timeAt(deleted.rows[deleted.rows.length - 1]);
+  const last = deleted?.parts.at(-1);
+  if (!last) return undefined;
+  const log = links.catalog.eventLogs.find(({ table }) => table === logs[last.log].rows.table);
+  return log?.timeAt(last.rows[last.rows.length - 1]);
 }
 
 /** The narrowest times that a linked flush is known to lie between. */

@@ -11,8 +11,8 @@ export interface Successor {
   table: Table;
   row: number;
   swapped: boolean;
-  /** It is known from an event or a later dump, and is not in the after dump. */
-  fromEvent?: boolean;
+  /** Where it stands, if not in the after dump. */
+  shownBy?: 'event' | 'later';
 }
 
 /** For a new flow, its one entry. */
@@ -24,9 +24,9 @@ export function successorsOf(comparison: Comparison, id: number): Successor[] {
 
   const found = [...inAfter(pairing.successor[id], false), ...inAfter(pairing.swapped[id], true)];
   const fate = comparison.fates.get(id);
-  if (fate) return [...found, { ...fate, fromEvent: true }];
+  if (fate) return [...found, { ...fate, shownBy: 'later' }];
   const onlyEventsShowIt =
     verdicts[id] === VerdictCode.BROKEN && !(evidence.signs[id] & Sign.UNANSWERED);
   const pickup = onlyEventsShowIt ? links.events.flows.get(id)?.pickup : undefined;
-  return pickup ? [...found, { ...pickup, fromEvent: true }] : found;
+  return pickup ? [...found, { ...pickup, shownBy: 'event' }] : found;
 }

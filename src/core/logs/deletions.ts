@@ -9,6 +9,9 @@ import type { Log } from './log-reader';
 const BURST_MS = 1000;
 /** One program's burst may have a longer gap, where `conntrack -E` fell behind and lost events. */
 const SAME_PROGRAM_MS = 5000;
+/** conntrack deletes once and ends, so its port is another run's only when its process id comes round. */
+const SAME_RUN_MS = 60_000;
+const CONNTRACK = 'conntrack';
 /** One sweep of the table prints its deletions this close together. */
 const SWEEP_MS = 50;
 /** A burst can have a million lines, and reports show its first few. */
@@ -22,6 +25,7 @@ function deletion(
   log: number,
   rows: number[],
   source: string,
+  untagged?: boolean,
 ): Flush {
   const [first] = rows;
   const zone = table.zone[first];
@@ -38,14 +42,24 @@ function deletion(
       text: index < QUOTED ? connectionLine(entryAt(table, row)) : undefined,
     })),
     owners: [],
-    deleted: { log, rows },
+    deleted: {
+      parts: [{ log, rows }],
+      count: rows.length,
+      portid: extra(table, 'portid', first),
+      untagged,
+    },
   };
 }
 
 /** conntrack finds the name only while the process still runs, so any of the rows may have it. */
-function programOf(table: Table, rows: number[]): string {
+function programName(table: Table, rows: number[]): string | undefined {
   const named = rows.find((row) => extra(table, 'program', row) !== undefined);
-  if (named !== undefined) return `the program ${noteAt(table, 'program', named)}`;
+  return named === undefined ? undefined : noteAt(table, 'program', named);
+}
+
+function programOf(table: Table, rows: number[]): string {
+  const name = programName(table, rows);
+  if (name !== undefined) return `the program ${name}`;
   const portid = extra(table, 'portid', rows[0]);
   return portid === undefined ? 'a program' : `a program on netlink port ${portid}`;
 }
@@ -114,10 +128,7 @@ function eventDeletions(log: Log, index: number): Flush[] {
     ...burstsOf(table, tagged, SAME_PROGRAM_MS).map((rows) =>
       deletion(log, index, rows, programOf(table, rows)),
     ),
-    ...untaggedBursts(table, early).map((rows) => ({
-      ...deletion(log, index, rows, untaggedBy),
-      deleted: { log: index, rows, untagged: true },
-    })),
+    ...untaggedBursts(table, early).map((rows) => deletion(log, index, rows, untaggedBy, true)),
   ];
 }
 
@@ -130,7 +141,70 @@ function listedDeletions(log: Log, index: number): Flush[] {
   });
 }
 
+/** A burst of deletion events, with what tells whether the next one carries it on. */
+interface Burst {
+  flush: Flush;
+  firstMs: number;
+  lastMs: number;
+  program?: string;
+}
+
+function burstOf(flush: Flush, { rows: { table } }: Log): Burst {
+  const rows = flush.deleted?.parts[0].rows ?? [];
+  const msAt = (row: number): number => extra(table, 'time', row) ?? NaN;
+  return {
+    flush,
+    firstMs: msAt(rows[0]),
+    lastMs: msAt(rows[rows.length - 1]),
+    program: programName(table, rows),
+  };
+}
+
+function carriesOn(earlier: Burst, later: Burst): boolean {
+  const pause = later.firstMs - earlier.lastMs;
+  // Two listeners print the same deletions at the same time.
+  if (pause < 0) return false;
+  if (later.flush.deleted?.untagged) return pause <= BURST_MS;
+  return (
+    pause <= ((earlier.program ?? later.program) === CONNTRACK ? SAME_RUN_MS : SAME_PROGRAM_MS)
+  );
+}
+
+function append(whole: Burst, { flush, lastMs, program }: Burst): void {
+  const { deleted, scope } = whole.flush;
+  if (!deleted || !flush.deleted) return;
+  deleted.parts.push(...flush.deleted.parts);
+  deleted.count += flush.deleted.count;
+  for (const line of flush.evidence) whole.flush.evidence.push(line);
+  if (scope.zone !== flush.scope.zone) scope.zone = undefined;
+  if (program && !whole.program) whole.flush.source = flush.source;
+  whole.program ??= program;
+  whole.lastMs = lastMs;
+}
+
+/** One act is one flush, though its events have a pause in them or run on into the next file. */
+function wholeActs(bursts: readonly Burst[]): Flush[] {
+  const latest = new Map<string, Burst>();
+  const carriedOn = new Set<Burst>();
+  const dated = bursts.filter(({ firstMs }) => !Number.isNaN(firstMs));
+  for (const burst of dated.sort((a, b) => a.firstMs - b.firstMs)) {
+    const { portid, untagged } = burst.flush.deleted ?? {};
+    const deleter = `${portid} ${untagged}`;
+    const earlier = latest.get(deleter);
+    if (earlier && carriesOn(earlier, burst)) {
+      append(earlier, burst);
+      carriedOn.add(burst);
+    } else {
+      latest.set(deleter, burst);
+    }
+  }
+  return bursts.filter((burst) => !carriedOn.has(burst)).map(({ flush }) => flush);
+}
+
 /** The flushes that name their entries: bursts of `[DESTROY]` events, and `conntrack -D`'s rows. */
-export function deletionsIn(log: Log, index: number): Flush[] {
-  return [...eventDeletions(log, index), ...listedDeletions(log, index)];
+export function deletionsIn(logs: readonly Log[]): Flush[] {
+  const bursts = logs.flatMap((log, index) =>
+    eventDeletions(log, index).map((flush) => burstOf(flush, log)),
+  );
+  return [...wholeActs(bursts), ...logs.flatMap(listedDeletions)];
 }

@@ -57,10 +57,13 @@ export interface Flush {
   owners: readonly string[];
   /** Who held the zone when it was flushed, where the logs tell. */
   zoneOwner?: string;
-  /** For deletions that name their entries: rows of that log's table, in place of the scope. */
+  /** For deletions that name their entries: rows of the logs' tables, in place of the scope. */
   deleted?: {
-    log: number;
-    rows: number[];
+    /** In order of time. There are several where the events go on in another file. */
+    parts: { log: number; rows: number[] }[];
+    count: number;
+    /** The netlink port of the program that did it. */
+    portid?: number;
     /** No `[USERSPACE]` says that a program did it. */
     untagged?: boolean;
   };

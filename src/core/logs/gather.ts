@@ -153,7 +153,7 @@ export function gatherFlushes(
     time: event.time,
     flush: flushOf(event, holderAt(event)),
   }));
-  const deletions = logs.flatMap(deletionsIn).map((deletion) => {
+  const deletions = deletionsIn(logs).map((deletion) => {
     const time = deletion.time && resolve(deletion.time);
     return { time, flush: { ...deletion, time } };
   });

@@ -34,12 +34,13 @@ export function growthOf({ snapshots }: Series, findings: readonly Finding[]): G
     const dport = typeof service.port === 'number' ? service.port : undefined;
     const scope = { src, dst: service.address, dport, protocol: service.protocol };
     const counts = snapshots.map(({ dump }) => countIn(dump.table, scope));
+    const untilThen = counts.slice(0, snapshots.indexOf(snapshot) + 1);
     const sentence = joined('growth', [
       'Entries from ',
       addressPart(src),
       ' to ',
       placeWords(snapshot, service),
-      ` grew from ${digits(counts[0])} to ${digits(counts[counts.length - 1])}.`,
+      ` grew from ${digits(Math.min(...untilThen))} to ${digits(untilThen[untilThen.length - 1])}.`,
     ]);
     return { sentence, counts };
   });

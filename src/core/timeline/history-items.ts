@@ -3,13 +3,13 @@ import { addressPart, filePart, joined, say, type Part, type Sentence } from '..
 import type { Stamp } from '../base/time';
 import type { JudgedFlush } from '../compare/verdicts/judged-flushes';
 import { claim } from '../wording/flush';
+import type { RowMatch, TableRow } from '../connections/matches';
 import type { Dump } from '../dump/dumps';
 import type { Flush } from '../logs/flush';
 import { stateName } from '../table/entry';
 import { endOf } from '../table/ports';
 import { ESTABLISHED, isClosing, STATES } from '../table/protocols';
 import { DNAT, Flag, isPickup, natOf, SNAT } from '../table/table';
-import type { RowMatch, TableRow } from './sightings';
 
 export type HistoryKind =
   | 'made'

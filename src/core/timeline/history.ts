@@ -1,6 +1,4 @@
-import type { Stamp } from '../base/time';
 import { flushesOf } from '../compare/comparison';
-import { isDated } from '../compare/evidence/placement';
 import { Sign } from '../compare/evidence/signs';
 import { spanOf } from '../compare/flush-span';
 import { isHint } from '../compare/links/status';
@@ -8,6 +6,8 @@ import { hasCause } from '../compare/outcome';
 import { flowsOfAfterRow, isNewFlow } from '../compare/pairing/flow-ids';
 import type { Dump } from '../dump/dumps';
 import type { Series } from '../compare/series';
+import { momentsOf, type DumpMoment, type EventMoment, type Moment } from '../connections/history';
+import type { RowMatch } from '../connections/matches';
 import type { DumpSnapshot } from '../investigation/investigation';
 import { stateName } from '../table/entry';
 import { isPickup, stampAt } from '../table/table';
@@ -19,7 +19,6 @@ import {
   sightingItem,
   type HistoryItem,
 } from './history-items';
-import { matchesIn, type RowMatch, type TableRow } from './sightings';
 
 export interface History {
   /** Earliest first. */
@@ -29,8 +28,6 @@ export interface History {
 }
 
 const MOST_ITEMS = 50;
-
-const timeOf = ({ time }: DumpSnapshot): Stamp | undefined => (isDated(time) ? time : undefined);
 
 const lookOf = ({ table, row, swapped, sameNat }: RowMatch): string =>
   [
@@ -56,51 +53,49 @@ function flushesOn(series: Series, index: number, row: number): HistoryItem[] {
   return [flushItem(flush, spanOf(step, flush).from, after.dump)];
 }
 
-/** What the dumps show. Of a run of sightings that are alike, the first and the last are told. */
-function inDumps(series: Series, entry: TableRow): HistoryItem[] {
-  const { snapshots } = series;
-  const matches = snapshots.map(({ dump }) => matchesIn(dump.table, entry));
-  const looks = matches.map((own) => own.map(lookOf).join(' '));
-  return snapshots.flatMap((snapshot, index) => {
-    const own = matches[index];
-    const previous = index > 0 ? matches[index - 1].filter(({ sameNat }) => sameNat) : [];
+/** What each dump shows. Of a run of sightings that are alike, the first and the last are told. */
+function inDumps(series: Series, dumps: readonly DumpMoment[]): HistoryItem[][] {
+  const looks = dumps.map(({ matches }) => matches.map(lookOf).join(' '));
+  return dumps.map(({ snapshot: { dump }, matches, time }, index) => {
+    const previous = index > 0 ? dumps[index - 1].matches.filter(({ sameNat }) => sameNat) : [];
     const flushes = previous.flatMap(({ row }) => flushesOn(series, index - 1, row));
-    const time = timeOf(snapshot);
-    if (own.length === 0)
-      return [...flushes, ...(looks[index - 1] ? [goneItem(snapshot.dump, time)] : [])];
+    if (matches.length === 0)
+      return [...flushes, ...(looks[index - 1] ? [goneItem(dump, time)] : [])];
     const isInRun = looks[index] === looks[index - 1] && looks[index] === looks[index + 1];
-    const sightings = isInRun ? [] : own.map((match) => sightingItem(match, snapshot.dump, time));
-    return [...flushes, ...sightings];
+    return [
+      ...flushes,
+      ...(isInRun ? [] : matches.map((match) => sightingItem(match, dump, time))),
+    ];
   });
 }
 
-function inEvents({ catalog }: Series, entry: TableRow): HistoryItem[] {
-  return catalog.eventLogs.flatMap((log) =>
-    matchesIn(log.table, entry).flatMap((match) => {
-      const number = log.flushOfRow.get(match.row);
-      if (number === undefined && !log.isStream) return [];
-      const deletion = number === undefined ? undefined : catalog.flushes[number];
-      return eventItems(match, log.file, log.timeAt(match.row), deletion);
-    }),
-  );
+function inEvent({ catalog }: Series, { log, match, time }: EventMoment): HistoryItem[] {
+  const number = log.flushOfRow.get(match.row);
+  const deletion = number === undefined ? undefined : catalog.flushes[number];
+  return eventItems(match, log.file, time, deletion);
 }
 
-/** By time. What has none stays where it is among the rest of its own list. */
-function merged(dumps: readonly HistoryItem[], events: readonly HistoryItem[]): HistoryItem[] {
-  if (events.length === 0) return [...dumps];
-  if (dumps.every(({ time }) => time) && events.every(({ time }) => time)) {
-    return [...events, ...dumps].sort((a, b) => (a.time?.ms ?? 0) - (b.time?.ms ?? 0));
+/** A flush is told with the dump after it, and belongs before the pickups that it caused. */
+function withFlushesInPlace(items: readonly HistoryItem[]): HistoryItem[] {
+  const placed: HistoryItem[] = [];
+  for (const item of items) {
+    const ms = item.kind === 'deleted' ? item.time?.ms : undefined;
+    const isEarlier = ({ time, kind }: HistoryItem): boolean =>
+      ms === undefined || !time || time.ms <= ms || kind === 'seen';
+    placed.splice(placed.findLastIndex(isEarlier) + 1, 0, item);
   }
-  const changed = events.findIndex(
-    ({ kind }) => !['made', 'translated', 'answered'].includes(kind),
+  return placed;
+}
+
+function itemsOf(series: Series, moments: readonly Moment[]): HistoryItem[] {
+  const ofDumps = inDumps(
+    series,
+    moments.filter((moment) => 'snapshot' in moment),
   );
-  const opening = changed < 0 ? events.length : changed;
-  return [
-    ...events.slice(0, opening),
-    ...dumps.slice(0, 1),
-    ...events.slice(opening),
-    ...dumps.slice(1),
-  ];
+  let dumpsTold = 0;
+  return withFlushesInPlace(
+    moments.flatMap((moment) => ('log' in moment ? inEvent(series, moment) : ofDumps[dumpsTold++])),
+  );
 }
 
 /** A pickup has lost its connection's tuples. The entry that it replaced has them. */
@@ -123,14 +118,15 @@ export function historyOf(series: Series, snapshot: DumpSnapshot, chosen: number
   const { dump, row } = firstEntry(series, snapshot, chosen);
   const { file, table } = dump;
   const entry = { table, row };
-  const events = inEvents(series, entry);
+  const items = itemsOf(series, momentsOf(entry, series.snapshots, series.catalog.eventLogs));
   const start = stampAt(table, 'start', row);
-  const isMadeInEvents = events.some(({ kind }) => kind === 'made' || kind === 'picked-up');
-  const made = start && !isMadeInEvents ? madeItems(entry, file, start) : [];
-  const all = [...made, ...merged(inDumps(series, entry), events)];
+  const opening = items.at(0)?.kind;
+  const isMadeInEvents =
+    opening === 'made' || (opening === 'picked-up' && items[0].location.file !== file);
+  const all = [...(start && !isMadeInEvents ? madeItems(entry, file, start) : []), ...items];
 
   const own = all.findIndex(({ time }) => time && snapshot.time && time.ms >= snapshot.time.ms);
   const first = Math.max(0, Math.min(own - MOST_ITEMS / 2, all.length - MOST_ITEMS));
-  const items = all.slice(first, first + MOST_ITEMS);
-  return { items, unlisted: all.length - items.length };
+  const listed = all.slice(first, first + MOST_ITEMS);
+  return { items: listed, unlisted: all.length - listed.length };
 }

@@ -33,7 +33,7 @@ const MOST_FLUSHES = 5;
 function entriesOf(comparison: Comparison, id: number, names: Names): EntryView[] {
   const { pairing, before } = comparison;
   const successors = successorsOf(comparison, id);
-  const later = successors.map((at) => entryView(at.fromEvent ? 'event' : 'after', at, names));
+  const later = successors.map((at) => entryView(at.shownBy ?? 'after', at, names));
   if (isNewFlow(pairing, id)) return later;
 
   const old = entryView('before', { file: before.file, table: pairing.before, row: id }, names);
@@ -64,7 +64,7 @@ function flushViews(comparison: Comparison, id: number): Pick<Detail, 'flushes' 
 /** A broken flow can heal once the entry that was picked up mid-stream is gone. */
 function commandForStalled(comparison: Comparison, id: number): string | undefined {
   const stalled = successorsOf(comparison, id).find(
-    ({ table, row, fromEvent }) => !fromEvent && isPickup(table, row),
+    ({ table, row, shownBy }) => !shownBy && isPickup(table, row),
   );
   const { snapshots, series } = comparison;
   return (

@@ -79,8 +79,9 @@ export function isRouterZoneBug({ logs }: Comparison, causes: readonly JudgedFlu
 
 function mayBeMasquerade({ logs }: Comparison, { deleted }: JudgedFlush): boolean {
   if (!deleted?.untagged) return false;
-  const { table } = logs[deleted.log].rows;
-  return deleted.rows.every((row) => natOf(table, row) & SNAT);
+  return deleted.parts.every(({ log, rows }) =>
+    rows.every((row) => natOf(logs[log].rows.table, row) & SNAT),
+  );
 }
 
 function traceProof(comparison: Comparison, proof: JudgedFlush): Sentence {

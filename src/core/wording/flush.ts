@@ -35,8 +35,8 @@ function scopeWords(scope: Scope, zone: number | undefined): Part[] {
 }
 
 /** The deletions that name their entries, unless they are a sample of a whole scope. */
-const namedRows = ({ deleted, scope }: Flush): number[] | undefined =>
-  scope.partial ? deleted?.rows : undefined;
+const namedCount = ({ deleted, scope }: Flush): number | undefined =>
+  scope.partial ? deleted?.count : undefined;
 
 /** Every table has a zone 0. It is named where a log names it, or where there are others. */
 export function zoneWorthNaming({
@@ -50,14 +50,14 @@ export function zoneWorthNaming({
 /** What a flush removed, as a noun phrase. */
 export function flushed(flush: AnyFlush): Sentence {
   const zone = zoneWorthNaming(flush);
-  const rows = namedRows(flush);
-  if (!rows) return joined('flushed', scopeWords(flush.scope, zone));
-  return say('flushed')`${entries(rows.length)}${zone === undefined ? '' : ` of zone ${zone}`}`;
+  const count = namedCount(flush);
+  if (!count) return joined('flushed', scopeWords(flush.scope, zone));
+  return say('flushed')`${entries(count)}${zone === undefined ? '' : ` of zone ${zone}`}`;
 }
 
 function verbOf(flush: Flush): string {
   if (flush.strength === 'possible') return 'may have been';
-  const isOne = namedRows(flush) ? namedRows(flush)?.length === 1 : isWhole(flush.scope);
+  const isOne = namedCount(flush) ? namedCount(flush) === 1 : isWhole(flush.scope);
   const was = isOne ? 'was' : 'were';
   return flush.strength === 'likely' ? `${was} probably` : was;
 }
@@ -66,7 +66,7 @@ function verbOf(flush: Flush): string {
 export function claim(flush: AnyFlush): Sentence {
   const [first, ...rest] = flushed(flush).parts.filter((part) => part !== '');
   const subject = [typeof first === 'string' ? capitalized(first) : first, ...rest];
-  const done = namedRows(flush) ? 'deleted' : 'flushed';
+  const done = namedCount(flush) ? 'deleted' : 'flushed';
   const by = flush.deleted ? ` by ${flush.source}` : '';
   return say('claim')`${subject} ${verbOf(flush)} ${done}${by}`;
 }

@@ -58,6 +58,31 @@ test('made, translated, deleted by whom, picked up and reset, each with its line
   );
 });
 
+test('dumps with no time stand where the events leave the entry as they show it', () => {
+  const events = [
+    eventsAt(-9, 'NEW', toVip(1, { state: 'SYN_SENT', unreplied: true })),
+    eventsAt(-9, 'UPDATE', toVip(1)),
+    eventsAt(5, 'DESTROY', toVip(1), BY_PROGRAM),
+    eventsAt(7, 'NEW', turnedRound(1)),
+    eventsAt(9, 'DESTROY', turnedRound(1, { state: 'CLOSE' })),
+  ];
+  const tables = [toVip(1), toVip(1), turnedRound(1), ''];
+  const investigation = investigated('compare', [
+    ...tables.map((rows, n) => inputOf('dump', `t${n}`, rows + bystander)),
+    inputOf('log', 'events', events.join('')),
+  ]);
+  expect(told(seriesOf(investigation, investigation.nodes[0])).slice(2)).toEqual([
+    'answered events:2',
+    'seen t0:1',
+    'seen t1:1',
+    'deleted events:3',
+    'picked-up events:4',
+    'picked-up t2:1',
+    'reset events:5',
+    'gone t3:1',
+  ]);
+});
+
 test('with no events, the flush that covers it stands between its sightings', () => {
   const series = seriesFrom([toVip(6), turnedRound(6)], flushAt('10:00:05'));
   expect(told(series)).toEqual(['seen t0:2', 'deleted events:1', 'picked-up t1:2']);

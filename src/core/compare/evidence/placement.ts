@@ -1,4 +1,5 @@
 import { hasMilliseconds, type Stamp } from '../../base/time';
+import type { EventLog } from '../../connections/event-logs';
 import type { SnapshotTime } from '../../investigation/snapshot-time';
 import { lastAtMost } from '../../table/table';
 import { TIMEOUT_SLACK } from './timeouts';
@@ -75,4 +76,16 @@ export function stretchWithin(
     start: isDated(before) ? countUpTo(opening(before) - leeway(before, zoned) - ROUNDING_MS) : 0,
     end: isDated(after) ? countUpTo(closing(after) + leeway(after, zoned)) : length,
   };
+}
+
+/** The stretch of rows outside which none can lie between the dumps. */
+export function rowsWithin(
+  { table, span, timeAt }: EventLog,
+  window: Window,
+): { start: number; end: number } {
+  if (!span) return { start: 0, end: table.size };
+  // Of a recording's many files, nearly all lie wholly to one side.
+  const isEarlier = placementOf(span.last, { before: window.before }) === 'outside';
+  const isLater = placementOf(span.first, { after: window.after }) === 'outside';
+  return isEarlier || isLater ? { start: 0, end: 0 } : stretchWithin(table.size, timeAt, window);
 }

@@ -1,11 +1,11 @@
 import { hasMilliseconds } from '../../base/time';
 import type { Calendar } from '../../base/time-zone';
+import { eventLogsOf, type EventLog } from '../../connections/event-logs';
 import type { Flush } from '../../logs/flush';
 import type { Log } from '../../logs/log-reader';
 import { scopeKey, type Scope } from '../../table/scope';
 import { lastAtMost } from '../../table/table';
 import { closing, isDated, stretchWithin, type Window } from '../evidence/placement';
-import { eventLogsOf, type EventLog } from './event-logs';
 import { ScopeIndex } from './scope-index';
 
 /** The logged flushes of one scope. They stand or fall together, except by their times. */

@@ -11,12 +11,11 @@ import {
   type Table,
 } from '../../table/table';
 import type { Evidence } from '../evidence/evidence';
-import { placementOf } from '../evidence/placement';
+import { placementOf, rowsWithin } from '../evidence/placement';
 import { Sign } from '../evidence/signs';
 import { ANY_NAT, changesOf } from '../pairing/changes';
 import type { Pairing } from '../pairing/pairing';
 import type { Catalog } from './catalog';
-import { rowsWithin } from './event-logs';
 
 /** A row of a log's table, recoded to compare with the dumps. */
 export interface LoggedRow {
@@ -38,7 +37,7 @@ export interface FlowEvents {
   lost?: LoggedRow;
 }
 
-/** The deletion events of one flush, in their log's own table. */
+/** The deletion events of one flush, in the table of the log that has most of them. */
 export interface Burst {
   flush: number;
   table: Table;
@@ -152,6 +151,7 @@ export function readEvents(
     if (start >= end) continue;
     reader ??= new EventReader(before, signs);
     const table = recode(sliceRows(log.table, start, end), texts);
+    const sampled = new Set<number>();
     const showsCloses = log.hasUpdates && placementOf(log.timeAt(0), timing) !== 'inside';
     for (let row = start; row < end; row++) {
       const flush = log.flushOfRow.get(row);
@@ -159,12 +159,14 @@ export function readEvents(
       const time = log.timeAt(row);
       if (placementOf(time, timing) === 'outside') continue;
       reader.read({ file: log.file, table, row: row - start, time }, flush, showsCloses);
-      if (flush === undefined || !log.isStream || bursts.has(flush)) continue;
-      bursts.set(flush, {
-        flush,
-        table: log.table,
-        rows: catalog.flushes[flush].deleted?.rows ?? [],
-      });
+      if (flush === undefined || !log.isStream || sampled.has(flush)) continue;
+      sampled.add(flush);
+      const rows =
+        catalog.flushes[flush].deleted?.parts
+          .filter((part) => part.log === log.index)
+          .flatMap((part) => part.rows) ?? [];
+      if (rows.length > (bursts.get(flush)?.rows.length ?? 0))
+        bursts.set(flush, { flush, table: log.table, rows });
     }
   }
 

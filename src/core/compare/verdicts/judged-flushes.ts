@@ -138,7 +138,7 @@ export function linkedFlushesOf(stages: Stages): LinkedFlushes {
       dated++ < MOST_DATED_SCOPES
         ? flushAge(pairing, link.scope, evidence.timing.limits)
         : undefined;
-    const reasons = reasonsFor(link, evidence, age, causes[0].deleted?.rows.length);
+    const reasons = reasonsFor(link, evidence, age, causes[0].deleted?.count);
     const merelyFits = link.logged !== undefined && !link.tally.showsFlush(evidence.someLived);
     for (const cause of causes) {
       const assumed = merelyFits && cause.placement !== 'inside';

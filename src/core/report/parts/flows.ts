@@ -50,8 +50,8 @@ function changesOf({ pairing, changes }: Comparison, id: number): ChangeName[] {
 function flowJson(comparison: Comparison, id: number): FlowResult {
   const { pairing, verdicts } = comparison;
   const successors = successorsOf(comparison, id);
-  const inDump = successors.filter(({ fromEvent }) => !fromEvent);
-  const event = successors.find(({ fromEvent }) => fromEvent);
+  const inDump = successors.filter(({ shownBy }) => !shownBy);
+  const event = successors.find(({ shownBy }) => shownBy);
   return {
     verdict: VERDICTS[verdicts[id]],
     summary: describeFlow(comparison, id).summary,

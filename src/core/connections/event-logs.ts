@@ -1,13 +1,14 @@
-import type { Stamp } from '../../base/time';
-import { resolveStamp, type Calendar } from '../../base/time-zone';
-import type { Flush } from '../../logs/flush';
-import type { Log } from '../../logs/log-reader';
-import { extraIn, Flag, hasEvents, stampAt, type Table } from '../../table/table';
-import { placementOf, stretchWithin, type Window } from '../evidence/placement';
+import type { Stamp } from '../base/time';
+import { resolveStamp, type Calendar } from '../base/time-zone';
+import type { Flush } from '../logs/flush';
+import type { Log } from '../logs/log-reader';
+import { extraIn, Flag, hasEvents, stampAt, type Table } from '../table/table';
 
 /** The entries that one log names: its `conntrack -E` events, and what `conntrack -D` printed. */
 export interface EventLog {
   file: string;
+  /** Its place among the node's logs. */
+  index: number;
   table: Table;
   /** It holds events. Otherwise only the rows of its deletions mean anything. */
   isStream: boolean;
@@ -37,8 +38,9 @@ export function eventLogsOf(
 ): EventLog[] {
   const deletedRows = logs.map(() => new Map<number, number>());
   for (const [number, { deleted }] of flushes.entries()) {
-    if (!deleted) continue;
-    for (const row of deleted.rows) deletedRows[deleted.log].set(row, number);
+    for (const { log, rows } of deleted?.parts ?? []) {
+      for (const row of rows) deletedRows[log].set(row, number);
+    }
   }
   return logs.flatMap(({ file, rows: { table } }, index) => {
     const flushOfRow = deletedRows[index];
@@ -54,18 +56,6 @@ export function eventLogsOf(
     const last = timeAt(table.size - 1);
     const span = first && last && isInOrder(table) ? { first, last } : undefined;
     const hasUpdates = table.flags.some((flags) => flags & Flag.UPDATE);
-    return { file, table, isStream, hasUpdates, flushOfRow, timeAt, span };
+    return { file, index, table, isStream, hasUpdates, flushOfRow, timeAt, span };
   });
-}
-
-/** The stretch of rows outside which none can lie between the dumps. */
-export function rowsWithin(
-  { table, span, timeAt }: EventLog,
-  window: Window,
-): { start: number; end: number } {
-  if (!span) return { start: 0, end: table.size };
-  // Of a recording's many files, nearly all lie wholly to one side.
-  const isEarlier = placementOf(span.last, { before: window.before }) === 'outside';
-  const isLater = placementOf(span.first, { after: window.after }) === 'outside';
-  return isEarlier || isLater ? { start: 0, end: 0 } : stretchWithin(table.size, timeAt, window);
 }
