@@ -5,6 +5,7 @@ import { Subject } from '../../connections/subject';
 import { contextOf } from '../../context/context';
 import { wholeDump } from '../../dump/dumps';
 import { hasDump, type DumpSnapshot, type Investigation } from '../../investigation/investigation';
+import { narrow } from '../../investigation/narrow';
 import { rowOnLine } from '../../table/table';
 import type { Observation } from '../finding';
 
@@ -20,9 +21,7 @@ export class OneTable {
     private readonly parts: readonly DumpSnapshot[],
     whole: DumpSnapshot,
   ) {
-    const snapshots = [whole];
-    const nodes = [{ ...investigation.nodes[0], snapshots }];
-    this.subject = new Subject({ ...investigation, nodes, snapshots });
+    this.subject = new Subject(narrow(investigation, [whole]));
   }
 
   static of(investigation: Investigation): OneTable | undefined {
