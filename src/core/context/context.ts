@@ -1,7 +1,7 @@
 import { Counters } from './counters/counters';
 import { Names } from './names/names';
 import { Network } from './network/network';
-import type { Packets } from './packets/packets';
+import { Packets } from './packets/packets';
 import type { ContextData, ContextPiece, KindName, PieceOf } from './piece';
 import { listingsIn, RuleSet } from './rules/rule-set';
 import { Sockets } from './sockets/sockets';
@@ -26,6 +26,7 @@ export function contextOf(pieces: readonly ContextPiece[]): Context {
   const routeRules = dataOf('routeRules');
   const sockets = dataOf('sockets');
   const counters = dataOf('counters');
+  const packets = dataOf('packets');
   const links = dataOf('links');
   const neighbours = dataOf('neighbours');
   const hasNetwork = [addresses, routes, routeRules, links, neighbours].flat().length > 0;
@@ -39,6 +40,7 @@ export function contextOf(pieces: readonly ContextPiece[]): Context {
       : undefined,
     sockets: sockets.length > 0 ? new Sockets(sockets) : undefined,
     counters: counters.length > 0 ? new Counters(counters) : undefined,
+    packets: packets.length > 0 ? new Packets(packets) : undefined,
     names: new Names(dataOf('names')),
   };
 }

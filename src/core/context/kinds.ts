@@ -7,6 +7,7 @@ import { neighbours } from './network/neighbours';
 import { routeRules } from './network/route-rules';
 import { routes } from './network/routes';
 import { origin } from './origin';
+import { packets } from './packets/kind';
 import type { ContextData, ContextPiece, KindName, PieceOf } from './piece';
 import { ipsets } from './rules/ipsets/kind';
 import { legacyTables } from './rules/legacy-tables';
@@ -24,6 +25,7 @@ export const KINDS: { [Kind in KindName]: ContextKind<ContextData[Kind]> } = {
   routeRules,
   sockets,
   counters,
+  packets,
   names,
   ipsets,
   origin,

@@ -4,6 +4,7 @@ import type { Stamp } from '../base/time';
 import type { CounterList } from './counters/counters';
 import type { NameList } from './names/model';
 import type { AddressList, NeighbourList, RouteList, RouteRuleList } from './network/model';
+import type { PacketList } from './packets/packets';
 import type { IpsetList, LegacyTables, RuleListing } from './rules/model';
 import type { SocketList } from './sockets/sockets';
 
@@ -21,6 +22,7 @@ export interface ContextData {
   names: NameList;
   sockets: SocketList;
   counters: CounterList;
+  packets: PacketList;
   /** The output of `date` or `hostname`. */
   origin: Origin;
 }

@@ -16,6 +16,8 @@ export interface Prompt {
 const LONGEST_PROMPT = 1000;
 
 const PROGRAMS = [
+  '(?:timeout \\d+s? )?tcpdump(?= -)',
+  'conntrackd(?= -)',
   'ip|ipset|ss|netstat|nstat|conntrack|sysctl|nft|ip6?tables[\\w-]*|kubectl|oc|docker|podman',
   'date|hostname|hostnamectl|uname|cat|grep|dmesg|journalctl|ovs-appctl',
   'sudo|ssh|nsenter|chroot|k3s|microk8s|nerdctl|crictl',

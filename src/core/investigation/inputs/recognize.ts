@@ -1,6 +1,8 @@
 import { MARK } from '../../base/capture-format';
 import { findStamp } from '../../base/time';
+import { headOf } from '../../context/packets/head';
 import { sniffContext } from '../../context/splitter';
+import { cleanLine } from '../../context/text/lines';
 import { placeRows } from '../../dump/placed-rows';
 import { genreOf, isInstruction } from '../../logs/records';
 import { isJournal } from '../../recording/journal';
@@ -17,6 +19,10 @@ const FEWEST_LOG_LINES = 2;
 /** A log may quote a few routes or rules. With more, it is a paste that quotes a log. */
 const LEAST_CONTEXT_SHARE = 0.2;
 
+/** tcpdump's lines begin with a time too. */
+const isLogLine = (line: string): boolean =>
+  findStamp(line.slice(0, ENVELOPE_LENGTH)) !== undefined && !headOf(cleanLine(line).trimStart());
+
 /** What the first kilobytes of a text look like. Reading all of it has the last word. */
 export function appearanceOf(start: string, name = ''): Appearance {
   if (isJournal(start)) return 'journal';
@@ -30,7 +36,7 @@ export function appearanceOf(start: string, name = ''): Appearance {
   const rows = placeRows(lines.join('\n'), 1);
   if (rows.length > 0 && rows.every(({ entry }) => entry.event)) return 'log';
   if (rows.length * 2 >= lines.length && rows.length > 0) return 'entries';
-  const untimed = lines.filter((line) => !findStamp(line.slice(0, ENVELOPE_LENGTH)));
+  const untimed = lines.filter((line) => !isLogLine(line));
   if (sniffContext(untimed) > lines.length * LEAST_CONTEXT_SHARE) return 'context';
   const timed = lines.length - untimed.length;
   if (timed >= FEWEST_LOG_LINES && timed * 2 > lines.length) return 'log';

@@ -15,7 +15,7 @@ import { Vocabulary } from './vocabulary';
 const NEARNESS = ['given', 'same-text', 'named-alike', 'same-folder', 'elsewhere'] as const;
 type Nearness = (typeof NEARNESS)[number];
 /** Their pieces add to each other, as sysctls do to `conntrack -S`. */
-const ADDITIVE_KINDS = new Set<ContextPiece['kind']>(['counters', 'origin']);
+const ADDITIVE_KINDS = new Set<ContextPiece['kind']>(['counters', 'packets', 'origin']);
 
 interface Offer {
   file: ReadFile;
@@ -52,7 +52,7 @@ function draftsInText(
   const [first, last] = [ofKind[0], ofKind[ofKind.length - 1]].map(({ line }) =>
     firstBelow(drafts, line),
   );
-  const isMomentary = piece.kind === 'sockets' || piece.kind === 'origin';
+  const isMomentary = ['sockets', 'packets', 'origin'].includes(piece.kind);
   if (drafts.length < 2 || (first === last && !isMomentary)) return drafts;
   const next = firstBelow(drafts, piece.line);
   return [drafts[first === 0 ? Math.min(next, drafts.length - 1) : next - 1]];
