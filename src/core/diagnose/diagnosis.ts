@@ -85,5 +85,6 @@ export function concludeStep(step: Comparison): Conclusion {
   const doubtful = examination && doubtfulConnections(examination);
   const conclusion = conclude({ investigation, examination, step, doubtful });
   if (!isLarge(step) || isVoid(step) || hasCause(step)) return conclusion;
-  return { ...conclusion, caveats: [...conclusion.caveats, NOT_CHECKED] };
+  const tone = conclusion.tone === 'clear' ? 'doubt' : conclusion.tone;
+  return { ...conclusion, tone, caveats: [...conclusion.caveats, NOT_CHECKED] };
 }
