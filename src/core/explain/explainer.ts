@@ -1,12 +1,13 @@
-import type { Sentence } from '../base/sentence';
+import { say, type Sentence } from '../base/sentence';
 import type { Context } from '../context/context';
 import { RuleSet } from '../context/rules/rule-set';
 import type { Dump } from '../dump/dumps';
 import { entryAt } from '../table/entry';
-import type { Side } from '../table/table';
-import { addressOf } from '../table/values';
+import { allRows, bothTuplesKey, NONE, RowIndex } from '../table/row-index';
+import { recode, type Side, type Table } from '../table/table';
+import { addressOf, Texts } from '../table/values';
 import { Evaluator, evaluatorOf } from './evaluator';
-import type { Drop, RuleCheck, RuleEntries, RulesVerdict, WayOut } from './rule-check';
+import type { Drop, RuleCheck, RuleEntries, RulesVerdict, Unknown, WayOut } from './rule-check';
 import { summaryOf } from './summary';
 import { TableCheck } from './table-check';
 
@@ -14,6 +15,21 @@ import { TableCheck } from './table-check';
 interface Explainable {
   dump: Dump;
   context: Context;
+  dumpOfRules?: Dump;
+}
+
+const LATER_RULES: Unknown = {
+  what: say('later-rules')`changes to the rules since they were last listed`,
+  needs: 'iptables-save; nft list ruleset',
+};
+
+/** Tests a row: did an earlier table hold the same entry? */
+function heldBy(earlier: Table, table: Table): (row: number) => boolean {
+  const texts = new Texts();
+  const [old, own] = [earlier, table].map((each) => bothTuplesKey(recode(each, texts)));
+  const index = new RowIndex(old, earlier.size);
+  index.addAll(allRows(earlier.size));
+  return (row) => index.find(own, row) !== NONE;
 }
 
 /** Tells what a snapshot's context says of each of its entries. */
@@ -21,6 +37,7 @@ export class Explainer {
   private readonly rules?: TableCheck;
   /** Routes can be followed with no rules. */
   private routing?: TableCheck;
+  private wasHeld?: (row: number) => boolean;
   private byRule?: readonly RuleEntries[];
 
   constructor(private readonly snapshot: Explainable) {
@@ -30,7 +47,8 @@ export class Explainer {
 
   /** Cheap enough for every row. Undefined with no rules, and in a zone that they do not serve. */
   verdict(row: number): RulesVerdict | undefined {
-    return this.rules?.verdict(row);
+    const verdict = this.rules?.verdict(row);
+    return verdict === 'differs' && this.isNewerThanRules(row) ? 'unknown' : verdict;
   }
 
   /**
@@ -38,11 +56,14 @@ export class Explainer {
    * the likely way. As cheap as `verdict`.
    */
   mismatch(row: number): 'dnat' | 'snat' | undefined {
-    return this.rules?.mismatch(row);
+    const end = this.rules?.mismatch(row);
+    return end && this.isNewerThanRules(row) ? undefined : end;
   }
 
   check(row: number): RuleCheck | undefined {
-    return this.rules?.check(row);
+    const check = this.rules?.check(row);
+    if (check?.verdict !== 'differs' || !this.isNewerThanRules(row)) return check;
+    return { ...check, verdict: 'unknown', unknown: LATER_RULES };
   }
 
   /** The rule that stops the entry's next packet in one direction. */
@@ -81,6 +102,14 @@ export class Explainer {
   summary(row: number): Sentence {
     const { dump, context } = this.snapshot;
     return summaryOf(entryAt(dump.table, row), this.check(row), context.names);
+  }
+
+  /** An entry that was made after the listing may show that the rules are old, and not the reverse. */
+  private isNewerThanRules(row: number): boolean {
+    const { dump, dumpOfRules } = this.snapshot;
+    if (!dumpOfRules) return false;
+    this.wasHeld ??= heldBy(dumpOfRules.table, dump.table);
+    return !this.wasHeld(row);
   }
 }
 

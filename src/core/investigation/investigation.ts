@@ -32,6 +32,8 @@ export interface Snapshot {
   context: Context;
   /** Of which kinds the pieces may be of another time or place. Ask `isOwnEvidence`. */
   doubts?: Doubts;
+  /** Where its rules are those of an earlier capture, the dump that they were listed with. */
+  dumpOfRules?: Dump;
 }
 
 export type DumpSnapshot = Snapshot & { dump: Dump };
@@ -143,6 +145,15 @@ function commonNamespace(
   return options.namespace ? { by: 'name', name: options.namespace } : undefined;
 }
 
+function withDumpsOfRules(snapshots: PlainNode['snapshots']): PlainNode['snapshots'] {
+  let dumpOfRules: Dump | undefined;
+  return snapshots.map((snapshot) => {
+    if (snapshot.doubts?.rules === 'carried') return { ...snapshot, dumpOfRules };
+    if (snapshot.pieces.some(({ kind }) => kind === 'rules')) dumpOfRules = snapshot.dump;
+    return snapshot;
+  });
+}
+
 const isNames = ({ kind }: ContextPiece): boolean => kind === 'names';
 
 export function investigationOf(materials: Materials): Investigation {
@@ -165,7 +176,7 @@ export function investigationOf(materials: Materials): Investigation {
   };
   const nodes = materials.nodes.map((node) => ({
     ...node,
-    snapshots: node.snapshots.map(withContext),
+    snapshots: withDumpsOfRules(node.snapshots).map(withContext),
     flushes: flushesIn(node),
     hostChoice: hostChoiceOf(node, materials),
   }));

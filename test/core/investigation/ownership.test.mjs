@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
 import { isOwnEvidence } from '../../../src/core';
-import { line } from '../../support/core.mjs';
+import { line, lines } from '../../support/core.mjs';
 import { diagnosed } from '../../support/diagnose.mjs';
 
 const DUMP = line({ protocol: 'udp', dialled: '10.96.0.10:53', server: '10.0.2.5:53' });
@@ -14,9 +14,9 @@ const header = (clock, fields = 'host=n1 boot-id=1', format = 1) =>
   `# conntrack-lens capture format=${format} time=2026-09-15T${clock}Z ${fields}\n`;
 const captured = (clock, fields) => header(clock, fields) + DUMP;
 const run = (command, output) => `# conntrack-lens run: ${command}\n${output}`;
-const fullCapture = (clock, rules) =>
+const fullCapture = (clock, rules, dump = DUMP) =>
   header(clock, undefined, 2) +
-  run('conntrack -L', DUMP) +
+  run('conntrack -L', dump) +
   run('iptables-save', rules) +
   run('ip route', 'default via 10.0.0.1 dev eth0\n') +
   '# conntrack-lens end\n';
@@ -279,6 +279,28 @@ describe('a capture with no rules', () => {
       savedAt: Date.parse('2026-09-15T10:00:10Z'),
       doubt: 'carried',
     });
+  });
+
+  test('keeps the cause that those rules show, but does not hold newer entries against them', async () => {
+    const rule = '-A PREROUTING -d 10.96.0.10/32 -p udp -j DNAT --to-destination 10.0.2.5\n';
+    const calls = (server, port) =>
+      lines(4, (n) => ({
+        protocol: 'udp',
+        timeout: 119,
+        client: `10.0.1.7:${port + n}`,
+        dialled: '10.96.0.10:53',
+        server,
+      }));
+    const [fitting, other] = [calls('10.0.2.5:53', 4000), calls('10.0.2.9:53', 5000)];
+    const codesWith = async (first) => {
+      const { findings } = await diagnosed({
+        '1.conntrack': fullCapture('10:00:00', RULES.replace('COMMIT', `${rule}COMMIT`), first),
+        '2.conntrack': header('10:00:10') + fitting + other,
+      });
+      return findings.map(({ code }) => code);
+    };
+    expect(await codesWith(fitting + other)).toEqual(['stale-backend']);
+    expect(await codesWith(fitting)).toEqual([]);
   });
 
   test.each([
