@@ -38,17 +38,22 @@ export class LineBlocks {
   /** The start of a line, or all of a text that is too short to sniff yet. */
   private rest = '';
   private isSniffed = false;
+  /** Of the line that is being gathered. */
+  private limit: number;
 
   /**
    * `linesRead` numbers the line in a refusal. `takeStart` is offered the start of a line that is
-   * too long, and returns how much of it it took.
+   * too long, and returns how much of it it took. `limitFor` may allow that one line more.
    */
   constructor(
     private readonly longestLine: number,
     private readonly take: (block: string) => void,
     private readonly linesRead: () => number,
     private readonly takeStart?: (start: string) => number,
-  ) {}
+    private readonly limitFor?: (start: string) => number | undefined,
+  ) {
+    this.limit = longestLine;
+  }
 
   write(chunk: string): void {
     // No piece is longer than a line may be, so only a line that spans pieces needs measuring.
@@ -92,6 +97,7 @@ export class LineBlocks {
     if (!firstBreak) return;
     // The line that spans two chunks goes alone, which spares copying the rest.
     this.take(`${this.rest}\n`);
+    this.limit = this.longestLine;
     const start = firstBreak.index + firstBreak[0].length;
     const end = endOfLines(text);
     if (end > start) this.emit(text.slice(start, end));
@@ -100,10 +106,12 @@ export class LineBlocks {
 
   private lengthenLine(more: string): void {
     this.rest += more;
-    if (this.rest.length <= this.longestLine) return;
+    if (this.rest.length <= this.limit) return;
+    this.limit = this.limitFor?.(this.rest) ?? this.limit;
+    if (this.rest.length <= this.limit) return;
     this.rest = this.rest.slice(this.takeStart?.(this.rest));
-    if (this.rest.length <= this.longestLine) return;
-    const limit = `the limit of ${this.longestLine / MIB} MiB`;
+    if (this.rest.length <= this.limit) return;
+    const limit = `the limit of ${this.limit / MIB} MiB`;
     throw new InputError(
       say('line-too-long')`line ${this.linesRead() + 1} is longer than ${limit}.`,
     );

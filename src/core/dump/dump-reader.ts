@@ -24,6 +24,8 @@ export interface ReaderOptions {
   onRow?: (index: number, row: Row, printed: PrintedRow) => void;
   /** Is asked about each line that the fast path does not read, and can claim it. */
   claims?: (line: string, number: number) => boolean;
+  /** The limit for a line that starts so, if it is to be claimed and may be longer than a dump's. */
+  limitFor?: (start: string) => number | undefined;
 }
 
 const LONGEST_LINE = 2 ** 20;
@@ -45,6 +47,7 @@ export class DumpReader {
     (block) => this.readBlock(block),
     () => this.line,
     (start) => this.readStartOfLine(start),
+    (start) => this.options.limitFor?.(start),
   );
   /** The latest line, if the fast path read it. */
   private lastScanned = '';

@@ -7,10 +7,9 @@ import type { ContextPiece, ContextReading } from '../piece';
 import { cleanLine, isFence } from '../text/lines';
 import { promptOf, titleOf } from '../text/prompts';
 import { ContextSplitter } from '../splitter';
+import { LONGEST_JSON_LINE } from './listings/json';
 import { emptyList, type NameList } from './model';
 
-/** JSON may come on one line. */
-const LONGEST_LINE = 64 * 2 ** 20;
 const MOST_ADDRESSES = 1_000_000;
 /** Comments, YAML's separator, and what kubectl says of the Endpoints API being deprecated. */
 const REMARK = /^(?:#|---$|Warning: |$)/;
@@ -40,7 +39,7 @@ export class EndpointListReader {
   private readonly addresses = new Set<string>();
   private lastLine = 0;
   private readonly blocks = new LineBlocks(
-    LONGEST_LINE,
+    LONGEST_JSON_LINE,
     (block) => this.takeBlock(block),
     () => this.lastLine,
   );

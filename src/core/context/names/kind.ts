@@ -59,6 +59,7 @@ export const names: ContextKind<NameList> = {
   title: 'names',
   ...anyForm([json, yaml, tables, descriptions, hosts]),
   anonymize: (list, masks) => ({
+    extent: list.extent,
     holders: list.holders.map((holder) => maskHolder(holder, masks)),
     services: list.services.map((service) => maskService(service, masks)),
     backendLists: list.backendLists.map((each) => maskBackends(each, masks)),

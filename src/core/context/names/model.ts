@@ -1,4 +1,5 @@
 import type { Location } from '../../base/problem';
+import type { Family } from '../network/prefix';
 
 /** Something that has addresses: a pod, a node, a container or a line of a hosts file. */
 export interface Holder {
@@ -34,8 +35,13 @@ export interface Service {
   /** External IPs and the addresses of its load balancer. */
   externalAddresses: string[];
   ports: ServicePort[];
-  /** `internalTrafficPolicy: Local`. */
-  internalLocal?: boolean;
+  /**
+   * Which endpoints a node sends its cluster addresses to: `local` ones by its traffic policy, `near`
+   * ones by topology, or `any`. Undefined where the listing does not say.
+   */
+  routing?: 'any' | 'near' | 'local';
+  /** A label gives it to another proxy, so kube-proxy writes no rule for it. */
+  hasOwnProxy?: boolean;
   location: Location;
 }
 
@@ -55,6 +61,8 @@ export interface Backend {
   /** Undefined in the table of EndpointSlices, which lists every endpoint alike. */
   ready?: boolean;
   terminating?: boolean;
+  /** It has topology hints, so some nodes pass it over. Only slices in JSON or YAML say. */
+  hinted?: boolean;
   pod?: string;
   node?: string;
   location: Location;
@@ -69,11 +77,19 @@ export interface BackendList {
   backends: Backend[];
   /** It lacks some, as when kubectl's table ends in "+ 3 more...". */
   abridged: boolean;
+  /** At most so many, if kubectl counted them. */
+  leftOut?: number;
+  /** A slice holds the addresses of one family. */
+  family?: Family;
   location: Location;
 }
 
+/** What a listing was asked for: objects by name, some others, or all in a namespace or the cluster. */
+export type Extent = 'named' | 'some' | 'namespace' | 'cluster';
+
 /** One listing of objects, or one hosts file. */
 export interface NameList {
+  extent: Extent;
   holders: Holder[];
   services: Service[];
   backendLists: BackendList[];
@@ -92,6 +108,10 @@ export interface Backends {
   list: Backend[];
   /** An address that is not in the list may be a backend all the same. */
   abridged: boolean;
+  /** At most so many, if that is known. */
+  leftOut?: number;
+  /** Only slices list the pods that are terminating. */
+  showsTerminating: boolean;
   /** The lines of the objects that list them. */
   locations: Location[];
 }
@@ -102,7 +122,12 @@ export interface ServiceMatch {
   via: 'cluster' | 'external' | 'node-port';
 }
 
-export const emptyList = (): NameList => ({ holders: [], services: [], backendLists: [] });
+export const emptyList = (extent: Extent = 'some'): NameList => ({
+  extent,
+  holders: [],
+  services: [],
+  backendLists: [],
+});
 
 export function isEmptyList({ holders, services, backendLists }: NameList): boolean {
   return holders.length + services.length + backendLists.length === 0;

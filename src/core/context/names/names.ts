@@ -1,4 +1,7 @@
+import { addTo } from '../../base/lists';
 import type { Location } from '../../base/problem';
+import { familyOf, type Family } from '../network/prefix';
+import { Coverage } from './coverage';
 import type {
   Backend,
   BackendList,
@@ -11,12 +14,6 @@ import type {
   ServiceMatch,
   ServicePort,
 } from './model';
-
-function addTo<Key, Value>(map: Map<Key, Value[]>, key: Key, value: Value): void {
-  const values = map.get(key) ?? [];
-  values.push(value);
-  map.set(key, values);
-}
 
 /** An object that is listed twice counts as its last listing. */
 function latest<Item>(items: readonly Item[], keyOf: (item: Item) => string): Item[] {
@@ -36,6 +33,16 @@ function withServiceNames(lists: BackendList[], services: readonly Service[]): B
     const backends = list.backends.map((backend) => ({ ...backend, service }));
     return { ...list, service, backends };
   });
+}
+
+/** A Service may have several slices, so one that was asked for alone need not hold every backend. */
+function backendListsIn(lists: readonly NameList[]): BackendList[] {
+  const all = lists.flatMap((list) => list.backendLists);
+  const isLoneSlice =
+    all.length === 1 &&
+    all[0].source === 'EndpointSlice' &&
+    lists.some(({ extent, backendLists }) => extent === 'named' && backendLists.length > 0);
+  return isLoneSlice ? [{ ...all[0], abridged: true }] : all;
 }
 
 /** Which name an address with several gets: the higher. */
@@ -58,6 +65,8 @@ export class Names {
   readonly backendLists: readonly BackendList[];
   /** A plain list of all the live backends, of whichever Services. */
   readonly addressList?: { addresses: ReadonlySet<string>; location: Location };
+  /** Where the lack of an object means something. */
+  readonly coverage: Coverage;
   private readonly named = new Map<string, Named>();
   private readonly holdersByAddress = new Map<string, Holder>();
   private readonly servicesByName: ReadonlyMap<string, Service>;
@@ -68,10 +77,8 @@ export class Names {
   constructor(lists: readonly NameList[] = []) {
     const holders = lists.flatMap((list) => list.holders);
     const services = lists.flatMap((list) => list.services);
-    const backendLists = withServiceNames(
-      lists.flatMap((list) => list.backendLists),
-      services,
-    );
+    const backendLists = withServiceNames(backendListsIn(lists), services);
+    this.coverage = new Coverage(lists);
     this.holders = latest(
       holders,
       ({ kind, name, addresses }) => `${kind} ${name} ${addresses[0]}`,
@@ -83,9 +90,9 @@ export class Names {
     this.servicesByName = new Map(this.services.map((service) => [service.name, service]));
     // The pods that only an older listing of backends names keep their names.
     for (const list of backendLists) this.nameBackends(list);
+    for (const list of this.backendLists) this.indexBackends(list);
     for (const holder of holders) this.indexHolder(holder);
     for (const service of this.services) this.indexService(service);
-    for (const list of this.backendLists) this.indexBackends(list);
   }
 
   get isEmpty(): boolean {
@@ -122,16 +129,22 @@ export class Names {
     return this.frontends.get(`${protocol} ${port}`);
   }
 
-  /** Undefined if no list of that Service's backends was given. An empty list is knowledge. */
-  backendsOf(serviceName: string): Backends | undefined {
-    const all = this.listsByService.get(serviceName);
-    if (!all) return undefined;
+  /** Undefined if no list of that Service's backends, in that family, was given. An empty list is knowledge. */
+  backendsOf(serviceName: string, family?: Family): Backends | undefined {
+    const all = (this.listsByService.get(serviceName) ?? []).filter(
+      (list) => family === undefined || this.speaksOf(list, family),
+    );
+    if (all.length === 0) return undefined;
     // The proxies read the slices; an Endpoints object is their older, capped copy.
     const slices = all.filter((list) => list.source === 'EndpointSlice');
     const lists = slices.length > 0 ? slices : all;
+    const abridged = lists.filter((list) => list.abridged);
+    const leftOut = abridged.reduce((sum, list) => sum + (list.leftOut ?? Infinity), 0);
     return {
       list: lists.flatMap((list) => list.backends),
-      abridged: lists.some((list) => list.abridged),
+      abridged: abridged.length > 0,
+      leftOut: Number.isFinite(leftOut) ? leftOut : undefined,
+      showsTerminating: slices.length > 0,
       locations: lists.map((list) => list.location),
     };
   }
@@ -139,6 +152,14 @@ export class Names {
   /** The backends, of any Service, that have this address. */
   backendsAt(address: string): readonly Backend[] {
     return this.backendsByAddress.get(address) ?? [];
+  }
+
+  /** An Endpoints object holds only the first family of a dual-stack Service. */
+  private speaksOf({ family: own, service, backends }: BackendList, family: Family): boolean {
+    if (own) return own === family;
+    const first = this.service(service)?.clusterAddresses.slice(0, 1) ?? [];
+    const addresses = [...first, ...backends.map(({ address }) => address)];
+    return addresses.length === 0 || addresses.some((address) => familyOf(address) === family);
   }
 
   private name(address: string, named: Named): boolean {
@@ -162,8 +183,8 @@ export class Names {
           this.name(address, { kind: 'node', name: node, location });
         continue;
       }
-      const known = this.holdersByAddress.get(address);
-      if (holder.finished && known && known.name !== name) continue;
+      const user = this.holdersByAddress.get(address)?.name ?? this.backendsAt(address).at(0)?.pod;
+      if (holder.finished && user !== undefined && user !== name) continue;
       if (this.name(address, { kind, name, location })) this.holdersByAddress.set(address, holder);
     }
   }

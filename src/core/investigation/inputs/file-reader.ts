@@ -7,6 +7,7 @@ import { ContextSplitter } from '../../context/splitter';
 import { describeShortfall } from '../../dump/coverage';
 import { DumpReader, type Reading } from '../../dump/dump-reader';
 import { EndpointListReader } from '../../context/names/endpoint-list';
+import { jsonLineLimit } from '../../context/names/listings/json';
 import { LogReader, type Log } from '../../logs/log-reader';
 import { readJournal, type Journal } from '../../recording/journal';
 
@@ -75,6 +76,7 @@ function tableReader(source: Source, bytes: number, mustHoldTable: boolean): Fil
     bytes,
     firstLine: source.firstLine,
     claims: (line, number) => context.claims(line, number),
+    limitFor: jsonLineLimit,
   });
   return {
     write: (chunk) => entries.write(chunk),

@@ -1,6 +1,7 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { stringify } from 'yaml';
+import { described, describedService, kyaml, pod as podAt } from '../../../support/cluster.mjs';
 import { readMixed, withoutPlaces } from '../../../support/context.mjs';
 import { fixture } from '../../../support/files.mjs';
 
@@ -173,6 +174,132 @@ Events:            <none>
 `);
   expect(names.serviceAt(6, '10.96.0.7', 80).port.nodePort).toBe(30080);
   expect(backendsOf(names, 'shop/web')).toEqual(['10.244.1.5', '10.244.2.5']);
+});
+
+describe('kubectl describe', () => {
+  test.each([
+    ['a Deployment', 'Selector:  app=db', 'Pod Template:', '   Port:  5432/TCP'],
+    ['a Secret', 'Type:  Opaque'],
+  ])('of %s leaves the Service of that name alone', (_, ...fields) => {
+    const names = namesOf(describedService(['10.2.0.1']) + described(...fields));
+    expect(names.serviceAt(6, '10.96.0.5', 5432).service.name).toBe('shop/db');
+  });
+
+  test("gives only those of a balancer's addresses that nodes translate", () => {
+    const text = describedService([], 'LoadBalancer Ingress:  192.0.2.1 (Proxy), 192.0.2.2 (VIP)');
+    expect(namesOf(text).services[0].externalAddresses).toEqual(['192.0.2.2']);
+  });
+
+  const PORTS = ['  Name     Port  Protocol', '  ----     ----  --------', '  <unset>  53    UDP'];
+  const ports = [{ protocol: 17, port: 53 }];
+
+  test('gives Endpoints with their ports and readiness', () => {
+    const subset = [
+      '  Addresses:  10.2.0.1',
+      '  NotReadyAddresses:  10.2.0.2',
+      '  Ports:',
+      ...PORTS,
+    ];
+    expect(namesOf(described('Subsets:', ...subset)).backendsOf('shop/db')).toMatchObject({
+      abridged: false,
+      list: [
+        { address: '10.2.0.1', ready: true, ports },
+        { address: '10.2.0.2', ready: false, ports },
+      ],
+    });
+    expect(namesOf(described('Subsets:', '...', ...subset)).backendLists[0].abridged).toBe(true);
+  });
+
+  test('gives a slice with its Service and pods', () => {
+    const text = described(
+      'Labels:       app=dns',
+      '              kubernetes.io/service-name=dns',
+      'AddressType:  IPv4',
+      'Ports:',
+      ...PORTS,
+      'Endpoints:',
+      '  - Addresses:  10.2.0.1',
+      '    Conditions:',
+      '      Ready:    false',
+      '    TargetRef:  Pod/dns-1',
+    );
+    expect(namesOf(text).backendsOf('shop/dns', 4).list).toMatchObject([
+      { address: '10.2.0.1', ready: false, pod: 'shop/dns-1', ports },
+    ]);
+  });
+
+  test('names pods and nodes', () => {
+    const podWith = (address) =>
+      described('Node:  node-a/10.0.0.5', 'Status:  Running', `IP:  ${address}`);
+    const node = 'Name:   node-b\nRoles:  <none>\nAddresses:\n  InternalIP:  10.0.0.6\n';
+    const names = namesOf(podWith('10.2.0.1') + podWith('10.0.0.5') + node);
+    expect(['10.2.0.1', '10.0.0.5', '10.0.0.6'].map((each) => names.nameOf(each))).toEqual([
+      'shop/db',
+      'node-a',
+      'node-b',
+    ]);
+  });
+});
+
+describe('a table of pods', () => {
+  const nameIn = (...rows) => {
+    const cells = rows.map((row, at) => `pod-${at} ${row} 0 9d 10.2.0.1 node-a\n`);
+    return namesOf(`NAME READY STATUS RESTARTS AGE IP NODE\n${cells.join('')}`).nameOf('10.2.0.1');
+  };
+
+  test.each([
+    'Error',
+    'OOMKilled',
+    'Init:Error',
+    'ContainerStatusUnknown',
+    'OutOfcpu',
+    'ExitCode:3',
+  ])('gives the address of a pod that ended in %s to the one that runs', (status) => {
+    expect(nameIn('1/1 Running', `0/1 ${status}`)).toBe('pod-0');
+    expect(nameIn(`0/1 ${status}`, '1/1 Running')).toBe('pod-1');
+  });
+
+  test('gives an address that running pods share to their node', () => {
+    expect(nameIn('1/1 Running', '0/1 CrashLoopBackOff')).toBe('node-a');
+  });
+});
+
+test('a row of slices that is cut leaves the other Services whole', () => {
+  const rows = [
+    'db-a   IPv4   80   10.0.0.1   9d',
+    'web-a   IPv4   80   10.0.0.2   9d',
+    'web-b   IPv4   80   10.0',
+  ];
+  const names = namesOf(`NAME   ADDRESSTYPE   PORTS   ENDPOINTS   AGE\n${rows.join('\n')}\n`);
+  expect(['db', 'web'].map((name) => names.backendsOf(name).abridged)).toEqual([false, true]);
+});
+
+test("one page of the API's list may lack slices", () => {
+  const page = { ...JSON.parse(objects('json')), metadata: { continue: 'eyJ2' } };
+  expect(namesOf(JSON.stringify(page)).backendsOf('shop/db').abridged).toBe(true);
+});
+
+test('KYAML gives what JSON does, whatever its strings hold', () => {
+  const list = JSON.parse(objects('json'));
+  const expected = withoutPlaces(readMixed(objects('json')).pieces);
+  const note = fc.string({ unit: fc.constantFrom(...'{}[]",:#\\ a\n') });
+  fc.assert(
+    fc.property(note, (text) => {
+      list.items[0].metadata.annotations = { 'example.org/note': text };
+      const { pieces, problems } = readMixed(`---\n${kyaml(list)}\n`);
+      expect([withoutPlaces(pieces), problems]).toEqual([expected, []]);
+    }),
+    { numRuns: 15 },
+  );
+});
+
+test('JSON on one line may be longer than a line of a dump, and what follows it may not', () => {
+  const long = 'x'.repeat(3 * 2 ** 20);
+  const items = [podAt('shop/db-1', '10.2.0.1', { annotations: { long } })];
+  const text = `${JSON.stringify({ apiVersion: 'v1', items, kind: 'List' })}\n`;
+  expect(namesOf(text).nameOf('10.2.0.1')).toBe('shop/db-1');
+  expect(() => namesOf(`${text}${long}\n`)).toThrow('line 2 is longer than the limit of 1 MiB');
+  expect(() => namesOf(`{"items":["${long.repeat(22)}`)).toThrow('the limit of 64 MiB');
 });
 
 test('docker inspect gives containers, and the members of networks', () => {

@@ -1,4 +1,13 @@
-import { expect, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
+import {
+  describedService,
+  endpoints,
+  listOf,
+  pod,
+  service,
+  slice,
+  TERMINATING,
+} from '../../../support/cluster.mjs';
 import { line } from '../../../support/core.mjs';
 import { diagnosed } from '../../../support/diagnose.mjs';
 import { capture, WAITING } from '../../../support/findings.mjs';
@@ -31,6 +40,90 @@ test.each([
     objects: clusterTable(backends),
   });
   expect(findings.map(({ severity }) => severity)).toEqual(expected);
+});
+
+describe('what a proxy rightly does', () => {
+  const [OLD, NEW] = ['172.17.0.8', '172.17.0.9'];
+  const TCP = { protocol: 'TCP' };
+  const db = (spec) => service('shop/db', '10.96.0.5', { ...TCP, ...spec });
+  const both = slice('shop/db', [OLD, NEW], TCP);
+  const severities = async (objects, fields = {}, listing = rules) => {
+    const dump = line({ ...TO_OLD, ...fields });
+    const findings = await onRouter('rules-behind', dump, { rules: listing, objects });
+    return findings.map(({ severity }) => severity);
+  };
+  const hinted = (address, hints) => ({ address, hints });
+  const POLICY = 'Internal Traffic Policy:  Cluster';
+  const topology = { annotations: { 'service.kubernetes.io/topology-mode': 'Auto' } };
+  const ownProxy = { labels: { 'service.kubernetes.io/service-proxy-name': 'other' } };
+
+  test.each([
+    ['as objects', listOf(db(), both)],
+    ['as objects with Endpoints', listOf(db(), endpoints('shop/db', [OLD, NEW], TCP))],
+    ['with a preference and no hints', listOf(db({ trafficDistribution: 'PreferClose' }), both)],
+    ['as described', describedService([OLD, NEW], POLICY)],
+  ])('a ready endpoint with no rule is noted, %s', async (_, objects) => {
+    expect(await severities(objects)).toEqual(['info']);
+  });
+
+  test.each([
+    ['a local policy', listOf(db({ internalTrafficPolicy: 'Local' }), both)],
+    [
+      'a local policy, as described',
+      describedService([OLD, NEW], POLICY.replace('Cluster', 'Local')),
+    ],
+    ['a policy that is not shown', describedService([OLD, NEW])],
+    [
+      'a preference, as described',
+      describedService([OLD, NEW], POLICY, 'Traffic Distribution:  PreferSameZone'),
+    ],
+    [
+      'hints for zones',
+      listOf(
+        db(),
+        slice(
+          'shop/db',
+          [OLD, NEW].map((each) => hinted(each, { forZones: [{ name: each }] })),
+          TCP,
+        ),
+      ),
+    ],
+    [
+      'hints for nodes',
+      listOf(
+        db(),
+        slice(
+          'shop/db',
+          [OLD, NEW].map((each) => hinted(each, { forNodes: [{ name: each }] })),
+          TCP,
+        ),
+      ),
+    ],
+    [
+      'an annotation, and Endpoints',
+      listOf(db({ metadata: topology }), endpoints('shop/db', [OLD, NEW], TCP)),
+    ],
+    ['a proxy of its own', listOf(db({ metadata: ownProxy }), both)],
+  ])('it passes over an endpoint under %s', async (_, objects) => {
+    expect(await severities(objects)).toEqual([]);
+  });
+
+  test.each([
+    ['its pod is terminating', [], [pod('shop/db-1', OLD, TERMINATING)], []],
+    ['no pods are listed', [], [], ['info']],
+    ['its pod is gone', [], [pod('shop/web-1', '10.2.0.1')], ['warning']],
+    ['another is ready', [NEW], [pod('shop/db-1', OLD, TERMINATING)], ['warning']],
+  ])('Endpoints lack the backend of a rule, and %s', async (_, ready, pods, expected) => {
+    const objects = listOf(db(), endpoints('shop/db', ready, TCP), ...pods);
+    expect(await severities(objects, WAITING)).toEqual(expected);
+  });
+
+  test('a listing that is cut short may have lost the rule before this one', async () => {
+    const objects = clusterTable([NEW]);
+    expect(await severities(objects, WAITING)).toEqual(['warning']);
+    const cut = rules.slice(0, rules.lastIndexOf('COMMIT'));
+    expect(await severities(objects, WAITING, cut)).toEqual([]);
+  });
 });
 
 test("rules that serve no Service are not a proxy's", async () => {

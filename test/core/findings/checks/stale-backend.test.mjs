@@ -79,10 +79,9 @@ test("a Service's own endpoints count, and no other's", async () => {
 });
 
 test('a hostPort is in no endpoint list', async () => {
-  expect(
-    await severities(line({ ...STREAM, dialled: '198.51.100.2:5432' }), { endpoints }),
-  ).toEqual([]);
-  expect(await severities(line(STREAM), { endpoints })).toEqual(['warning']);
+  const all = `$ kubectl get endpoints -A\n${endpoints}`;
+  expect(await severities(line({ ...STREAM, dialled: '198.51.100.2:5432' }), { all })).toEqual([]);
+  expect(await severities(line(STREAM), { all })).toEqual(['warning']);
 });
 
 test('DNAT that the listed rules have no part in is not stale', async () => {

@@ -7,10 +7,17 @@ import type { SectionStart } from '../../kind';
 import { containersIn } from './docker';
 import { emptyList, isEmptyList, type NameList } from '../model';
 import { addObject, type Locate } from './objects';
-import { ENVELOPE } from './schemas';
+import { asPart, extentOf } from './extent';
+import { ENVELOPE, PAGE } from './schemas';
 
 /** Kubernetes supports 150,000 pods in a cluster. */
 const MOST_OBJECTS = 200_000;
+
+function refuseTooMany(count: number): void {
+  if (count <= MOST_OBJECTS) return;
+  const limit = digits(MOST_OBJECTS);
+  throw new InputError(say('too-large')`more than the limit of ${limit} objects in one list.`);
+}
 
 const ADDRESS_LINE =
   /^(?:- )?(?:"?(?:podIP|ip|clusterIP|address|IPAddress|IPv4Address)"?: )?"?([\da-f]*[.:][\da-f.:]+)(?:\/\d+)?"?,?$/;
@@ -27,9 +34,7 @@ export class DocumentLines {
   ) {}
 
   noteItem(line: number): void {
-    if (this.items.push(line) <= MOST_OBJECTS) return;
-    const limit = digits(MOST_OBJECTS);
-    throw new InputError(say('too-large')`more than the limit of ${limit} objects in one list.`);
+    refuseTooMany(this.items.push(line));
   }
 
   /** Takes a line without its indentation. */
@@ -64,11 +69,13 @@ function itemsIn(document: unknown): { items?: unknown[]; kind?: string } {
 export function namesInDocument(
   document: unknown,
   lines: DocumentLines,
-  { problems }: SectionStart,
+  { problems, command }: SectionStart,
 ): NameList | undefined {
   const list = emptyList();
   const { items, kind: commonKind } = itemsIn(document);
-  let lacksSlices = false;
+  refuseTooMany(items?.length ?? 0);
+  let lacksObjects = false;
+  let lacksSlices = v.is(PAGE, document);
   for (const [index, object] of (items ?? [document]).entries()) {
     const locate = lines.locator(items && index);
     const kind = itemsIn(object).kind ?? commonKind;
@@ -80,17 +87,12 @@ export function namesInDocument(
       const field = namePart(v.getDotPath(error.issues[0]) ?? 'content');
       const why = say('unread-context')`Not read: this ${kind ?? ''} has no valid ${field}.`;
       problems.add(locate().line, why);
+      lacksObjects = true;
       lacksSlices ||= kind === 'EndpointSlice';
     }
   }
   if (isEmptyList(list)) return undefined;
-  return lacksSlices ? withSlicesAbridged(list) : list;
-}
-
-/** A slice that is missing could be any Service's. */
-export function withSlicesAbridged(list: NameList): NameList {
-  const backendLists = list.backendLists.map((each) =>
-    each.source === 'EndpointSlice' ? { ...each, abridged: true } : each,
-  );
-  return { ...list, backendLists };
+  if (lacksSlices) return asPart(list);
+  if (lacksObjects) return list;
+  return { ...list, extent: items ? extentOf(list, command) : 'named' };
 }

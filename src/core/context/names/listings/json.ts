@@ -1,8 +1,9 @@
-// `kubectl get -o json` and `docker inspect`.
+// `kubectl get -o json` and `-o kyaml`, and `docker inspect`.
 import { InputError } from '../../../base/problem';
 import { say } from '../../../base/sentence';
 import type { ContextForm, ContextLine, SectionReader, SectionStart } from '../../kind';
 import { DocumentLines, namesInDocument } from './document';
+import { KyamlLines, opensKyaml } from './kyaml';
 import type { NameList } from '../model';
 
 const MIB = 2 ** 20;
@@ -18,17 +19,18 @@ const OWN_FIELD = /"(?:apiVersion|HostConfig|NetworkSettings)"/;
 const ONLY_BRACKETS = /^\[?\{?$/;
 /** Three quarters of a pod's lines. An endpoint's `conditions`, which are wanted, are no array. */
 const UNWANTED =
-  /^"(?:(?:managedFields|(?:initC|c)ontainer(?:s|Statuses)|conditions|volumes|tolerations|ownerReferences|images)": \[|(?:annotations|affinity)": \{)$/;
+  /^"(?:(?:managedFields|(?:initC|c)ontainer(?:s|Statuses)|conditions|volumes|tolerations|ownerReferences|images)": \[|affinity": \{)$/;
 const JSON_LINE = /^(?:["{}[\]\d-]|true|false|null)/;
 
 const NOT_JSON = say('unread-context')`Not read: this JSON is cut short or damaged.`;
 
 class JsonReader implements SectionReader<NameList> {
   private readonly chunks: string[] = [];
-  private pending: string[] = [];
+  private readonly pending: string[] = [];
   private length = 0;
   private lines: DocumentLines | undefined;
   private isOwn = false;
+  private kyaml: KyamlLines | undefined;
   /** A string never spans lines, so the brackets at the edges of a line tell the depth. */
   private depth = 0;
   /** The depth inside the list of objects, while it is open. */
@@ -42,6 +44,12 @@ class JsonReader implements SectionReader<NameList> {
     if (this.lines && this.depth === 0) return false;
     const text = indented.trimStart();
     if (text === '') return true;
+    if (!this.isOwn && this.depth === 1 && opensKyaml(text)) this.kyaml = new KyamlLines();
+    if (!this.kyaml) return this.takeJson(text, number);
+    return this.kyaml.asJson(text).every((line) => this.takeJson(line, number));
+  }
+
+  private takeJson(text: string, number: number): boolean {
     const isJson = text.startsWith('"') || JSON_LINE.test(text);
     if (!isJson || !(this.isOwn || this.mayBeOwn(text))) return false;
     this.lines ??= new DocumentLines(this.start.file, number);
@@ -94,11 +102,19 @@ class JsonReader implements SectionReader<NameList> {
         say('too-large')`more than the limit of ${limit} MiB of JSON. Use kubectl get -o wide.`,
       );
     }
-    if (this.pending.push(text) < LINES_PER_CHUNK) return;
-    this.chunks.push(this.pending.join(''));
-    this.pending = [];
+    const { pending } = this;
+    // KYAML has a comma after the last member too.
+    if (this.kyaml && /^[}\]]/.test(text)) pending.push((pending.pop() ?? '').replace(/,$/, ''));
+    if (pending.length >= LINES_PER_CHUNK) this.chunks.push(pending.splice(0).join(''));
+    pending.push(text);
   }
 }
+
+/** `jq -c` and the API print a whole list on one line. */
+export const LONGEST_JSON_LINE = 64 * MIB;
+
+export const jsonLineLimit = (start: string): number | undefined =>
+  OWN_START.test(start) ? LONGEST_JSON_LINE : undefined;
 
 export const json: ContextForm<NameList> = {
   recognize: (text) => ONLY_BRACKETS.test(text) || OWN_START.test(text),

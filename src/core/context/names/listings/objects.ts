@@ -3,8 +3,19 @@ import * as v from 'valibot';
 import type { Location } from '../../../base/problem';
 import { PROTOCOLS, TCP } from '../../../table/protocols';
 import { canonicalAddress } from '../../../table/values';
+import type { Family } from '../../network/prefix';
 import type { Backend, BackendList, BackendPort, Holder, NameList, Service } from '../model';
-import { ENDPOINT_SLICE, ENDPOINTS, NODE, POD, SERVICE, SERVICE_LABEL } from './schemas';
+import {
+  ENDPOINT_SLICE,
+  ENDPOINTS,
+  NODE,
+  POD,
+  PROXY_LABEL,
+  SERVICE,
+  SERVICE_LABEL,
+  TOPOLOGY_HINTS,
+  TOPOLOGY_MODE,
+} from './schemas';
 
 /** The line on which an object has this address; else the object's first line. */
 export type Locate = (address?: string) => Location;
@@ -26,6 +37,19 @@ export function addressesAmong(texts: readonly (string | undefined)[]): string[]
 
 /** A slice is named after its Service, with a dash and a few letters more. */
 export const serviceOfSlice = (name: string): string => name.replace(/-[^-/]*$/, '');
+
+const FAMILIES: Partial<Record<string, Family>> = { IPv4: 4, IPv6: 6 };
+
+export const familyOfSlice = (addressType = ''): Family | undefined => FAMILIES[addressType];
+
+/** `preferences`: the Service's traffic distribution and its topology annotations. */
+export function routingOf(
+  internalPolicy: string,
+  preferences: readonly (string | undefined)[],
+): Service['routing'] {
+  if (internalPolicy === 'Local') return 'local';
+  return preferences.some((each) => each && !/^disabled$/i.test(each)) ? 'near' : 'any';
+}
 
 const nameOf = ({ namespace, name }: Metadata): string => qualified(namespace, name);
 
@@ -71,7 +95,12 @@ function serviceOf(object: unknown, locate: Locate): Service {
       nodePort,
       targetPort: typeof targetPort === 'number' ? targetPort : undefined,
     })),
-    internalLocal: spec.internalTrafficPolicy === 'Local',
+    routing: routingOf(spec.internalTrafficPolicy ?? 'Cluster', [
+      spec.trafficDistribution,
+      metadata.annotations[TOPOLOGY_MODE],
+      metadata.annotations[TOPOLOGY_HINTS],
+    ]),
+    hasOwnProxy: metadata.labels[PROXY_LABEL] !== undefined,
     location: locate(clusterAddresses[0]),
   };
 }
@@ -88,10 +117,10 @@ function podNamedBy(target: Target, metadata: Metadata): string | undefined {
 }
 
 function sliceOf(object: unknown, locate: Locate): BackendList {
-  const { metadata, endpoints, ports } = v.parse(ENDPOINT_SLICE, object);
+  const { metadata, addressType, endpoints, ports } = v.parse(ENDPOINT_SLICE, object);
   const label = metadata.labels[SERVICE_LABEL];
   const service = qualified(metadata.namespace, label ?? serviceOfSlice(metadata.name));
-  const backends = endpoints.flatMap(({ addresses, conditions, nodeName, targetRef }) =>
+  const backends = endpoints.flatMap(({ addresses, conditions, hints, nodeName, targetRef }) =>
     addressesAmong(addresses).map((address): Backend => ({
       service,
       address,
@@ -99,13 +128,23 @@ function sliceOf(object: unknown, locate: Locate): BackendList {
       // The API says to take a missing condition for "ready".
       ready: conditions.ready ?? true,
       terminating: conditions.terminating ?? false,
+      hinted: hints !== undefined,
       pod: podNamedBy(targetRef, metadata),
       node: nodeName,
       location: locate(address),
     })),
   );
   const name = nameOf(metadata);
-  return { name, source: 'EndpointSlice', service, backends, abridged: false, location: locate() };
+  const family = familyOfSlice(addressType);
+  return {
+    name,
+    source: 'EndpointSlice',
+    service,
+    family,
+    backends,
+    abridged: false,
+    location: locate(),
+  };
 }
 
 /** The controller puts no more addresses than this into an Endpoints object. */

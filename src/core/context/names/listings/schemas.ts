@@ -2,6 +2,10 @@
 import * as v from 'valibot';
 
 export const SERVICE_LABEL = 'kubernetes.io/service-name';
+export const PROXY_LABEL = 'service.kubernetes.io/service-proxy-name';
+export const TOPOLOGY_MODE = 'service.kubernetes.io/topology-mode';
+/** The same, before Kubernetes 1.27. */
+export const TOPOLOGY_HINTS = 'service.kubernetes.io/topology-aware-hints';
 
 type Lenient<Output> = v.GenericSchema<unknown, Output>;
 type Fields<Entries extends v.ObjectEntries> = v.InferOutput<v.ObjectSchema<Entries, undefined>>;
@@ -51,12 +55,17 @@ export const NODE = v.object({
 });
 
 export const SERVICE = v.object({
-  metadata,
+  metadata: v.object({
+    ...metadata.entries,
+    labels: section({ [PROXY_LABEL]: text }),
+    annotations: section({ [TOPOLOGY_MODE]: text, [TOPOLOGY_HINTS]: text }),
+  }),
   spec: section({
     clusterIP: text,
     clusterIPs: listOf(v.string()),
     externalIPs: listOf(v.string()),
     internalTrafficPolicy: text,
+    trafficDistribution: text,
     ports: listOf(servicePort),
   }),
   status: section({
@@ -66,10 +75,12 @@ export const SERVICE = v.object({
 
 export const ENDPOINT_SLICE = v.object({
   metadata: v.object({ ...metadata.entries, labels: section({ [SERVICE_LABEL]: text }) }),
+  addressType: text,
   endpoints: listOf(
     v.object({
       addresses: v.array(v.string()),
       conditions: section({ ready: flag, terminating: flag }),
+      hints: maybe(v.object({})),
       nodeName: text,
       targetRef,
     }),
@@ -90,6 +101,11 @@ export const ENDPOINTS = v.object({
 
 /** What tells an object's kind, and a list from an object. */
 export const ENVELOPE = v.object({ kind: text, items: maybe(v.array(v.unknown())) });
+
+/** The API gives a long list in pages. */
+export const PAGE = v.object({
+  metadata: v.object({ continue: v.pipe(v.string(), v.nonEmpty()) }),
+});
 
 const dockerAddresses = { IPAddress: text, GlobalIPv6Address: text };
 

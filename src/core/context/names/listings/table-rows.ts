@@ -3,7 +3,7 @@
 import type { Location } from '../../../base/problem';
 import { canonicalAddress } from '../../../table/values';
 import type { Backend, BackendList, NameList, ServicePort } from '../model';
-import { addressesAmong, protocolOf, qualified, serviceOfSlice } from './objects';
+import { addressesAmong, familyOfSlice, protocolOf, qualified, serviceOfSlice } from './objects';
 
 export type TableKind = 'pods' | 'services' | 'slices' | 'endpoints' | 'nodes';
 
@@ -23,15 +23,19 @@ const END = '(?:\\s.*)?$';
 const SOCKETS = '(?=\\S*[.:])[\\da-f.:[\\],]+';
 
 const SHAPES: Record<TableKind, string> = {
-  pods: `\\d+/\\d+\\s+(?<status>[A-Z]\\S+)\\s+\\d+(?: \\(\\S+ ago\\))?\\s+${AGE}(?:\\s+(?<address>\\S+)\\s+(?<node>\\S+))?`,
+  pods: `(?<ready>\\d+)/\\d+\\s+(?<status>[A-Z]\\S+)\\s+\\d+(?: \\(\\S+ ago\\))?\\s+${AGE}(?:\\s+(?<address>\\S+)\\s+(?<node>\\S+))?`,
   services: `(?:ClusterIP|NodePort|LoadBalancer|ExternalName)\\s+(?<address>\\S+)\\s+(?<external>\\S+)\\s+(?<ports><none>|\\d[\\w:/,]+)`,
-  slices: `(?:IPv4|IPv6|FQDN)\\s+(?<ports>[\\d,]+|<unset>)(?<morePorts>${MORE})?\\s+(?<backends>\\S+)(?<more>${MORE})?(?:\\s+${AGE})?$`,
+  slices: `(?<type>IPv4|IPv6|FQDN)\\s+(?<ports>[\\d,]+|<unset>)(?<morePorts>${MORE})?\\s+(?<backends>\\S+)(?<more>${MORE})?(?:\\s+${AGE})?$`,
   endpoints: `(?:(?<backends><none>|${SOCKETS}(?:${MORE})?)(?:\\s+${AGE})?|${AGE})$`,
   nodes: `(?:Ready|NotReady|Unknown)\\S*\\s+\\S+\\s+${AGE}(?<rest>\\s.*)?`,
 };
 
 const LAST_AGE = new RegExp(`\\s${AGE}$`);
 const PORT_AND_AGE = new RegExp(`:\\d+(?:${MORE})?\\s+${AGE}$`);
+
+/** What STATUS says of a pod whose containers have ended, or that its node has turned out. */
+const ENDED =
+  /^(?:Init:)?(?:Completed|Succeeded|Failed|Error|StartError|OOMKilled|ContainerCannotRun|ContainerStatusUnknown|ExitCode:\d+|Signal:\d+|Evicted|Preempting|DeadlineExceeded|Terminated|(?:Node)?Shutdown|NodeAffinity|OutOf\S+|UnexpectedAdmissionError)$/;
 
 const ROWS = new Map(
   Object.entries(SHAPES).map(([kind, shape]) => [kind, new RegExp(LEAD + shape + END)]),
@@ -58,14 +62,22 @@ function servicePorts(text = ''): ServicePort[] {
   }));
 }
 
+/** The sum of each "+ 3 more...", if there is one. */
+function leftOutOf(cell = ''): number | undefined {
+  const counts = [...cell.matchAll(/ \+ (\d+) more/g)].map(([, count]) => Number(count));
+  return counts.length > 0 ? counts.reduce((sum, count) => sum + count) : undefined;
+}
+
 function sliceOf({ name, cells, location }: Row): BackendList {
   const service = serviceOfSlice(name);
   const numbers = cells.morePorts ? [] : (cells.ports?.match(/\d+/g) ?? []);
   const ports = numbers.map((port) => ({ port: Number(port) }));
   const addresses = addressesAmong(cells.backends?.split(',') ?? []);
   const backends = addresses.map((address) => ({ service, address, ports, location }));
-  const abridged = cells.more !== undefined;
-  return { name, source: 'EndpointSlice', service, backends, abridged, location };
+  const leftOut = leftOutOf(cells.more);
+  const abridged = leftOut !== undefined;
+  const family = familyOfSlice(cells.type);
+  return { name, source: 'EndpointSlice', service, family, backends, abridged, leftOut, location };
 }
 
 /** Each backend is printed once for each port: `10.0.0.5:53,[fd00::5]:53 + 3 more...`. */
@@ -85,10 +97,11 @@ export function endpointsOfCell(name: string, cell: string, location: Location):
     if (port) backend.ports.push({ port: Number(port) });
     backends.set(address, backend);
   }
+  const leftOut = leftOutOf(cell);
   // The cell is empty, and not <none>, when there are backends and none of them is ready.
-  const abridged = cell.includes(' more...') || cell === '';
+  const abridged = leftOut !== undefined || /^,*$/.test(cell);
   const list = [...backends.values()];
-  return { name, source: 'Endpoints', service: name, backends: list, abridged, location };
+  return { name, source: 'Endpoints', service: name, backends: list, abridged, leftOut, location };
 }
 
 const ADDERS: Record<TableKind, (list: NameList, row: Row) => void> = {
@@ -96,7 +109,7 @@ const ADDERS: Record<TableKind, (list: NameList, row: Row) => void> = {
     const addresses = addressesAmong([cells.address]);
     if (addresses.length === 0) return;
     const terminating = cells.status === 'Terminating';
-    const finished = /^(?:Completed|Evicted|Succeeded|Failed)$/.test(cells.status ?? '');
+    const finished = cells.ready === '0' && ENDED.test(cells.status ?? '');
     const { node } = cells;
     list.holders.push({ kind: 'pod', name, addresses, node, terminating, finished, location });
   },

@@ -1,11 +1,13 @@
 // `kubectl get` of pods, services, endpoints, endpointslices and nodes, as tables.
+import { grouped } from '../../../base/lists';
 import { say } from '../../../base/sentence';
 import { unreadLine, type ContextForm, type ContextLine } from '../../kind';
 import type { SectionReader, SectionStart } from '../../kind';
-import { isElision } from '../../text/lines';
+import { isElision, wordsIn } from '../../text/lines';
 import { isPiped } from '../../text/prompts';
-import { withSlicesAbridged } from './document';
-import { emptyList, isEmptyList, type NameList } from '../model';
+import { asPart, extentOf } from './extent';
+import { emptyList, isEmptyList, type BackendList, type Holder, type NameList } from '../model';
+import { serviceOfSlice } from './objects';
 import { addRow, kindOfRow, type Table, type TableKind } from './table-rows';
 
 const HEADER = /^(?:NAMESPACE\s+)?NAME\s+(.*)/;
@@ -29,10 +31,25 @@ function kindOfHeader(text: string): TableKind | undefined {
   return columns ? COLUMNS.find(([, pattern]) => pattern.test(columns))?.[0] : undefined;
 }
 
+/** The table does not say which pods use their node's address, but no others can share one. */
+function markHostNetwork(holders: readonly Holder[]): void {
+  const pods = holders.filter(({ kind }) => kind === 'pod');
+  for (const sharing of grouped(pods, ({ node, addresses }) => `${node} ${addresses[0]}`)) {
+    const running = sharing.filter(({ finished, terminating }) => !finished && !terminating);
+    if (new Set(running.map(({ name }) => name)).size < 2) continue;
+    for (const pod of sharing) pod.hostNetwork = true;
+  }
+}
+
+const lastPart = (name: string): string => name.slice(name.lastIndexOf('/') + 1);
+
 class TableReader implements SectionReader<NameList> {
   private readonly list = emptyList();
   private table: Table | undefined;
   private lacksRows: boolean;
+  private hasNamespaces = false;
+  /** The Services, without their namespaces, of which an unread row may be a slice. */
+  private readonly damaged = new Set<string>();
 
   constructor(private readonly start: SectionStart) {
     this.lacksRows = isPiped(start.command);
@@ -45,15 +62,30 @@ class TableReader implements SectionReader<NameList> {
     if (text === '' || addRow(this.list, this.table, text, { file, line: number })) return true;
     const isDamaged =
       LOOKS_LIKE_ROW.test(text) && (kindOfRow(text) ?? this.table.kind) === this.table.kind;
-    if (isDamaged) problems.add(number, unreadLine(`a row of ${this.table.kind}`, text));
-    const isGap = isDamaged || isElision(text);
-    this.lacksRows ||= isGap;
-    return isGap;
+    if (isDamaged) {
+      problems.add(number, unreadLine(`a row of ${this.table.kind}`, text));
+      this.noteDamage(text);
+    }
+    this.lacksRows ||= isElision(text);
+    return isDamaged || isElision(text);
   }
 
   finish(): NameList | undefined {
-    if (isEmptyList(this.list)) return undefined;
-    return this.lacksRows ? withSlicesAbridged(this.list) : this.list;
+    const { list, damaged } = this;
+    if (isEmptyList(list)) return undefined;
+    markHostNetwork(list.holders);
+    if (this.lacksRows) return asPart(list);
+    const isDamaged = ({ service }: BackendList): boolean => damaged.has(lastPart(service));
+    if (damaged.size > 0) return asPart(list, isDamaged);
+    return { ...list, extent: extentOf(list, this.start.command, this.hasNamespaces) };
+  }
+
+  private noteDamage(row: string): void {
+    const words = wordsIn(row);
+    for (const word of words.slice(0, 2)) this.damaged.add(serviceOfSlice(lastPart(word)));
+    // Rows are sorted, so one that ends within its name may be of the Service above it.
+    const above = this.list.backendLists.at(-1);
+    if (above && words.length <= 2) this.damaged.add(lastPart(above.service));
   }
 
   /** Returns whether the first line is a header. */
@@ -63,6 +95,7 @@ class TableReader implements SectionReader<NameList> {
     const kind = headed ?? kindOfRow(text);
     const namespace = NAMESPACE_OPTION.exec(command)?.[1];
     this.table = kind && { kind, namespace, endsInAge: text.endsWith(' AGE') };
+    this.hasNamespaces = text.startsWith('NAMESPACE');
     this.lacksRows ||= !headed && !command.includes('--no-headers');
     const needsWide = headed === 'pods' || headed === 'nodes';
     if (needsWide && !/\bIP\b/.test(text)) problems.add(number, NO_ADDRESSES);

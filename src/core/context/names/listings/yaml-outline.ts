@@ -1,6 +1,6 @@
 // A pod's YAML has hundreds of lines, of which ten are wanted, and parsing is slow. So the parser
 // is given only the lines of the wanted fields, which their indentation is enough to find.
-import { SERVICE_LABEL } from './schemas';
+import { PROXY_LABEL, SERVICE_LABEL, TOPOLOGY_HINTS, TOPOLOGY_MODE } from './schemas';
 
 /** The fields that are wanted under a key. `true` is all of them. */
 type Wanted = true | { readonly [key: string]: Wanted | undefined };
@@ -8,10 +8,17 @@ type Wanted = true | { readonly [key: string]: Wanted | undefined };
 const all = (keys: string): Record<string, true> =>
   Object.fromEntries(keys.split(' ').map((key) => [key, true]));
 
+const ANNOTATIONS = all(`${TOPOLOGY_MODE} ${TOPOLOGY_HINTS}`);
 const OBJECT = {
-  ...all('kind endpoints subsets ports'),
-  metadata: { ...all('name namespace deletionTimestamp'), labels: all(SERVICE_LABEL) },
-  spec: all('nodeName hostNetwork clusterIP clusterIPs externalIPs ports internalTrafficPolicy'),
+  ...all('kind addressType endpoints subsets ports'),
+  metadata: {
+    ...all('name namespace deletionTimestamp continue'),
+    labels: all(`${SERVICE_LABEL} ${PROXY_LABEL}`),
+    annotations: ANNOTATIONS,
+  },
+  spec: all(
+    'nodeName hostNetwork clusterIP clusterIPs externalIPs ports internalTrafficPolicy trafficDistribution',
+  ),
   status: all('phase podIP podIPs addresses loadBalancer'),
 };
 const DOCUMENT: Wanted = { ...OBJECT, items: OBJECT };
@@ -43,6 +50,7 @@ export class YamlOutline {
     this.isInItem = this.beginsItem || (this.isInItem && this.levels.length > 1);
     if (wanted === undefined) return undefined;
     const found = wanted === true ? null : KEY_LINE.exec(text);
+    if (wanted === ANNOTATIONS && !found) return undefined;
     if (wanted === true || !found) return text;
 
     const [margin, , key] = found;

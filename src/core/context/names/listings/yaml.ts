@@ -2,7 +2,8 @@
 import { say } from '../../../base/sentence';
 import type { ContextForm, ContextLine, SectionReader, SectionStart } from '../../kind';
 import { isElision } from '../../text/lines';
-import { DocumentLines, namesInDocument, withSlicesAbridged } from './document';
+import { DocumentLines, namesInDocument } from './document';
+import { asPart } from './extent';
 import type { NameList } from '../model';
 import { YamlOutline } from './yaml-outline';
 import { YamlShapes } from './yaml-shapes';
@@ -71,7 +72,7 @@ class YamlReader implements SectionReader<NameList> {
     const isCut = this.isBareList || (topKeys.has('items') && !topKeys.has('kind'));
     if (!list || !(isCut || this.hasElision)) return list;
     start.problems.add(lines.first, INCOMPLETE);
-    return withSlicesAbridged(list);
+    return asPart(list);
   }
 
   private endItem(): void {

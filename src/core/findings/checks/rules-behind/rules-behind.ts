@@ -36,6 +36,11 @@ const NEXT = {
   ]),
 };
 
+const LIST_SLICES = joined('list-slices', [
+  'A pod that is terminating rightly keeps its rule while no other is ready, and Endpoints leave it out. ',
+  'kubectl get endpointslices -A -o yaml shows it.',
+]);
+
 const MOST_CITED = 3;
 /** A backend is rarely replaced between files that are collected within this time. */
 const SAME_MOMENT_MS = 10_000;
@@ -135,9 +140,12 @@ function observe(subject: SnapshotSubject, others: readonly SnapshotSubject[]): 
   const { snapshot, node } = subject;
   const all = subject.shared(driftsAt).drifts;
   if (all.length === 0) return [];
-  const failing = failingBy(subject, all);
+  const failing = failingBy(
+    subject,
+    all.filter(({ mayBeDraining }) => !mayBeDraining),
+  );
   const weightOf = (drift: Drift): number =>
-    failing.get(drift)?.length ?? Math.min(drift.extra.length, 1) - 1;
+    failing.get(drift)?.length ?? (drift.extra.length > 0 && !drift.mayBeDraining ? 0 : -1);
   // Where a Service has no rule and nobody misses it, its endpoints may all be unready.
   const drifts = all
     .filter(
@@ -150,7 +158,7 @@ function observe(subject: SnapshotSubject, others: readonly SnapshotSubject[]): 
   const rows = [...failing.values()].flat();
   const isShown =
     rows.length > 0 || lasts(subject, drifts) || isSeenAtOneMoment(subject, worst, others);
-  const isFirm = isShown && !areObjectsFarOff(snapshot);
+  const isFirm = isShown && !areObjectsFarOff(snapshot) && !worst.mayBeDraining;
   const severity = isFirm ? 'warning' : 'info';
   const onNode = others.length > 1 ? [' on ', hostPart(node.name)] : [];
   const more = new Set(drifts.map(({ service }) => service)).size - 1;
@@ -173,7 +181,7 @@ function observe(subject: SnapshotSubject, others: readonly SnapshotSubject[]): 
       severity,
       node: node.name,
       describe,
-      next: NEXT[severity],
+      next: worst.mayBeDraining ? LIST_SLICES : NEXT[severity],
       entries: isFirm ? [{ snapshot, rows }] : [],
       curedByDeleting: isFirm && rows.length > 0,
       evidence: drifts.slice(0, MOST_CITED).flatMap(evidenceOf),

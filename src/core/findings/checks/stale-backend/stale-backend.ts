@@ -12,7 +12,7 @@ import { DNAT, hasExtra, isLive } from '../../../table/table';
 import { NEEDS } from '../../engine/needs';
 import { whereWords } from '../../engine/tally-words';
 import type { Check, Observation, Severity } from '../../finding';
-import { GoneBackends, type Reason } from './gone-backends';
+import { goneBackends, type Gone } from './gone-backends';
 import { unusedBackends } from './unused-backends';
 
 const CODE = 'stale-backend';
@@ -36,7 +36,7 @@ const HARMLESS = '. Nothing shows a failure, so that backend may be draining';
 function observe(
   subject: SnapshotSubject,
   rows: number[],
-  reason: Reason,
+  reason: Pick<Gone, 'clause' | 'evidence'>,
   severity: Severity,
 ): Observation {
   const { snapshot, table } = subject;
@@ -68,7 +68,7 @@ function observe(
   };
 }
 
-function weigh(subject: SnapshotSubject, rows: number[], reason: Reason): Observation[] {
+function weigh(subject: SnapshotSubject, rows: number[], reason: Gone): Observation[] {
   const { address } = backendAt(subject.table, rows[0]);
   const isByRules = explainerOf(subject.snapshot).verdict(rows[0]) === 'differs';
   const wrongFor = isByRules
@@ -77,7 +77,7 @@ function weigh(subject: SnapshotSubject, rows: number[], reason: Reason): Observ
   const use = presentUse(subject, rows, wrongFor);
   const broken = brokenIn(use);
   if (broken.length > 0)
-    return [observe(subject, broken, reason, reason.doubtful ? 'info' : 'warning')];
+    return [observe(subject, broken, reason, reason.certainty === 'doubtful' ? 'info' : 'warning')];
   // TCP that is still acknowledged drains. The rest ages out, unless a client uses its port again.
   const open = [...use.sending, ...use.quiet, ...use.ended];
   if (open.length === 0) return [];
@@ -102,12 +102,12 @@ function run(subject: SnapshotSubject): Observation[] {
     [services.of, table.reply.src, table.reply.sport],
     hasDnat,
   );
-  const gone = new GoneBackends(subject, backends);
+  const gone = goneBackends(subject, backends);
   const unused = unusedBackends(subject, backends);
   const agrees = (row: number): boolean => explainer.verdict(row) === 'agrees';
   const observations: Observation[] = [];
   for (const [backend, rows] of rowsByGroup(backends, (row) => !agrees(row))) {
-    const reason = gone.reasonFor(rows[0]);
+    const reason = gone(rows[0]);
     if (reason) {
       observations.push(...weigh(subject, rows, reason));
       continue;
