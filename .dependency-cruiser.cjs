@@ -13,6 +13,7 @@ const CORE_LAYERS = [
   'investigation',
   'explain',
   'connections',
+  'trace',
   'compare',
   'wording',
   'findings',

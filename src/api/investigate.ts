@@ -14,7 +14,7 @@ import {
 import { nodeFileSystem } from '../node/files/file-system';
 import type { OnProgress } from '../node/files/read-all';
 import { withUnsaved, type UnsavedTexts } from '../node/files/unsaved';
-import type { AnalyzeOptions, CompareOptions, Input } from './options';
+import type { AnalyzeOptions, CompareOptions, Input, TraceOptions } from './options';
 
 /** The hosts can say more about a source than a program can. */
 export type HostInput = Input | Source;
@@ -23,6 +23,7 @@ export type HostOptions = Omit<AnalyzeOptions & CompareOptions, 'log' | 'context
   log?: readonly HostInput[];
   context?: readonly HostInput[];
   endpoints?: HostInput;
+  flow?: TraceOptions['flow'];
   onProgress?: OnProgress;
 };
 

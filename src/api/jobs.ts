@@ -15,6 +15,10 @@ import {
   reportIncident,
   reportEntries,
   reportFlushes,
+  reportTraces,
+  InputError,
+  say,
+  type TraceResult,
   VERDICTS,
   type AnalyzeResult,
   type CompareResult,
@@ -82,6 +86,17 @@ export const explainJob: Job<ExplainResult> = async (dumps, options) => {
     hashFor(options),
   );
   return { investigation, report, flagged: false };
+};
+
+export const traceJob: Job<TraceResult> = async (inputs, options) => {
+  const flows = [options.flow ?? []].flat();
+  if (flows.length === 0 || flows.some((flow) => typeof flow !== 'string'))
+    throw new InputError(
+      say('no-flow')`Give a flow to trace, such as 'tcp 10.0.1.5 > 10.96.0.10:443'.`,
+    );
+  const investigation = await investigate('diagnose', inputs, options);
+  const report = reportTraces(investigation, flows, hashFor(options));
+  return { investigation, report, flagged: report.flagged };
 };
 
 export const parseJob: Job<ParseResult> = async (dumps, options) => {

@@ -8,6 +8,7 @@ import {
   type FlushesResult,
   type ParseResult,
   type Result,
+  type TraceResult,
 } from '../core';
 import { checkedInputs } from './checked-inputs';
 import {
@@ -17,6 +18,7 @@ import {
   explainJob,
   flushesJob,
   parseJob,
+  traceJob,
   type Outcome,
 } from './jobs';
 import type {
@@ -27,9 +29,10 @@ import type {
   FlushesOptions,
   Input,
   ParseOptions,
+  TraceOptions,
 } from './options';
 
-export { FilterError, InputError } from '../core';
+export { FilterError, FlowError, InputError } from '../core';
 export { record } from '../node/record/record';
 export type { RecordingNotice, RecordOptions, RecordResult } from '../node/record/types';
 export type {
@@ -41,6 +44,7 @@ export type {
   FindingResult,
   FlushesResult,
   ParseResult,
+  TraceResult,
   Verdict,
 } from '../core';
 export type {
@@ -51,6 +55,7 @@ export type {
   FlushesOptions,
   Input,
   ParseOptions,
+  TraceOptions,
 };
 
 async function resultFrom<Json extends Result>(outcome: Promise<Outcome<Json>>): Promise<Json> {
@@ -87,6 +92,14 @@ export async function explain(
   options: ExplainOptions = {},
 ): Promise<ExplainResult> {
   return resultFrom(explainJob(checkedInputs(dump), options));
+}
+
+/** Follows connections there and back, and says where each stops. */
+export async function trace(
+  inputs: Input | readonly Input[],
+  options: TraceOptions,
+): Promise<TraceResult> {
+  return resultFrom(traceJob(checkedInputs(inputs), { ...options }));
 }
 
 /** Gives every entry that was read. */

@@ -33,6 +33,11 @@ export interface InvestigationOptions extends ParseOptions, FlushesOptions {
 
 export type ExplainOptions = InvestigationOptions;
 
+export interface TraceOptions extends Omit<InvestigationOptions, 'filter'> {
+  /** One or several, such as `tcp 10.0.1.5 > 10.96.0.10:443`. */
+  flow: string | readonly string[];
+}
+
 export interface DiagnoseOptions extends InvestigationOptions {
   /** Give every connection and every command of each finding. */
   all?: boolean;

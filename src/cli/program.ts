@@ -1,6 +1,14 @@
 import { Command, Option } from 'commander';
 import { version } from '../../package.json';
-import { analyzeJob, compareJob, diagnoseJob, explainJob, flushesJob, parseJob } from '../api';
+import {
+  analyzeJob,
+  compareJob,
+  diagnoseJob,
+  explainJob,
+  flushesJob,
+  parseJob,
+  traceJob,
+} from '../api';
 import { FORMATS } from '../core';
 import { addRecordCommand } from './record';
 import { actionOf } from './run';
@@ -72,6 +80,16 @@ export function program(): Command {
     .argument('<inputs...>', 'files, folders or archives of any kind')
     .addOption(ALL_OF_FINDINGS)
     .action(actionOf(diagnoseJob));
+  command(
+    'trace',
+    'follow a connection there and back, and say where it stops',
+    OF_INVESTIGATIONS.filter(({ long }) => long !== '--filter'),
+  )
+    .argument('<inputs...>', 'files, folders or archives of any kind')
+    .addOption(
+      repeatable('--flow <flow>', "such as 'tcp 10.0.1.5 > 10.96.0.10:443'").makeOptionMandatory(),
+    )
+    .action(actionOf(traceJob));
   command('explain', 'give each entry its names, and the rule behind its NAT', OF_INVESTIGATIONS)
     .argument('<dump>')
     .action(actionOf(explainJob));

@@ -197,6 +197,7 @@ export {
   reportExplanation,
   reportFlushes,
   reportIncident,
+  reportTraces,
 } from './report/reports';
 export type {
   AnalyzeResult,
@@ -209,4 +210,6 @@ export type {
   NamedEntry,
   ParseResult,
   Result,
+  TraceResult,
 } from './report/results';
+export { FlowError } from './trace/flow-text';

@@ -12,6 +12,10 @@ const count = v.pipe(v.number(), v.integer(), v.minValue(1));
 
 export const TOOL_INPUTS = {
   conntrack_diagnose: v.strictObject({ inputs: somePaths }),
+  conntrack_trace: v.strictObject({
+    inputs: somePaths,
+    flow: v.pipe(v.string(), v.nonEmpty(), v.maxLength(600)),
+  }),
   conntrack_compare: v.strictObject({
     dumps: somePaths,
     logs: v.optional(paths),

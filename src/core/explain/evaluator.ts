@@ -43,6 +43,7 @@ export class Evaluator {
   private readonly gaps: Partial<Record<Family, Gaps>> = {};
   /** By trip, then by protocol and family, which a walk takes for granted. */
   private readonly memos = new Map<Trip, Map<number, Memo<Prospects>>>();
+  private readonly trips = new Map<string, Trip>();
   private steps = 0;
 
   constructor(
@@ -60,6 +61,14 @@ export class Evaluator {
     const known = memo.recall(flow);
     if (known) return known;
     return this.steps > MOST_STEPS_IN_ALL ? TOO_COSTLY : memo.learn(flow);
+  }
+
+  /** For a trip that is made anew each time. */
+  prospectsOn(flow: Flow, trip: Trip): Prospects {
+    const key = JSON.stringify(trip);
+    const known = this.trips.get(key) ?? trip;
+    this.trips.set(key, known);
+    return this.prospects(flow, known);
   }
 
   gapsOf(family: Family): Gaps {

@@ -36,6 +36,8 @@ export function* stepsOf(tables: readonly RuleTable[]): Generator<Step> {
 export class Gaps {
   /** NAT rules are known to be missing, so that no verdict is certain. */
   readonly missing?: Unknown;
+  /** Rules that can drop a packet may be missing. */
+  readonly filters?: Unknown;
   /** Something other than rules does the DNAT on this node. */
   readonly balancer?: Unknown;
   /** For each end, what else may have translated it. An entry may agree, but cannot differ. */
@@ -59,6 +61,11 @@ export class Gaps {
       );
     else if (!hasNatChain && !rules.listsEveryTable(family))
       this.missing = unknownOf(`the NAT rules of IPv${family}`, SAVE_COMMAND[family]);
+
+    if (!rules.seemsWhole(family) || tables.some(({ partial }) => partial))
+      this.filters = unknownOf('rules that were not listed', SAVE_COMMAND[family]);
+    else if (['filter', 'raw', 'mangle'].some((name) => rules.lacksLegacyTable(family, name)))
+      this.filters = unknownOf('the rules of iptables-legacy', LEGACY_COMMAND[family]);
 
     const hasWholeNft = rules.listsEveryTable(family, 'nft');
     this.hasWholeNft = hasWholeNft;

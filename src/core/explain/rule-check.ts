@@ -1,5 +1,6 @@
 import type { Location } from '../base/problem';
 import type { Sentence } from '../base/sentence';
+import type { Hook } from '../context/rules/model';
 
 export const RULES_VERDICTS = ['agrees', 'differs', 'unknown'] as const;
 
@@ -67,6 +68,10 @@ export interface RuleCheck {
 export interface Drop {
   action: 'drop' | 'reject';
   rule: Location;
+  chain: string;
+  hook: Hook;
+  /** Its table was listed in part, so a rule that comes first may be missing. */
+  isPartial: boolean;
   /** It is the policy of a chain, and no rule. */
   policy: boolean;
   /** The rule's packet counter, if the listing has counters. */

@@ -2,8 +2,13 @@
 import { incidentOf, type Incident } from '../compare/incident';
 import { analyze, type Analysis } from '../diagnose/analysis';
 import { diagnose, type Diagnosis } from '../diagnose/diagnosis';
+import { Subject } from '../connections/subject';
 import type { Reading } from '../dump/dump-reader';
 import type { Investigation } from '../investigation/investigation';
+import { readFlow } from '../trace/flow-text';
+import type { Trace } from '../trace/model';
+import { traceFlow } from '../trace/tracer';
+import type { Tuple } from '../trace/tuples';
 import { selectEntries, type EntryQuery } from '../views/entry-list';
 import type { FlowQuery } from '../views/flow-list';
 import { analysisReport } from './analysis-report';
@@ -24,8 +29,10 @@ import type {
   ExplainResult,
   FlushesResult,
   ParseResult,
+  TraceResult,
 } from './results';
 import { entrySelection, filterNote, hasFilter, StepFlows } from './selection';
+import { traceReport } from './trace-report';
 
 function anonymous(investigation: Investigation, hash: KeyedHash | undefined): Investigation {
   return hash ? new Anonymizer(hash).investigation(investigation) : investigation;
@@ -109,6 +116,34 @@ export function reportExplanation(
   const shown = anonymous(investigation, hash);
   const report = explanationReport(shown, entrySelection({ investigation }, shown, query));
   return withFidelityChecked(report, investigation, shown);
+}
+
+/** `flagged`: one of the flows stops, in whole or in part. */
+export function reportTraces(
+  investigation: Investigation,
+  texts: readonly string[],
+  hash?: KeyedHash,
+): Report<TraceResult> & { flagged: boolean } {
+  const traced = (inputs: Investigation, flows: readonly Tuple[]): Trace[] => {
+    const subject = new Subject(inputs);
+    return flows.map((flow) => traceFlow(subject, flow));
+  };
+  const flows = texts.map((text) => readFlow(text, investigation));
+  const traces = traced(investigation, flows);
+  const flagged = traces.some(({ stop }) => stop);
+  if (!hash) return { ...traceReport(investigation, traces), flagged };
+  const anonymizer = new Anonymizer(hash);
+  const masked = anonymizer.investigation(investigation);
+  const shown = traced(
+    masked,
+    flows.map((flow) => anonymizer.tuple(flow)),
+  );
+  const report = withFidelityChecked(
+    traceReport(masked, shown),
+    { investigation, traces },
+    { investigation: masked, traces: shown },
+  );
+  return { ...report, flagged };
 }
 
 export function reportEntries(

@@ -10,6 +10,7 @@ import type { RulesVerdict } from '../explain/rule-check';
 import type { Strength } from '../logs/flush';
 import type { Entry } from '../table/entry';
 import type { Scope } from '../table/scope';
+import type { Direction, Step, StepName, TraceVerdict } from '../trace/model';
 
 export const SCHEMA_VERSION = 1;
 
@@ -230,6 +231,34 @@ export interface ExplainedEntry extends Required<Pick<NamedEntry, 'file' | 'name
 export interface ExplainResult extends Result, InvestigationResult {
   conclusion: string;
   entries: ExplainedEntry[];
+}
+
+/** One thing that one node does to a packet. */
+export interface TraceStepResult {
+  node: string;
+  direction: Direction;
+  step: StepName;
+  outcome: Step['outcome'];
+  message: string;
+  /** The line that decides comes first. */
+  lines: EvidenceResult[];
+  /** Of an unknown step: a read-only command whose output would settle it. */
+  test?: string;
+}
+
+export interface TraceResult extends Result, InvestigationResult {
+  conclusion: string;
+  /** In the order of the flows. */
+  traces: {
+    flow: string;
+    verdict: TraceVerdict;
+    message: string;
+    steps: TraceStepResult[];
+    /** For `stops` and `partly`. */
+    stop?: TraceStepResult;
+    /** For `unknown`: the step that leaves it open. */
+    open?: TraceStepResult;
+  }[];
 }
 
 export interface BarResult {

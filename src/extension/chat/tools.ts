@@ -15,6 +15,10 @@ import { findFile, type NamedFile } from './files';
 
 const ACTIONS: Readonly<Record<ToolName, { asking: string; doing: string }>> = {
   conntrack_diagnose: { asking: 'Diagnose these files?', doing: 'Diagnosing' },
+  conntrack_trace: {
+    asking: 'Trace a connection through these files?',
+    doing: 'Tracing the connection',
+  },
   conntrack_compare: { asking: 'Compare these dumps?', doing: 'Comparing the dumps' },
   conntrack_list_entries: { asking: 'List entries of these files?', doing: 'Listing entries' },
   conntrack_explain_entry: {

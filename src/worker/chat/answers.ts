@@ -17,10 +17,12 @@ import {
   type NamedEntry,
   type Problem,
   type Report,
+  type TraceResult,
 } from '../../core';
 
 const MOST_FINDINGS = 5;
 const MOST_FLOWS = 10;
+const MOST_STEPS = 40;
 const MOST_CITED = 4;
 /** A line may quote a file, and a file's line can be a megabyte long. */
 const LONGEST_LINE = 900;
@@ -164,6 +166,21 @@ export function entryAnswer(report: Report<ExplainResult>, line: number): string
     conclusion,
     ...(rules?.lines ?? []).map((rule) => `Deciding rule: ${place(rule)}`),
     rules?.needs && `The output of this command would settle it: ${rules.needs}`,
+    ...problemLines(report.problems),
+  ]);
+}
+
+export function traceAnswer(report: Report<TraceResult>): string {
+  const [{ flow, verdict, message, steps }] = report.json().traces;
+  const stepLines = steps.map(({ direction, node, step, outcome, message: what, lines }) =>
+    [
+      `${direction}, ${node}, ${step} (${outcome}): ${what}`,
+      ...lines.slice(0, MOST_CITED).map(place),
+    ].join(' '),
+  );
+  return answerOf([
+    `${flow}: ${verdict}. ${message}`,
+    ...capped(stepLines, MOST_STEPS),
     ...problemLines(report.problems),
   ]);
 }

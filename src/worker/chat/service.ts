@@ -1,8 +1,8 @@
 // The chat tools are the library's commands. Their long lists are generated, and only begun.
-import { compareJob, diagnoseJob, explainJob } from '../../api';
+import { compareJob, diagnoseJob, explainJob, traceJob } from '../../api';
 import { FilterError, InputError, say, type Source } from '../../core';
 import type { ChatApi, ToolCall } from '../../protocol/chat-tools';
-import { comparisonAnswer, diagnosisAnswer, entryAnswer, listAnswer } from './answers';
+import { comparisonAnswer, diagnosisAnswer, entryAnswer, listAnswer, traceAnswer } from './answers';
 
 const USUALLY_LISTED = 15;
 
@@ -14,6 +14,8 @@ async function answerTo(call: ToolCall, sourcesOf: SourcesOf): Promise<string> {
       const { report } = await diagnoseJob(sourcesOf(call.inputs), {});
       return diagnosisAnswer(report);
     }
+    case 'conntrack_trace':
+      return traceAnswer((await traceJob(sourcesOf(call.inputs), { flow: call.flow })).report);
     case 'conntrack_compare': {
       const { dumps, logs, context, filter } = call;
       // A filter may ask for flows of any verdict.

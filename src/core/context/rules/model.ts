@@ -258,6 +258,8 @@ export interface RuleListing {
   tables: RuleTable[];
   /** It is known to show every table that its tool can see. */
   everyTable: boolean;
+  /** It has only the nat table, in a file that is named for the command that saves them all. */
+  isNamedWhole?: boolean;
   /** It is one table of nft under no command, so it may have been picked from several. */
   mayBePicked?: boolean;
   /** It begins in the middle of a table, and under no command of its own. */

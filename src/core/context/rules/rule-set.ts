@@ -92,6 +92,15 @@ export class RuleSet {
     return this.listings.some(({ everyTable, tables }) => everyTable && tables.some(covers));
   }
 
+  /** As `listsEveryTable`, but a file's name is believed too. No entry is deleted on the strength of this. */
+  seemsWhole(family: Family): boolean {
+    const isOwn = ({ families }: RuleTable): boolean => families.includes(family);
+    return (
+      this.listsEveryTable(family) ||
+      this.listings.some(({ isNamedWhole, tables }) => isNamedWhole && tables.some(isOwn))
+    );
+  }
+
   /** All that nft shows is one table, and nothing says that it has no other. */
   get mayLackNftTables(): boolean {
     const ofNft = this.listings.filter(({ tables }) => tables.some(({ form }) => form === 'nft'));

@@ -70,6 +70,8 @@ export class Sockets {
   readonly list: readonly Socket[];
   private readonly byEnds = new Map<string, Socket>();
   private readonly listeners = new Map<string, Socket[]>();
+  private halfOpen?: Socket[];
+  private readonly halfOpenCounts = new Map<SocketEnd, number>();
 
   constructor(private readonly lists: readonly SocketList[]) {
     for (const { sockets } of lists) {
@@ -91,6 +93,18 @@ export class Sockets {
   /** Those that listen on a port, at any address. */
   listenersOn(protocol: number, port: number): readonly Socket[] {
     return this.listeners.get(`${protocol} ${port}`) ?? [];
+  }
+
+  /** How many handshakes a listener has answered, and waits to see completed. */
+  halfOpenAt({ local }: Socket): number {
+    this.halfOpen ??= this.list.filter(({ state }) => state === 'SYN_RECV');
+    const isOwn = (end: SocketEnd): boolean =>
+      end.port === local.port && (local.address ?? end.address) === end.address;
+    const count =
+      this.halfOpenCounts.get(local) ??
+      this.halfOpen.filter((socket) => isOwn(socket.local)).length;
+    this.halfOpenCounts.set(local, count);
+    return count;
   }
 
   /** Whether every listener of a protocol is listed. Undefined if there may just be none. */

@@ -58,14 +58,21 @@ export class Flow {
   }
 }
 
-export function flowOf({ protocol, source, destination }: PacketTuple): Flow {
+/** Without `reply`, it has no NAT. */
+export function flowOf({ protocol, source, destination }: PacketTuple, reply?: PacketTuple): Flow {
   const flow = new Flow();
   flow.protocol = protocol;
   flow.family = destination.address.includes(':') ? 6 : 4;
-  for (const part of [CLIENT, SEEN_CLIENT]) flow.write(part, scalarOf(source.address));
-  for (const part of [DIALLED, BACKEND]) flow.write(part, scalarOf(destination.address));
-  for (const part of [CLIENT_PORT, SEEN_CLIENT_PORT]) flow.write(part, source.port);
-  for (const part of [DIALLED_PORT, BACKEND_PORT]) flow.write(part, destination.port);
+  const ends = [
+    [source, CLIENT, CLIENT_PORT],
+    [destination, DIALLED, DIALLED_PORT],
+    [reply?.source ?? destination, BACKEND, BACKEND_PORT],
+    [reply?.destination ?? source, SEEN_CLIENT, SEEN_CLIENT_PORT],
+  ] as const;
+  for (const [end, address, port] of ends) {
+    flow.write(address, scalarOf(end.address));
+    flow.write(port, end.port);
+  }
   return flow;
 }
 

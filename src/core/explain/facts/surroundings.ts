@@ -1,5 +1,12 @@
 import type { Location } from '../../base/problem';
-import type { NetworkNeed, RouteQuery, RouteRule, Way } from '../../context/network/model';
+import {
+  REFUSING_TYPES,
+  type NetworkNeed,
+  type RouteQuery,
+  type RouteRule,
+  type RouteType,
+  type Way,
+} from '../../context/network/model';
 import type { Network } from '../../context/network/network';
 import { familyOf, type Family } from '../../context/network/prefix';
 import { ADDRESS_TYPES } from '../../context/rules/values';
@@ -22,6 +29,11 @@ export interface Exit {
   routeRule?: Location;
   /** No `ip rule` was collected, and policy routing is taken to be absent. */
   assumesNoPolicy?: boolean;
+  gateway?: string;
+  mtu?: number;
+  isLinkDown?: boolean;
+  /** Set if the packet goes nowhere: the route's type, or `none` where no route fits. */
+  refusal?: RouteType | 'none';
 }
 
 export interface Exits {
@@ -30,7 +42,13 @@ export interface Exits {
   /** Set if the packet may take `unlikely` instead. */
   unknown?: Unknown;
   unlikely: Exit[];
+  /** By the routes as listed, it has no way. `likely` then says where it went when it had one. */
+  hasNoRoute?: boolean;
 }
+
+/** A packet whose source is looked up as a destination. */
+export type BackQuery = Omit<Selectors, 'source'> &
+  Record<'source' | 'destination', Scalar | undefined>;
 
 /** What only `ip rule` can ask. */
 export type Selectors = Omit<RouteQuery, 'destination' | 'source'> & { source?: Region };
@@ -97,6 +115,33 @@ export class Surroundings {
     return exits;
   }
 
+  /** The ways to a packet's source, as a check of its reverse path finds them. Undefined if not known. */
+  wayBack({
+    source,
+    destination,
+    sourcePort,
+    destinationPort,
+    ...others
+  }: BackQuery): (Exit & { interface: string })[] | undefined {
+    if (source === undefined || destination === undefined) return undefined;
+    const selectors = {
+      ...others,
+      source: this.regions.of(destination),
+      sourcePort: destinationPort,
+      destinationPort: sourcePort,
+    };
+    const { likely, unknown, hasNoRoute } = this.exits(
+      this.regions.of(source),
+      false,
+      this.policies.length > 0 ? selectors : undefined,
+    );
+    if (hasNoRoute) return [];
+    const ways = likely.filter(({ refusal }) => !refusal);
+    const isNamed = (exit: Exit): exit is Exit & { interface: string } =>
+      !exit.local && typeof exit.interface === 'string';
+    return !unknown && ways.every(isNamed) ? ways : undefined;
+  }
+
   /** The interface on which a packet came in: that of the way back to its source. */
   arrival(source: Region, destination: Region): string | Blank {
     const known = this.arrivalsByRegions.get(source)?.get(destination);
@@ -127,13 +172,14 @@ export class Surroundings {
     protocol,
     sourcePort,
     destinationPort,
+    avoidsFailedGateways,
   }: Selectors): string {
     const ports = this.portRanges.map(([least, most]) =>
       [sourcePort, destinationPort].map(
         (port) => port !== undefined && port >= least && port <= most,
       ),
     );
-    return `${source?.id} ${mark} ${inInterface} ${protocol} ${ports.join()}`;
+    return `${source?.id} ${mark} ${inInterface} ${protocol} ${ports.join()} ${avoidsFailedGateways}`;
   }
 
   private findExits(
@@ -153,6 +199,7 @@ export class Surroundings {
       ways = [],
       needs = this.network ? undefined : 'ip route',
       assumesNoPolicy,
+      hasNoRoute,
     } = this.network?.route(query) ?? {};
     if (type === ADDRESS_TYPES.local) {
       // Towards the node itself, IPv6 chooses among the addresses of every interface.
@@ -164,6 +211,8 @@ export class Surroundings {
 
     const exitFor = (way: Way): Exit => {
       if (way.type === 'local') return local;
+      if (REFUSING_TYPES.includes(way.type))
+        return { ...elsewhere(), refusal: way.type, route: way.location, routeRule: way.rule };
       if (!way.interface) return elsewhere();
       return {
         local: false,
@@ -172,6 +221,9 @@ export class Surroundings {
         route: way.location,
         routeRule: way.rule,
         assumesNoPolicy,
+        gateway: way.gateway,
+        mtu: way.mtu,
+        isLinkDown: way.isLinkDown,
       };
     };
     const routed = ways.length > 0 ? ways.map(exitFor) : [elsewhere(needs)];
@@ -180,6 +232,7 @@ export class Surroundings {
       return {
         likely: routed,
         unlikely: others,
+        hasNoRoute,
         unknown: others.length > 0 ? unknownExit(needs) : undefined,
       };
     const unknown = UNKNOWNS.ownAddresses;

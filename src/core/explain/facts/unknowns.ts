@@ -22,6 +22,7 @@ export const UNKNOWNS = {
   otherRoutes: unknownOf('whether policy routing chooses another interface', 'ip rule'),
   bridged: unknownOf('whether a bridge passed the packet on, with no route'),
   picked: unknownOf('what the kernel picks from a range'),
+  queue: unknownOf('what the program behind a queue decides'),
   hash: unknownOf('the value of a hash'),
   contents: unknownOf("the packet's contents"),
   order: unknownOf('the order of chains that have the same priority'),

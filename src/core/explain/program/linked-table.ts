@@ -24,6 +24,7 @@ export interface Run {
 
 export interface LinkedChain {
   id: number;
+  name: string;
   table: LinkedTable;
   /** Only those that do more than count or log. */
   rules: Rule[];
@@ -54,7 +55,7 @@ export class LinkedTable {
     const source = this.chains.get(name);
     if (known || !source) return known;
     const rules = source.rules.filter(hasEffect);
-    const chain = { id: this.linked.size, table: this, rules, runs: this.runsIn(rules) };
+    const chain = { id: this.linked.size, name, table: this, rules, runs: this.runsIn(rules) };
     this.linked.set(name, chain);
     return chain;
   }

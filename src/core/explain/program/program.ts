@@ -1,9 +1,26 @@
 import type { Family } from '../../context/network/prefix';
+import type { RuleTable } from '../../context/rules/model';
 import type { RuleSet } from '../../context/rules/rule-set';
 import { LinkedTable } from './linked-table';
 import { withLikelyEntrance } from './loose-rules';
 import { effectsOf, markValuesIn, type Effects } from './marks';
 import { entrancesOf, type BaseChain, type Entrances } from './stages';
+
+/** Further out than any priority of the IP hooks. */
+const OUTERMOST = 2 ** 32;
+
+function deviceChainsOf(source: RuleTable): BaseChain[] {
+  if (!source.chains.some(({ onDevices }) => onDevices)) return [];
+  const table = new LinkedTable(source);
+  return source.chains.flatMap(({ name, onDevices }): BaseChain[] => {
+    if (!onDevices) return [];
+    const isIngress = onDevices.hook === 'ingress';
+    const priority = onDevices.priority + (isIngress ? -OUTERMOST : OUTERMOST);
+    return [
+      { ...onDevices, hook: isIngress ? 'prerouting' : 'postrouting', priority, table, name },
+    ];
+  });
+}
 
 /** The rules of one address family, ready to be walked. */
 export class Program {
@@ -15,6 +32,7 @@ export class Program {
   readonly marksBeforeRouting: boolean;
   private readonly markValues: readonly number[];
   private readonly effects = new Map<BaseChain, Effects>();
+  private readonly onDevices: readonly BaseChain[];
   private readonly entrances = new Map<string, Entrances>();
 
   /** `routedBits` are those that `ip rule` asks for. */
@@ -33,6 +51,7 @@ export class Program {
         );
       }
     }
+    this.onDevices = [...rules.tablesOf(family), ...rules.linkTables].flatMap(deviceChainsOf);
     const marking = [...this.effects].filter(([, { writtenBits }]) => writtenBits !== 0);
     this.writtenBits = marking.reduce((bits, [, { writtenBits }]) => bits | writtenBits, 0);
     this.marksBeforeRouting = marking.some(
@@ -61,7 +80,7 @@ export class Program {
     const key = `${later} ${filters}`;
     const known = this.entrances.get(key);
     if (known) return known;
-    const chains = filters ? [...this.effects.keys()] : this.chainsThatSteer();
+    const chains = filters ? [...this.effects.keys(), ...this.onDevices] : this.chainsThatSteer();
     const entrances = entrancesOf(chains, { later, everyOrder: !filters });
     this.entrances.set(key, entrances);
     return entrances;

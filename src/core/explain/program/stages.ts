@@ -4,6 +4,8 @@ import type { LinkedTable } from './linked-table';
 export interface BaseChain extends Attachment {
   table: LinkedTable;
   name: string;
+  /** Of a chain on the hook `ingress` or `egress`, which stands here as the first or last of all. */
+  devices?: readonly string[];
 }
 
 export type NatEnd = 'dnat' | 'snat';

@@ -15,8 +15,9 @@ import type { Drop, Unknown } from '../rule-check';
 import type { Fields } from './fields';
 import { mapQuestion } from './lookups';
 import type { Interview } from './memo';
-import { anyOf, byChanceOf, type Move } from './moves';
-import type { Packet } from './packet';
+import { anyOf, byChanceOf, inDoubt, type Move } from './moves';
+import type { Handling } from './outcome';
+import { tracedEnding, type Packet } from './packet';
 import { accepted, nextRule, nextStep, type InChain } from './position';
 import { changedUnknowably, Translator } from './translating';
 
@@ -27,6 +28,9 @@ const MOST_DRAWN = 5000;
 
 const lineOf = ({ frame }: InChain): Location =>
   frame.chain.table.locationOf(frame.chain.rules[frame.rule].line);
+
+const isFilter = ({ stage: { base } }: InChain): boolean =>
+  base.type === 'filter' && base.hook !== 'prerouting' && base.hook !== 'postrouting';
 
 function marked(packet: Packet, field: MarkField, value: number | undefined): Packet {
   return field === 'mark'
@@ -48,7 +52,10 @@ export class Actor {
   act(step: Step, at: InChain): Move {
     switch (step.kind) {
       case 'accept':
-        return accepted(at);
+        return accepted(
+          at,
+          isFilter(at) ? this.handled(at, { acceptedBy: lineOf(at) }) : at.packet,
+        );
       case 'drop':
       case 'reject':
         return this.drop(at, {
@@ -74,6 +81,14 @@ export class Actor {
         return this.mark(step, at);
       case 'notrack':
         return nextStep(at, { ...at.packet, notrack: lineOf(at) });
+      case 'mss':
+        return nextStep(at, this.handled(at, { clamp: step.size ?? 'route' }));
+      case 'helper':
+        return nextStep(at, this.handled(at, { helper: step.name ?? '' }));
+      case 'tproxy':
+        return nextStep(at, this.handled(at, { proxiedBy: lineOf(at) }));
+      case 'queue':
+        return this.mayDrop(UNKNOWNS.queue, at, nextStep(at));
       case 'unknown-action':
         return this.doAnything(unknownFor(step.opaque), at);
       default:
@@ -91,9 +106,32 @@ export class Actor {
   }
 
   /** An entry shows that its first packet got through, so only a question about drops heeds them. */
-  private drop(at: InChain, drop: Drop): Move {
-    if (this.fields.trip.asks !== 'fate') return accepted(at);
+  private drop(at: InChain, details: Omit<Drop, 'chain' | 'hook' | 'isPartial'>): Move {
+    const { asks, arrival } = this.fields.trip;
+    if (asks !== 'fate') return accepted(at);
+    const { name, hook, table } = at.stage.base;
+    const drop = {
+      ...details,
+      chain: details.policy ? name : at.frame.chain.name,
+      hook,
+      isPartial: table.source.partial,
+    };
+    if (arrival) return { kind: 'end', ending: tracedEnding(at.packet, drop) };
     return { kind: 'end', ending: { key: `${drop.rule.file}:${drop.rule.line}`, drop } };
+  }
+
+  private handled({ packet }: InChain, handling: Handling): Packet {
+    return this.fields.trip.arrival
+      ? { ...packet, handling: { ...packet.handling, ...handling } }
+      : packet;
+  }
+
+  /** A trace must not pass what may well drop the packet. */
+  private mayDrop(cause: Unknown, at: InChain, onward: Move): Move {
+    if (!this.fields.trip.arrival) return onward;
+    const rule = lineOf(at);
+    const dropped = this.drop(at, { action: 'drop', rule, policy: false });
+    return inDoubt({ unknown: { ...cause, location: rule }, expected: false }, dropped, onward);
   }
 
   private call(name: string, kind: 'jump' | 'goto', at: InChain): Move {
@@ -112,14 +150,17 @@ export class Actor {
     const { type, hook } = at.stage.base;
     if (type === 'nat')
       return accepted(at, changedUnknowably(packet, natEndOf(hook), location, unknown));
-    return mayGoOn
+    const onward = mayGoOn
       ? anyOf([nextRule(at, packet), accepted(at, packet)], unknown)
       : accepted(at, packet);
+    return this.mayDrop(cause, at, onward);
   }
 
   private translate(nat: Nat, at: InChain, element?: Location): Move {
     const { type, hook } = at.stage.base;
     if (type !== 'nat') return this.doAnything(unknownFor({ reason: 'syntax' }), at);
+    const { without } = this.fields.trip;
+    if (without?.line === lineOf(at).line && without.file === lineOf(at).file) return nextRule(at);
     const packets = this.translator.apply(nat, at.packet, {
       end: natEndOf(hook),
       rule: lineOf(at),

@@ -1,5 +1,5 @@
 import type { Expression, Field, WideMask } from '../../context/rules/model';
-import { ADDRESS_TYPES, STATUSES } from '../../context/rules/values';
+import { ADDRESS_TYPES, STATES, STATUSES } from '../../context/rules/values';
 import type { Scalar } from '../facts/address';
 import { Blank, type Fact } from '../facts/blank';
 import {
@@ -55,6 +55,7 @@ export class Fields {
 
   /** Whether the node itself sent the packet. Undefined if its addresses are not known. */
   isSentLocally(flow: Flow): boolean | undefined {
+    if (this.trip.arrival) return this.trip.arrival.isSent;
     const type = this.region(headersOf(this.trip).source, flow)?.type;
     return type === undefined ? undefined : type === ADDRESS_TYPES.local;
   }
@@ -68,9 +69,32 @@ export class Fields {
   exits(packet: Packet, flow: Flow): Exits {
     const { surroundings } = this;
     const destination = this.region(packet.destination, flow);
-    const likelyLocal = destination?.type === undefined && this.isLikelyLocal(packet, flow);
-    const selectors = surroundings.policies.length > 0 ? this.selectors(packet, flow) : undefined;
-    return surroundings.exits(destination, likelyLocal, selectors);
+    const { arrival } = this.trip;
+    const likelyLocal =
+      destination?.type === undefined &&
+      (arrival ? !packet.dnat && arrival.isLikelyOwn === true : this.isLikelyLocal(packet, flow));
+    const isSelective = surroundings.policies.length > 0 || arrival?.avoidsFailedGateways;
+    return surroundings.exits(
+      destination,
+      likelyLocal,
+      isSelective ? this.selectors(packet, flow) : undefined,
+    );
+  }
+
+  /** As the rules' own check of the reverse path looks it up. */
+  wayBack(packet: Packet, mark: number | undefined, flow: Flow): Exit[] | undefined {
+    const [source, destination] = [packet.source, packet.destination].map((slot) =>
+      valueIn(slot, flow),
+    );
+    return this.surroundings.wayBack({
+      source,
+      destination,
+      mark,
+      inInterface: 'lo',
+      protocol: flow.protocol,
+      sourcePort: 0,
+      destinationPort: 0,
+    });
   }
 
   /** Whether `ip rule`s that were not collected could send the packet out by another interface. */
@@ -101,7 +125,9 @@ export class Fields {
       case 'outInterface':
         return packet.exit && (packet.isLocal || !packet.exit.local) ? packet.exit.interface : '';
       case 'sourceType':
-        return packet.isLocal ? ADDRESS_TYPES.local : ADDRESS_TYPES.unicast;
+        return packet.isLocal || this.trip.arrival?.isLooped
+          ? ADDRESS_TYPES.local
+          : ADDRESS_TYPES.unicast;
       case 'destinationType':
         return this.destinationType(packet, flow);
       case 'mark':
@@ -117,25 +143,37 @@ export class Fields {
       case 'originalDestinationPort':
         return flow.read(DIALLED_PORT) ?? PORT;
       case 'icmpType':
-        return (directionOf(this.trip) === 0 ? flow.read(ICMP_TYPE) : undefined) ?? CONTENTS;
+        return (
+          this.trip.icmp?.type ??
+          (directionOf(this.trip) === 0 ? flow.read(ICMP_TYPE) : undefined) ??
+          CONTENTS
+        );
+      case 'icmpCode':
+        return this.trip.icmp?.code ?? CONTENTS;
+      case 'hopLimit':
+        return this.trip.icmp?.hopLimit ?? CONTENTS;
       case 'tcpFlags':
         return this.trip.tcpFlags;
       case 'state':
-        return stateOf(this.trip);
+        return this.state(packet);
       case 'status':
         return this.status(packet, flow);
       case 'direction':
         return directionOf(this.trip);
       case 'drawn':
         return packet.drawn ?? CONTENTS;
-      case 'icmpCode':
       case 'length':
-      case 'hopLimit':
       case 'opaque':
         return CONTENTS;
       default:
         return BigInt(field);
     }
+  }
+
+  private state({ notrack, isRaw }: Packet): number {
+    if (this.trip.asks !== 'fate') return stateOf(this.trip);
+    if (notrack) return STATES.untracked;
+    return isRaw ? STATES.invalid : stateOf(this.trip);
   }
 
   /** A NAT rule that changes nothing sets no status. */
@@ -160,6 +198,7 @@ export class Fields {
 
   private arrival(packet: Packet, flow: Flow): string | Blank {
     if (packet.isLocal) return '';
+    if (this.trip.arrival?.interface !== undefined) return this.trip.arrival.interface;
     const headers = headersOf(this.trip);
     const source = this.region(headers.source, flow);
     const destination = this.region(headers.destination, flow);
@@ -186,7 +225,8 @@ export class Fields {
   private selectors(packet: Packet, flow: Flow): Selectors {
     const arrival = packet.isLocal ? 'lo' : this.arrival(packet, flow);
     const mark = packet.isLocal ? packet.routedMark : packet.mark;
-    const isMarkKnown = !this.program.mayLackMarks;
+    // A trace says by itself which rules it lacks.
+    const isMarkKnown = !this.program.mayLackMarks || this.trip.arrival !== undefined;
     return {
       source: this.region(packet.source, flow),
       mark: isMarkKnown ? mark : undefined,
@@ -194,6 +234,7 @@ export class Fields {
       protocol: flow.protocol,
       sourcePort: numberIn(packet.sourcePort, flow),
       destinationPort: numberIn(packet.destinationPort, flow),
+      avoidsFailedGateways: this.trip.arrival?.avoidsFailedGateways,
     };
   }
 }

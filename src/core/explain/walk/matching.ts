@@ -4,6 +4,7 @@ import { unknownFor, UNKNOWNS } from '../facts/unknowns';
 import { markBitsIn } from '../program/marks';
 import { ValueSet } from '../program/value-set';
 import type { Fields } from './fields';
+import { answerTo } from './inquiries';
 import { matchQuestion, spanQuestion } from './lookups';
 import type { Interview } from './memo';
 import { byChanceOf, inDoubt, type Move } from './moves';
@@ -60,6 +61,14 @@ export class Matcher {
 
   private test(step: Step, at: InChain): boolean | Doubt | 'chance' {
     if (step.kind === 'unknown-match') {
+      const { arrival } = this.fields.trip;
+      const { asks } = step;
+      const answer =
+        arrival &&
+        asks &&
+        this.interview.ask((flow) => answerTo(asks, arrival, this.fields, at.packet, flow));
+      if (typeof answer === 'boolean') return answer;
+      if (answer) return { unknown: unknownFor(step.opaque), expected: answer === 'likely' };
       const isHidden = step.opaque.reason === 'hidden-interfaces';
       const expected = isHidden ? hiddenInterfaceFits(at) : undefined;
       return { unknown: unknownFor(step.opaque), expected };
@@ -100,6 +109,7 @@ export class Matcher {
     const bits = keys.reduce((all: number, key) => all | markBitsIn(key), 0);
     if (bits === 0) return undefined;
     const { program, trip } = this.fields;
+    if (trip.arrival) return undefined;
     if (packet.hasSocketMark && stage.base.hook === 'output') return UNKNOWNS.socketMark;
     if (program.mayLackMarks && (bits & ~program.writtenBits) !== 0) return UNKNOWNS.unlistedMarks;
     // No one asks for a mark that nothing sets. Asking for none is asking whether there is any.

@@ -26,8 +26,19 @@ export interface Change {
   unknown?: Unknown;
 }
 
+/** What rules did to a traced packet, besides marking and translating it. */
+export interface Handling {
+  /** The last rule of a filter chain that accepted it. */
+  acceptedBy?: Location;
+  /** The MSS to which a rule lowers that of a SYN. */
+  clamp?: number | 'route';
+  helper?: string;
+  /** The rule that hands it to a local socket, whatever its destination. */
+  proxiedBy?: Location;
+}
+
 /** How one way through the rules ends. */
-export interface Ending {
+export interface Ending extends Handling {
   /** The same for endings that need not be told apart. */
   key: string;
   dnat?: Change;
@@ -36,6 +47,10 @@ export interface Ending {
   drop?: Drop;
   /** The rule that exempts the packet from tracking. */
   notrack?: Location;
+  /** Of a traced packet: its mark at the end and when it was routed, and its connection's. */
+  mark?: number;
+  routedMark?: number;
+  connectionMark?: number | 'kept';
 }
 
 export interface Outcome {

@@ -5,10 +5,25 @@ import type { Scalar } from '../facts/address';
 import * as parts from '../facts/flow';
 import type { Exit } from '../facts/surroundings';
 import type { NatEnd } from '../program/stages';
-import type { Change } from './outcome';
+import type { Drop } from '../rule-check';
+import type { Change, Ending, Handling } from './outcome';
 
 /** A value, or the part of the flow that holds it. Undefined if it is not known. */
 export type Slot = Scalar | parts.FlowPart | undefined;
+
+/** How a traced packet comes to the node. Without it, that is worked out from the addresses. */
+export interface Arrival {
+  /** A socket of the node sends it. */
+  isSent: boolean;
+  interface?: string;
+  /** The node sent it to itself, so it has its NAT and this mark already. */
+  isLooped?: boolean;
+  mark?: number;
+  isBridged?: boolean;
+  /** Whether it is for the node, if the node's addresses are not known. */
+  isLikelyOwn?: boolean;
+  avoidsFailedGateways?: boolean;
+}
 
 /** Which packet of a flow is walked, and what is asked about it. */
 export interface Trip {
@@ -23,6 +38,10 @@ export interface Trip {
     status: number;
   };
   tcpFlags: number;
+  arrival?: Arrival;
+  icmp?: { type: number; code: number; hopLimit?: number };
+  /** A NAT rule that is passed over, to see what it hides. */
+  without?: Location;
   /** It may come and go by other interfaces than the routes suggest. */
   doubtsRoutes?: boolean;
 }
@@ -50,6 +69,9 @@ export interface Packet {
   readonly dnat?: Change;
   readonly snat?: Change;
   readonly notrack?: Location;
+  /** It is in a chain that runs before conntrack has looked at it. */
+  readonly isRaw?: boolean;
+  readonly handling?: Handling;
 }
 
 const HEADERS = {
@@ -74,10 +96,10 @@ export const directionOf = ({ later }: Trip): number => DIRECTIONS[later?.direct
 
 export function packetFor(trip: Trip, isLocal: boolean): Packet {
   // Every field is named, so that all packets have one shape and are quick to copy.
-  return {
+  const packet: Packet = {
     isLocal,
     ...headersOf(trip),
-    mark: 0,
+    mark: trip.arrival?.isLooped ? trip.arrival.mark : 0,
     hasSocketMark: isLocal,
     routedMark: 0,
     connectionMark: trip.later ? parts.CONNECTION_MARK : 0,
@@ -89,7 +111,12 @@ export function packetFor(trip: Trip, isLocal: boolean): Packet {
     dnat: undefined,
     snat: undefined,
     notrack: undefined,
+    isRaw: false,
+    handling: undefined,
   };
+  return trip.arrival?.isLooped
+    ? translated(translated(packet, 'dnat', trip), 'snat', trip)
+    : packet;
 }
 
 /** A later packet leaves as the other direction's tuple, reversed. */
@@ -131,5 +158,23 @@ export function packetKey(packet: Packet): string {
     snat?.key,
     notrack?.line,
   ];
-  return [...slots.map(slotKey), ...values, exitKey(packet.exit)].join();
+  return [...slots.map(slotKey), ...values, wayKey(packet.exit), handlingKey(packet)].join();
+}
+
+const wayKey = (exit: Exit | undefined): string =>
+  `${exitKey(exit)} ${exit?.gateway} ${exit?.refusal}`;
+
+const handlingKey = ({ handling }: Packet): string =>
+  handling ? `${handling.clamp} ${handling.helper} ${handling.proxiedBy?.line}` : '';
+
+/** All that the rest of a trace depends on. */
+export function tracedEnding(packet: Packet, drop?: Drop): Ending {
+  const { dnat, snat, exit, notrack, mark, routedMark, handling } = packet;
+  const slot = packet.connectionMark;
+  const connectionMark = typeof slot === 'object' ? 'kept' : (slot as number | undefined);
+  const place = drop
+    ? `${drop.rule.file}:${drop.rule.line}`
+    : `${mark} ${connectionMark} ${handlingKey(packet)}`;
+  const key = [dnat?.key, snat?.key, wayKey(exit), notrack?.line, routedMark, place].join('/');
+  return { key, dnat, snat, exit, notrack, drop, mark, routedMark, connectionMark, ...handling };
 }

@@ -1,3 +1,4 @@
+import { STATES } from '../../context/rules/values';
 import { Blank } from '../facts/blank';
 import type { Exit } from '../facts/surroundings';
 import { UNKNOWNS } from '../facts/unknowns';
@@ -9,7 +10,7 @@ import { isTest, Matcher } from './matching';
 import type { Interview } from './memo';
 import { anyOf, byChanceOf, inDoubt, type Move } from './moves';
 import { byChance, byUnknown, type Ending, type Outcome } from './outcome';
-import { exitKey, packetFor, translated, type Packet } from './packet';
+import { exitKey, packetFor, tracedEnding, translated, type Packet } from './packet';
 import { atStage, moved, nextRule, positionKey, type InChain, type Position } from './position';
 
 /** A Service of 1,000 backends takes about 50,000. */
@@ -22,6 +23,10 @@ const CHOICES_BEFORE_MERGING = 24;
 const LOCAL_EXIT: Exit = { local: true, interface: 'lo' };
 const ROUTED_BY_MARK: Exit = { local: false, interface: new Blank(UNKNOWNS.policyRouting) };
 const ROUTED_BY_POLICY: Exit = { local: false, interface: new Blank(UNKNOWNS.otherRoutes) };
+
+const NO_ROUTE: Exit = { local: false, interface: '', refusal: 'none' };
+/** Conntrack's own priority in PREROUTING and OUTPUT. */
+const CONNTRACK_PRIORITY = -200;
 
 class GaveUp extends Error {
   constructor(readonly unknown: Unknown) {
@@ -120,7 +125,10 @@ export class Walk {
           UNKNOWNS.order,
         );
       case 'translate':
-        return atStage(stage.next, translated(packet, stage.end, this.fields.trip));
+        return atStage(
+          stage.next,
+          this.hasEntry(packet) ? translated(packet, stage.end, this.fields.trip) : packet,
+        );
       case 'route':
         return stage.again && !packet.isRerouted
           ? atStage(stage.onward, packet)
@@ -130,8 +138,23 @@ export class Walk {
     }
   }
 
-  private enter(stage: ChainStage, packet: Packet): Move {
-    const { type, hook, table, name } = stage.base;
+  private hasEntry({ notrack }: Packet): boolean {
+    const { arrival, later } = this.fields.trip;
+    return !arrival || (!notrack && later?.state !== STATES.invalid);
+  }
+
+  private enter(stage: ChainStage, arrived: Packet): Move {
+    const { type, hook, table, name, priority, devices } = stage.base;
+    const { asks, arrival } = this.fields.trip;
+    const device = hook === 'prerouting' ? arrival?.interface : arrived.exit?.interface;
+    if (devices && !devices.some((each) => each === device)) return atStage(stage.next, arrived);
+    const isRaw =
+      asks === 'fate' &&
+      natEndOf(hook) === 'dnat' &&
+      type !== 'nat' &&
+      priority < CONNTRACK_PRIORITY &&
+      !arrival?.isLooped;
+    const packet = isRaw === arrived.isRaw ? arrived : { ...arrived, isRaw };
     const chain = table.chain(name);
     // The first chain that translates an end is the last to be asked.
     const isSettled =
@@ -144,15 +167,24 @@ export class Walk {
 
   private route({ local, onward }: Extract<Stage, { kind: 'route' }>, packet: Packet): Move {
     const { fields } = this;
-    const take = (exit: Exit): Move =>
-      atStage(exit.local ? local : onward, { ...packet, exit, isRerouted: false });
+    const { arrival } = fields.trip;
+    const take = (exit: Exit): Move => {
+      const routedMark = arrival && !packet.isLocal ? packet.mark : packet.routedMark;
+      const routed = { ...packet, exit, routedMark, isRerouted: false };
+      if (arrival && exit.refusal) return { kind: 'end', ending: tracedEnding(routed) };
+      return atStage(exit.local ? local : onward, routed);
+    };
     // Multicast and broadcast are not forwarded, but the node's own do leave by some interface.
     if (
       packet.dnat?.redirected ||
+      arrival?.isLooped ||
       (!packet.isLocal && this.interview.ask((flow) => fields.isForGroup(packet, flow)))
     )
       return take(LOCAL_EXIT);
-    const { likely, unlikely, unknown } = this.interview.ask((flow) => fields.exits(packet, flow));
+    const { likely, unlikely, unknown, hasNoRoute } = this.interview.ask((flow) =>
+      fields.exits(packet, flow),
+    );
+    if (arrival && hasNoRoute) return take(NO_ROUTE);
     const taken = byChanceOf(likely.map(take));
     if (unknown) return { kind: 'unknown', unknown, likely: [taken], unlikely: unlikely.map(take) };
     if (!likely[0].assumesNoPolicy) return taken;
@@ -167,13 +199,15 @@ export class Walk {
       );
     if (!fields.program.marksBeforeRouting) return taken;
     return inDoubt(
-      { unknown: UNKNOWNS.policyRouting, expected: false, assumed: true },
+      { unknown: UNKNOWNS.policyRouting, expected: false, assumed: !arrival },
       take(ROUTED_BY_MARK),
       taken,
     );
   }
 
-  private endingOf({ dnat, snat, exit, notrack }: Packet): Ending {
+  private endingOf(packet: Packet): Ending {
+    if (this.fields.trip.arrival) return tracedEnding(packet);
+    const { dnat, snat, exit, notrack } = packet;
     switch (this.fields.trip.asks) {
       case 'translation':
         return { key: `${dnat?.key}/${snat?.key}`, dnat, snat, exit };

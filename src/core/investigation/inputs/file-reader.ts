@@ -20,6 +20,8 @@ export interface FileContent {
   log?: Log;
   journal?: Journal;
   pieces: ContextPiece[];
+  /** It has no line at all. */
+  isEmpty?: boolean;
   /** Other than those of `reading` and `log`. */
   problems: Problem[];
 }
@@ -87,7 +89,11 @@ function tableReader(source: Source, bytes: number, mustHoldTable: boolean): Fil
       if (mustHoldTable && !holdsTable) refuseContext(pieces);
       if (holdsTable || mustHoldTable)
         return { reading: withOrigin(withPlaces(reading, tablePrompts), source), pieces, problems };
-      return { pieces, problems: [...(reading.unread > 0 ? reading.problems : []), ...problems] };
+      return {
+        pieces,
+        isEmpty: reading.lines === 0,
+        problems: [...(reading.unread > 0 ? reading.problems : []), ...problems],
+      };
     },
   };
 }

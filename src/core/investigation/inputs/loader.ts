@@ -17,6 +17,7 @@ import { afterSecondLook, mayBeLog } from './second-look';
 export interface ReadFile extends Candidate {
   content?: FileContent;
   unused?: Sentence;
+  isEmpty?: boolean;
 }
 
 const REMOVED = say('removed')`It was removed from the inputs.`;

@@ -4,6 +4,7 @@ import { say, type Sentence } from '../../base/sentence';
 import type { ContextPiece } from '../../context/piece';
 import type { InputRecord } from '../investigation';
 import type { Sorted } from '../sorting/sort';
+import { withEmptyListings } from './empty-listings';
 import type { FileContent } from './file-reader';
 import type { ReadFile } from './loader';
 
@@ -51,7 +52,7 @@ export function recordsOf(files: readonly ReadFile[], sorted: Sorted): InputReco
     const reasons = content.pieces.flatMap((piece) => sorted.passedOver.get(piece) ?? []);
     return reasons.at(0) ?? OF_NO_SNAPSHOT;
   };
-  return files.map((file) => ({
+  const records = files.map((file): InputRecord => ({
     key: file.key,
     file: file.source.name,
     path: file.source.path,
@@ -61,6 +62,7 @@ export function recordsOf(files: readonly ReadFile[], sorted: Sorted): InputReco
     snapshots: [...(served.get(file.source.name) ?? [])],
     unused: whyUnused(file),
   }));
+  return withEmptyListings(records, files);
 }
 
 /** A picture in a folder is no news. A file that is damaged or cannot be opened is. */

@@ -35,6 +35,7 @@ export function afterSecondLook(file: ReadFile, asLog: FileContent | undefined):
   return {
     ...file,
     content: undefined,
+    isEmpty: file.content?.isEmpty,
     refusal: problems.map(reasonFrom).at(0),
     unused: NOT_RECOGNIZED,
   };

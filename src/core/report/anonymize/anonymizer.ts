@@ -18,6 +18,7 @@ import type { Mention } from '../../logs/flush';
 import type { Log } from '../../logs/log-reader';
 import type { Journal } from '../../recording/journal';
 import { SCOPE_ADDRESSES } from '../../table/scope';
+import type { Tuple, TupleEnd } from '../../trace/tuples';
 import type { KeyedHash } from './addresses';
 import { KeyedMasks } from './masks';
 
@@ -70,6 +71,14 @@ export class Anonymizer {
       prose: [],
       problems: reading.problems.map(this.problem),
     };
+  }
+
+  tuple({ protocol, source, destination }: Tuple): Tuple {
+    const masked = (end: TupleEnd): TupleEnd => ({
+      ...end,
+      address: this.masks.address(end.address),
+    });
+    return { protocol, source: masked(source), destination: masked(destination) };
   }
 
   private dump(dump: Dump): Dump {
@@ -141,6 +150,7 @@ export class Anonymizer {
     found,
     takenFor,
     snapshots,
+    listsNoRulesOf,
     unused,
   }: InputRecord): InputRecord {
     const file = this.masks.file(name);
@@ -150,6 +160,7 @@ export class Anonymizer {
       input,
       found,
       takenFor,
+      listsNoRulesOf,
       snapshots: snapshots.map((key) => this.masks.name('snapshot', key)),
       unused: unused && this.masks.sentence(unused),
     };

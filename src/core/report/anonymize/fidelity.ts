@@ -4,6 +4,7 @@ import type { Diagnosis } from '../../diagnose/diagnosis';
 import { explainerOf } from '../../explain/explainer';
 import type { RulesVerdict } from '../../explain/rule-check';
 import { hasDump, type Investigation } from '../../investigation/investigation';
+import type { Trace } from '../../trace/model';
 import type { Report } from '../document';
 import type { Result } from '../results';
 
@@ -25,11 +26,14 @@ function verdictCounts({ snapshots }: Investigation): string {
   return [...counts].join();
 }
 
-type Outcome = Incident | Diagnosis | Investigation;
+type Outcome =
+  { investigation: Investigation; traces: readonly Trace[] } | Incident | Diagnosis | Investigation;
 
 /** What must come out the same when a result is worked out from anonymised inputs. */
 function outlineOf(result: Outcome): string {
   if (!('investigation' in result)) return verdictCounts(result);
+  if ('traces' in result)
+    return result.traces.map(({ verdict, stop }) => `${verdict} ${stop?.step}`).join();
   if ('steps' in result) return JSON.stringify(result.steps.map(({ counts }) => counts));
   const findings = result.findings.map(
     ({ code, severity, count }) => `${code} ${severity} ${count}`,

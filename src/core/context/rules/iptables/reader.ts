@@ -116,6 +116,10 @@ export class IptablesReader implements SectionReader<RuleListing> {
     return {
       tables,
       everyTable: isWhole && this.savesEveryTable(),
+      isNamedWhole:
+        isWhole &&
+        this.notes.opensFile &&
+        /^ip6?tables[-_]save(?:\.\w+)?$/.test(baseName(this.notes.file)),
       hasLegacyTables,
       beginsMidway,
     };

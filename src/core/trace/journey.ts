@@ -1,0 +1,134 @@
+import type { Location } from '../base/problem';
+import { hostPart, say, type Part, type Sentence } from '../base/sentence';
+import type { Evidence, Sighting } from '../connections/sighting';
+import type { Course, Direction, Phase, Question, Step, StepName } from './model';
+import type { Site } from './site';
+import type { Tuple } from './tuples';
+
+/** A packet between two steps. */
+export interface Packet {
+  /** Of an ICMP error: the tuple that a reply to the offending packet has at this place. */
+  tuple: Tuple;
+  direction: Direction;
+  phase: Phase;
+  /** It is the ICMP error that says "too big", sent from this address. */
+  tooBigFrom?: string;
+  /** How many tunnels it lies under, as their outer packet. */
+  depth?: number;
+}
+
+/** What one node's conntrack knows of the connection: from its dump, or from the trace so far. */
+export interface Tracked {
+  site: Site;
+  original: Tuple;
+  reply: Tuple;
+  mark: number | undefined;
+  sawReply: boolean;
+  /** A SYN made it. Until it has seen the answer, it takes no data. */
+  isHandshake: boolean;
+  /** Its entry in the dump. */
+  sighting?: Sighting;
+  /** A helper may have let it in, as RELATED. */
+  mayBeExpected?: boolean;
+  /** It lies in a zone that netfilter's rules do not serve. */
+  isForeign?: boolean;
+}
+
+/** A packet's move from one node to the next. */
+export interface Crossing {
+  site: Site;
+  /** As it came to the node, and by which interface. Neither is set where the node sent it. */
+  arrived?: Packet;
+  entrance?: string;
+  packet: Packet;
+  exit?: string;
+  /** The MTU of its route. */
+  routeMtu?: { value: number; location: Location };
+  /** The size of packets to which a rule here limits whoever gets this SYN. */
+  clamp?: number;
+}
+
+/** Where a step happens. */
+export interface Spot {
+  site: Site;
+  packet: Packet;
+}
+
+type Details = Partial<Pick<Step, 'lines' | 'isSeen' | 'kind' | 'remedy' | 'counter'>>;
+
+export const words = say('step');
+
+export const cite = (location: Location | undefined, why: Sentence): Evidence[] =>
+  location ? [{ file: location.file, line: location.line, why }] : [];
+
+/** A node's name may be no more than the name of a file, which says nothing where there is one node. */
+export const nodeWords = ({ name }: Site, isOnlyNode: boolean): Part =>
+  isOnlyNode ? 'this node' : hostPart(name);
+
+/** One course so far. Each change makes a new one, so that branches share what came before. */
+export class Journey implements Course {
+  readonly steps: readonly Step[] = [];
+  readonly stop?: Step = undefined;
+  readonly isLikely: boolean = true;
+  readonly crossings: readonly Crossing[] = [];
+
+  constructor(readonly tracked: readonly Tracked[] = []) {}
+
+  with(
+    changes: Partial<Pick<Journey, 'steps' | 'stop' | 'isLikely' | 'crossings' | 'tracked'>>,
+  ): Journey {
+    return Object.assign(new Journey(), this, changes);
+  }
+
+  passes(spot: Spot, step: StepName, sentence: Sentence, details?: Details): Journey {
+    return this.adding(stepAt(spot, step, 'passes', sentence, details));
+  }
+
+  changes(spot: Spot, step: StepName, sentence: Sentence, details?: Details): Journey {
+    return this.adding(stepAt(spot, step, 'changes', sentence, details));
+  }
+
+  asks(
+    spot: Spot,
+    step: StepName,
+    sentence: Sentence,
+    question: Question,
+    details?: Details,
+  ): Journey {
+    return this.adding({ ...stepAt(spot, step, 'unknown', sentence, details), question });
+  }
+
+  stops(spot: Spot, step: StepName, sentence: Sentence, details?: Details): Journey {
+    return this.stopsAt(stepAt(spot, step, 'stops', sentence, details));
+  }
+
+  stopsAt(stop: Step): Journey {
+    return this.with({ steps: [...this.steps, stop], stop });
+  }
+
+  /** `entry` takes the place of `old`, if there is one. */
+  tracking(entry: Tracked, old?: Tracked): Journey {
+    const tracked = old
+      ? this.tracked.map((each) => (each === old ? entry : each))
+      : [...this.tracked, entry];
+    return this.with({ tracked });
+  }
+
+  private adding(step: Step): Journey {
+    return this.with({ steps: [...this.steps, step] });
+  }
+}
+
+function stepAt(
+  { site, packet }: Spot,
+  step: StepName,
+  outcome: Step['outcome'],
+  sentence: Sentence,
+  details?: Details,
+): Step {
+  const { direction, phase } = packet;
+  return { node: site.name, direction, phase, step, outcome, sentence, lines: [], ...details };
+}
+
+export const hasQuestion = ({ steps }: Course, ...weights: Question['weight'][]): boolean =>
+  steps.some(({ question }) => question !== undefined && weights.includes(question.weight));

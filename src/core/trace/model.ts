@@ -1,0 +1,97 @@
+import type { Sentence } from '../base/sentence';
+import type { Evidence } from '../connections/sighting';
+import type { PacketTuple } from '../explain/facts/flow';
+
+export const STEP_NAMES = [
+  'link',
+  'bridge',
+  'conntrack',
+  'nat',
+  'route',
+  'rp-filter',
+  'forwarding',
+  'filter',
+  'mtu',
+  'neighbour',
+  'socket',
+  'beyond',
+] as const;
+export type StepName = (typeof STEP_NAMES)[number];
+
+export type Direction = 'request' | 'reply';
+
+/** `opening`: a SYN and its answer, or any packet that is not TCP. `data`: what follows a handshake. */
+export type Phase = 'opening' | 'data';
+
+/** Something that the files do not show. */
+export interface Question {
+  /**
+   * - `fork`: each answer is followed.
+   * - `guess`: only the likely answer is followed, so neither a pass nor a stop is certain.
+   * - `gap`: the packet may stop here, and else goes on as traced.
+   * - `aside`: it lies outside what was asked, and leaves the verdict alone.
+   */
+  weight: 'fork' | 'guess' | 'gap' | 'aside';
+  /** A read-only command whose output would settle it. */
+  test?: string;
+  /** The fault that may hide here, as a sentence. */
+  suspicion?: Sentence;
+}
+
+/** What sets a step apart from others of its name. */
+export type StepKind =
+  | 'rule'
+  | 'policy'
+  | 'no-listener'
+  | 'full-queue'
+  | 'not-its-address'
+  | 'reply-goes-round'
+  | 'other-uplink'
+  | 'rule-gone';
+
+/** One thing that one node does to a packet. */
+export interface Step {
+  node: string;
+  direction: Direction;
+  phase: Phase;
+  step: StepName;
+  /** `passes` changes nothing, and may be folded. */
+  outcome: 'passes' | 'changes' | 'stops' | 'unknown';
+  /** A clause, with no node and no full stop: "the policy of FORWARD drops it". */
+  sentence: Sentence;
+  /** The line that decides comes first. */
+  lines: Evidence[];
+  question?: Question;
+  /** An entry shows that this packet got as far as here. */
+  isSeen?: boolean;
+  kind?: StepKind;
+  /** Of a stop: what would mend it. */
+  remedy?: Sentence;
+  /** Of a stop: what the counters say. `rose` between two snapshots; `idle` if it never counted. */
+  counter?: 'rose' | 'idle';
+}
+
+/** One way that a connection can take, there and back. */
+export interface Course {
+  steps: readonly Step[];
+  stop?: Step;
+  /** It goes so when every unknown falls the likely way. */
+  isLikely: boolean;
+}
+
+export const TRACE_VERDICTS = ['passes', 'stops', 'partly', 'unknown'] as const;
+export type TraceVerdict = (typeof TRACE_VERDICTS)[number];
+
+export interface Trace {
+  /** As its client sends it. */
+  flow: PacketTuple;
+  verdict: TraceVerdict;
+  /** Of the course that tells most. */
+  steps: readonly Step[];
+  /** Set for `stops` and `partly`. */
+  stop?: Step;
+  /** For `unknown`: the step that leaves it open. */
+  open?: Step;
+  /** Every way that was followed. There are several after a random choice or an unknown. */
+  courses: readonly Course[];
+}

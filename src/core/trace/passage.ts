@@ -1,0 +1,428 @@
+// One packet through one node: conntrack, the rules of every hook, and the route between them.
+import { namePart, type Sentence } from '../base/sentence';
+import { counted } from '../base/words';
+import { RuleSet } from '../context/rules/rule-set';
+import { STATES } from '../context/rules/values';
+import { Evaluator } from '../explain/evaluator';
+import { isPrivate, isPublic, scalarOf, textOf, within } from '../explain/facts/address';
+import type { Exit } from '../explain/facts/surroundings';
+import type { Drop, Unknown } from '../explain/rule-check';
+import type { Change, Ending, Outcome } from '../explain/walk/outcome';
+import { afterRouting } from './arrival';
+import { COMMANDS } from './commands';
+import { cite, words, type Journey, type Packet, type Spot, type Tracked } from './journey';
+import type { Step } from './model';
+import { dropCount, formerTranslation, hiddenTranslation } from './rule-history';
+import type { Site } from './site';
+import { readingOf, type Reading, type Entrance } from './tracking';
+import {
+  endParts,
+  familyOfTuple,
+  isSameEnd,
+  isSameTuple,
+  reversed,
+  type Tuple,
+  type TupleEnd,
+} from './tuples';
+
+/** How a packet's way through a node ends. With no `exit`, it has stopped. */
+export interface Passed {
+  journey: Journey;
+  packet: Packet;
+  exit?: Exit;
+  mark?: number;
+  clamp?: number | 'route';
+}
+
+/** For an entry of Open vSwitch, which the node's rules and routes say nothing of. */
+const BLIND = new Evaluator(new RuleSet([]), undefined);
+
+const STATE_WORDS = new Map([
+  [STATES.invalid, 'INVALID'],
+  [STATES.untracked, 'UNTRACKED'],
+  [STATES.new, 'NEW'],
+]);
+
+const MEND_RULE = words`If that traffic should pass, accept it before that line. No entry needs deleting.`;
+const MEND_NOTRACK = words`Exempt both directions from tracking and accept UNTRACKED, or exempt neither.`;
+const MEND_INVALID = words`Route both directions through this node, or accept this traffic whatever its state.`;
+
+/** Every way that a packet can take through one node. */
+export class Passage {
+  private readonly spot: Spot;
+  private readonly reading: Reading;
+  private readonly evaluator: Evaluator;
+
+  constructor(
+    private readonly start: Journey,
+    private readonly site: Site,
+    private readonly packet: Packet,
+    private readonly entrance: Entrance,
+  ) {
+    this.spot = { site, packet };
+    this.reading = readingOf(start, this.spot, entrance);
+    this.evaluator = this.reading.entry?.isForeign ? BLIND : site.evaluator;
+  }
+
+  run(): Passed[] {
+    const { spot, packet, reading } = this;
+    const journey = this.withGaps(this.withEntry(this.start));
+    const { outcomes, unknown } = this.evaluator.prospectsOn(reading.flow, reading.trip);
+    if (!unknown) return outcomes.map((outcome) => this.follow(journey, outcome));
+    const question = { weight: 'guess', test: unknown.needs } as const;
+    return [{ journey: journey.asks(spot, 'filter', dependsOn(unknown), question), packet }];
+  }
+
+  private withEntry(journey: Journey): Journey {
+    const { spot, entrance } = this;
+    const { entry, side, state } = this.reading;
+    if (entrance.isLooped) return journey;
+    if (state === STATES.invalid) {
+      const why = entry
+        ? 'conntrack has not seen the answer to the SYN'
+        : 'conntrack has not seen the request';
+      return journey.changes(spot, 'conntrack', words`${why}, so it is INVALID and gets no NAT`);
+    }
+    if (!entry?.sighting) return journey;
+    const { snapshot, row } = entry.sighting;
+    const { file, table } = snapshot.dump;
+    const lines = cite({ file, line: table.line[row] }, words`Its entry`);
+    const isSeen =
+      side === 'original'
+        ? entry.isHandshake === (spot.packet.phase === 'opening')
+        : entry.sawReply;
+    return journey.passes(spot, 'conntrack', words`it has an entry`, { lines, isSeen });
+  }
+
+  /** What was not collected of this node, and could stop the packet or send it elsewhere. */
+  private withGaps(start: Journey): Journey {
+    const { spot, site, packet } = this;
+    const { tuple } = packet;
+    const { entry, isFresh } = this.reading;
+    if (this.entrance.isLooped || site.isPlainHost) return start;
+    let journey = start;
+    const datapath = entry?.isForeign ? 'Open vSwitch' : site.datapath;
+    if (datapath) {
+      const sentence = words`${datapath} handles packets here, and is not traced`;
+      const suspicion = words`${datapath} drops it, by a policy or for lack of a way.`;
+      const test = COMMANDS.packets(
+        tuple.protocol,
+        packet.direction === 'request' ? tuple.destination : tuple.source,
+      );
+      journey = journey
+        .asks(spot, 'filter', sentence, { weight: 'guess', test, suspicion })
+        .with({ isLikely: false });
+    }
+    if (entry?.isForeign) return journey;
+    const { rules } = site.context;
+    if (
+      site.masters.has(this.entrance.name) &&
+      rules?.linkTables.some(({ layer }) => layer === 'bridge')
+    ) {
+      const question = {
+        weight: 'gap',
+        test: 'nft list ruleset bridge',
+        suspicion: words`A rule of the bridge drops the ${packet.direction}.`,
+      } as const;
+      journey = journey.asks(
+        spot,
+        'bridge',
+        words`the rules of the bridge family are not traced`,
+        question,
+      );
+    }
+    const family = familyOfTuple(tuple);
+    const { filters: lack, missing } = this.evaluator.gapsOf(family);
+    if (!lack || (site.withoutRules.includes(family) && !rules?.tablesOf(family).length))
+      return journey;
+    if (entry?.sighting && !entry.sawReply && !site.context.rules && packet.direction === 'request')
+      journey = this.withNatSuspicion(journey, entry);
+    const suspicion = words`A rule drops the ${packet.direction}.`;
+    const weight = isFresh && missing ? 'guess' : 'gap';
+    const sentence = site.context.rules ? dependsOn(lack) : words`its rules were not collected`;
+    return journey.asks(spot, 'filter', sentence, {
+      weight,
+      test: COMMANDS.rules(tuple),
+      suspicion,
+    });
+  }
+
+  /** An entry keeps the NAT that it began with, or began without, whatever the rules say today. */
+  private withNatSuspicion(journey: Journey, { original, reply }: Tracked): Journey {
+    const { source, destination } = original;
+    const [client, server] = [reply.destination, reply.source].map(({ address }) =>
+      scalarOf(address),
+    );
+    const isKept = (end: TupleEnd, seen: TupleEnd): boolean => end.address === seen.address;
+    let suspicion: Sentence | undefined;
+    if (
+      client !== undefined &&
+      server !== undefined &&
+      isPrivate(client) &&
+      isPublic(server) &&
+      isKept(source, reply.destination)
+    )
+      suspicion = words`No MASQUERADE rule covers ${endParts({ address: source.address })}, so it leaves with a private source.`;
+    else if (!isSameEnd(destination, reply.source))
+      suspicion = words`The entry still goes to ${endParts(reply.source)}, which the rules may have replaced.`;
+    else if (server !== undefined && !isPublic(server))
+      suspicion = words`The entry is older than a DNAT rule for ${endParts({ address: destination.address })}, and its client keeps it alive.`;
+    if (!suspicion) return journey;
+    const question = { weight: 'aside', test: COMMANDS.natRules(original), suspicion } as const;
+    return journey.asks(this.spot, 'nat', words`a new connection may get another NAT`, question);
+  }
+
+  private follow(start: Journey, { ending, unknown, likely }: Outcome): Passed {
+    const { spot, packet, entrance } = this;
+    const { drop, exit, notrack } = ending;
+    let journey = likely ? start : start.with({ isLikely: false });
+    if (unknown) journey = this.withFork(journey, unknown);
+    if (notrack) {
+      const lines = cite(notrack, words`It exempts the ${packet.direction} from tracking`);
+      journey = journey.changes(spot, 'conntrack', words`it is not tracked`, { lines });
+    }
+    const tuple = this.translated(ending);
+    const routed = { ...packet.tuple, destination: tuple.destination };
+    journey = this.withNat(journey, 'dnat', ending, tuple);
+    const stopped = (end: Journey): Passed => ({ journey: end, packet });
+    if (drop?.hook === 'prerouting' || !exit)
+      return stopped(drop ? this.dropped(journey, drop, ending) : journey);
+
+    if (exit.refusal) return stopped(this.refused(journey, exit, routed));
+    journey = this.withRoute(journey, exit, routed);
+    if (entrance.from === 'wire' && this.evaluator !== BLIND)
+      journey = afterRouting(journey, spot, {
+        tuple: routed,
+        entrance: entrance.name,
+        exit,
+        mark: ending.routedMark,
+      });
+    if (journey.stop) return stopped(journey);
+    if (drop) return stopped(this.dropped(journey, drop, ending));
+
+    if (ending.acceptedBy) {
+      const lines = cite(ending.acceptedBy, words`The rule that accepts it`);
+      journey = journey.passes(spot, 'filter', words`a rule accepts it`, { lines });
+    }
+    if (ending.proxiedBy) {
+      const question = { weight: 'guess', test: COMMANDS.listeners(tuple) } as const;
+      const lines = cite(ending.proxiedBy, words`The TPROXY rule`);
+      return stopped(
+        journey.asks(
+          spot,
+          'socket',
+          words`a transparent proxy takes it, and is not traced`,
+          question,
+          { lines },
+        ),
+      );
+    }
+    journey = this.tracking(this.withNat(journey, 'snat', ending, tuple), ending, tuple);
+    return { journey, packet: { ...packet, tuple }, exit, mark: ending.mark, clamp: ending.clamp };
+  }
+
+  private withFork(journey: Journey, unknown: Unknown): Journey {
+    const { location, needs } = unknown;
+    const lines = cite(location, words`The rule that asks`);
+    // With no addresses, the steps that were not collected speak for themselves.
+    const suspicion =
+      location && words`A rule drops the ${this.packet.direction}, depending on ${unknown.what}.`;
+    const test = needs ?? (location && COMMANDS.rules(this.packet.tuple));
+    return journey.asks(
+      this.spot,
+      location ? 'filter' : 'route',
+      dependsOn(unknown),
+      { weight: 'fork', test, suspicion },
+      { lines },
+    );
+  }
+
+  /** The tuple with which the packet leaves the last hook. */
+  private translated({ dnat, snat, exit, notrack }: Ending): Tuple {
+    const { tuple } = this.packet;
+    const { entry, side, state } = this.reading;
+    if (this.entrance.isLooped || notrack || state === STATES.invalid) return tuple;
+    if (entry) return reversed(side === 'original' ? entry.reply : entry.original);
+    const family = familyOfTuple(tuple);
+    const exitName = typeof exit?.interface === 'string' ? exit.interface : undefined;
+    return {
+      protocol: tuple.protocol,
+      source: changedEnd(tuple.source, snat, () => this.site.addressOn(exitName, family)),
+      destination: changedEnd(tuple.destination, dnat, () =>
+        this.site.addressOn(this.entrance.name, family),
+      ),
+    };
+  }
+
+  private withNat(start: Journey, end: 'dnat' | 'snat', ending: Ending, after: Tuple): Journey {
+    const { spot, site, reading } = this;
+    const key = end === 'dnat' ? 'destination' : 'source';
+    const change = ending[end];
+    let journey = start;
+    if (change?.unknown) {
+      // Whichever of the node's addresses a REDIRECT takes, the packet is delivered here.
+      const weight = change.redirected ? 'aside' : 'guess';
+      const question = { weight, test: change.unknown.needs } as const;
+      journey = journey.asks(spot, 'nat', dependsOn(change.unknown), question, {
+        lines: cite(change.rule, words`The NAT rule`),
+      });
+      if (change.address === 'any') journey = journey.with({ isLikely: false });
+    }
+    const kind = end.toUpperCase();
+    const former =
+      reading.isFresh && !change ? formerTranslation(site, this.packet.tuple, end) : undefined;
+    if (former)
+      return journey.changes(spot, 'nat', words`no rule gives it the ${kind} that it got before`, {
+        lines: former,
+        kind: 'rule-gone',
+      });
+    if (isSameEnd(this.packet.tuple[key], after[key])) return journey;
+    const target = endParts(after[key]);
+    if (reading.side === 'reply')
+      return journey.changes(spot, 'nat', words`its ${key} is changed back to ${target}`);
+    const rule = change?.rule ?? reading.ruleBehind?.(end);
+    const lines = [
+      ...cite(rule, words`The ${kind} to ${target}`),
+      ...cite(change?.element, words`Its element of the map`),
+      ...(end === 'dnat' && rule ? hiddenTranslation(site, reading.opening, rule) : []),
+    ];
+    return journey.changes(spot, 'nat', words`${kind} to ${target}`, { lines });
+  }
+
+  private withRoute(journey: Journey, exit: Exit, tuple: Tuple): Journey {
+    const { spot, site } = this;
+    if (exit.local || site.isPlainHost || this.evaluator === BLIND) return journey;
+    const { destination } = tuple;
+    if (typeof exit.interface !== 'string') {
+      const suspicion = words`There is no route to ${endParts({ address: destination.address })}, or it leads the wrong way.`;
+      const question = { weight: 'gap', test: COMMANDS.routes(tuple), suspicion } as const;
+      return journey.asks(spot, 'route', words`its route is not known`, question);
+    }
+    const via = exit.gateway ? [' via ', ...endParts({ address: exit.gateway })] : [];
+    const lines = [
+      ...cite(exit.route, words`Its route`),
+      ...cite(exit.routeRule, words`The ip rule that chose the route`),
+    ];
+    return journey.passes(spot, 'route', words`out by ${namePart(exit.interface)}${via}`, {
+      lines,
+    });
+  }
+
+  private refused(
+    journey: Journey,
+    { refusal: type = 'none', route, routeRule }: Exit,
+    { destination }: Tuple,
+  ): Journey {
+    const { spot, site } = this;
+    const to = endParts({ address: destination.address });
+    const counters = site.risen(
+      'IpOutNoRoutes',
+      'IpExtInNoRoutes',
+      'Ip6OutNoRoutes',
+      'Ip6InNoRoutes',
+    );
+    const counter = counters.length > 0 ? 'rose' : undefined;
+    if (type !== 'none') {
+      const what = route === routeRule ? 'an ip rule' : 'the route';
+      const lines = [...cite(route, words`It is of type ${type}`), ...counters];
+      const remedy = words`If that address should be reached, remove that line.`;
+      return journey.stops(spot, 'route', words`${what} for ${to} is of type ${type}`, {
+        lines,
+        remedy,
+        counter,
+      });
+    }
+    // An interface takes its routes down with it.
+    const down = site.link(site.beside(destination.address)?.interface);
+    if (down?.isUp === false) {
+      const lines = cite(down.location, words`The interface is down`);
+      const remedy = words`Set that interface up, and add its routes again.`;
+      return journey.stops(spot, 'link', words`${namePart(down.name)} is down`, { lines, remedy });
+    }
+    const before = site.earlier
+      .at(-1)
+      ?.context.network?.route({ destination: destination.address })
+      .ways.at(0);
+    const lines = [...cite(before?.location, words`The route that it had before`), ...counters];
+    const remedy = words`Add a route to that address. If it is a client's own, look for a missing SNAT.`;
+    return journey.stops(spot, 'route', words`there is no route to ${to}`, {
+      lines,
+      remedy,
+      counter,
+    });
+  }
+
+  private dropped(journey: Journey, drop: Drop, { notrack }: Ending): Journey {
+    const { site, spot, reading } = this;
+    const { rule, policy, chain, action } = drop;
+    const state = notrack ? STATES.untracked : reading.state;
+    const isOdd =
+      state !== STATES.new || spot.packet.direction === 'reply' || spot.packet.phase === 'data';
+    const stateName = isOdd ? STATE_WORDS.get(state) : undefined;
+    const verb = action === 'drop' ? 'drops' : 'rejects';
+    const what = words`${policy ? 'the policy of' : 'a rule in'} ${namePart(chain)} ${verb} it`;
+    const { rise, counter } = dropCount(site, drop);
+    const count = rise ? `; it has counted ${counted(rise, 'more packet')}` : '';
+    const lines = [
+      ...cite(rule, words`The ${policy ? 'policy' : 'rule'} that ${verb} it${count}`),
+      ...cite(notrack, words`The rule that exempts it from tracking`),
+    ];
+    const remedy = stateName ? (notrack ? MEND_NOTRACK : MEND_INVALID) : MEND_RULE;
+    const details: Partial<Step> = { lines, kind: policy ? 'policy' : 'rule', remedy, counter };
+    const question = { weight: 'guess', test: COMMANDS.rules(spot.packet.tuple) } as const;
+    const doubted = drop.isPartial
+      ? journey
+          .asks(spot, 'filter', words`that table was listed in part`, question)
+          .with({ isLikely: journey.isLikely && !policy })
+      : journey;
+    return doubted.stops(
+      spot,
+      'filter',
+      stateName ? words`${what}, where it is ${stateName}` : what,
+      details,
+    );
+  }
+
+  private tracking(journey: Journey, ending: Ending, after: Tuple): Journey {
+    const { site, packet } = this;
+    const { entry, side, state, isFresh } = this.reading;
+    if (ending.notrack || state === STATES.invalid || packet.tooBigFrom) return journey;
+    const mark = ending.connectionMark === 'kept' ? entry?.mark : ending.connectionMark;
+    if (entry)
+      return journey.tracking(
+        { ...entry, mark, sawReply: entry.sawReply || side === 'reply' },
+        entry,
+      );
+    if (!isFresh) return journey;
+    const isHandshake = packet.phase === 'opening';
+    const made = {
+      site,
+      original: packet.tuple,
+      reply: reversed(after),
+      mark,
+      sawReply: false,
+      isHandshake,
+    };
+    const isKnown = journey.tracked.some(
+      (each) => each.site === site && isSameTuple(each.original, made.original),
+    );
+    return isKnown ? journey : journey.tracking(made);
+  }
+}
+
+const dependsOn = ({ what }: Unknown): Sentence => words`it depends on ${what}`;
+
+/** The kernel keeps an address or a port that lies in the rule's range. Else the first stands for all. */
+function changedEnd(
+  end: TupleEnd,
+  change: Change | undefined,
+  own: () => string | undefined,
+): TupleEnd {
+  if (!change) return end;
+  const { address: spans, ports } = change;
+  const keepsPort = !ports || (end.port !== undefined && within(ports, end.port));
+  const port = keepsPort ? end.port : ports.least;
+  if (typeof spans === 'string')
+    return { address: (spans === 'own' ? own() : undefined) ?? end.address, port };
+  return { address: textOf(spans[0].least), port };
+}

@@ -1,0 +1,142 @@
+import type { Location } from '../base/problem';
+import { say } from '../base/sentence';
+import { digits } from '../base/words';
+import type { Evidence } from '../connections/sighting';
+import type { Context } from '../context/context';
+import type { Setting } from '../context/counters/counters';
+import type { InterfaceAddress, Link } from '../context/network/model';
+import type { Network } from '../context/network/network';
+import { familyOf, prefixTest, type Family } from '../context/network/prefix';
+import { counterRise } from '../context/rules/counter-rise';
+import { RuleSet } from '../context/rules/rule-set';
+import { Evaluator, evaluatorOf } from '../explain/evaluator';
+import type { Snapshot } from '../investigation/investigation';
+
+export const isLoopback = (address: string): boolean =>
+  address.startsWith('127.') || address === '::1';
+
+/** Programs that take packets out of the kernel's own way, by the interfaces that they make. */
+const DATAPATHS: [RegExp, string][] = [
+  [/^(?:ovs-system|ovn-k8s-mp\d)$/, 'Open vSwitch'],
+  [/^(?:cilium_host|bpfin\.cali)$/, 'eBPF'],
+];
+
+/** One collected node, at the moment that is traced. */
+export class Site {
+  readonly name: string;
+  readonly context: Context;
+  readonly network?: Network;
+  /** Only its addresses or sockets were collected. It is taken to filter and forward nothing. */
+  readonly isPlainHost: boolean;
+  /** What moves packets here besides the kernel's routes and netfilter. */
+  readonly datapath?: string;
+  /** The interfaces that have an address by which others can reach it. */
+  readonly outerInterfaces: ReadonlySet<string>;
+  /** The interfaces that others are ports of. */
+  readonly masters: ReadonlySet<string | undefined>;
+  /** The interfaces that a default route leaves by. */
+  readonly uplinks: ReadonlySet<string | undefined>;
+  private readonly rises = new Map<string, number | undefined>();
+  private ownEvaluator?: Evaluator;
+  private socketAddresses?: ReadonlySet<string | undefined>;
+
+  constructor(
+    readonly snapshot: Snapshot,
+    /** The node's snapshots before it, oldest first. */
+    readonly earlier: readonly Snapshot[],
+    /** The families whose listing of rules is there, and empty. */
+    readonly withoutRules: readonly Family[],
+  ) {
+    const { node, context, dump } = snapshot;
+    this.name = node;
+    this.context = context;
+    this.network = context.network;
+    const { addresses = [], routes = [] } = this.network ?? {};
+    const links = [...(this.network?.links ?? [])];
+    const outer = addresses.filter((own) => own.scope === 'global' && own.interface !== 'lo');
+    this.outerInterfaces = new Set(outer.map((own) => own.interface));
+    this.masters = new Set(links.flatMap(({ master }) => master ?? []));
+    const defaults = routes.filter(({ destination }) => destination.endsWith('/0'));
+    this.uplinks = new Set(
+      defaults.flatMap(({ hops }) => hops.flatMap((hop) => hop.interface ?? [])),
+    );
+    this.isPlainHost =
+      !dump && !context.rules && routes.length === 0 && this.outerInterfaces.size <= 1;
+    this.datapath = DATAPATHS.find(([sign]) => links.some(({ name }) => sign.test(name)))?.[1];
+  }
+
+  get evaluator(): Evaluator {
+    return (this.ownEvaluator ??=
+      evaluatorOf(this.context) ?? new Evaluator(new RuleSet([]), this.network));
+  }
+
+  /** Whether the address is its own. Without its addresses, its sockets and its name may show it. */
+  holds(address: string): boolean | undefined {
+    const isLocal = this.network?.isLocal(address);
+    if (isLocal !== undefined || isLoopback(address)) return isLocal ?? true;
+    const { sockets, names } = this.context;
+    this.socketAddresses ??= new Set(sockets?.list.map(({ local }) => local.address));
+    const holder = names.holderOf(address);
+    const isNamed = holder?.kind === 'node' && holder.name === this.name;
+    return this.socketAddresses.has(address) || isNamed ? true : undefined;
+  }
+
+  /** Its own address in the subnet of another, on an interface that leads there. */
+  beside(address: string): InterfaceAddress | undefined {
+    const own = this.network?.subnetOf(address);
+    return own?.interface === 'lo' || own?.scope === 'link' ? undefined : own;
+  }
+
+  /** The address that it gives its own packets on an interface. */
+  addressOn(name: string | undefined, family: Family, towards?: string): string | undefined {
+    const all = name === undefined ? [] : (this.network?.addressesOf(name) ?? []);
+    const own = all.filter(({ address, unusable }) => familyOf(address) === family && !unusable);
+    const near =
+      towards === undefined ? undefined : own.find(({ subnet }) => prefixTest(subnet)(towards));
+    return (near ?? own.find(({ scope }) => scope === 'global') ?? own.at(0))?.address;
+  }
+
+  link(name: string | undefined): Link | undefined {
+    return name === undefined ? undefined : this.network?.link(name);
+  }
+
+  setting(name: string, scope?: string): Setting | undefined {
+    return this.context.counters?.setting(name, scope);
+  }
+
+  /** For a sysctl of which the larger of `all` and the interface's counts. The deciding one is first. */
+  settingsOn(name: string, interfaceName: string | undefined): Setting[] {
+    const scopes = interfaceName === undefined ? ['all'] : [interfaceName, 'all'];
+    return scopes
+      .flatMap((scope) => this.setting(name, scope) ?? [])
+      .sort((a, b) => b.value - a.value);
+  }
+
+  isOn(name: string, interfaceName: string | undefined): boolean {
+    return (this.settingsOn(name, interfaceName).at(0)?.value ?? 0) > 0;
+  }
+
+  /** The counters of `nstat` among these that rose since the reading before. */
+  risen(...names: string[]): Evidence[] {
+    const snapshots = [...this.earlier.slice(-1), this.snapshot];
+    return names.flatMap((name) => {
+      const readings = snapshots.flatMap(
+        ({ context }) => context.counters?.stackReadings(name) ?? [],
+      );
+      if (readings.length < 2) return [];
+      const [before, { value, location }] = readings.slice(-2);
+      if (!location || value <= before.value) return [];
+      return { ...location, why: say('counter')`${name} rose by ${digits(value - before.value)}` };
+    });
+  }
+
+  /** How many packets the rule or the policy on a line has counted since the listing before. */
+  riseAt(line: Location): number | undefined {
+    const { rules } = this.context;
+    const before = this.earlier.findLast(({ context }) => context.rules)?.context.rules;
+    if (!rules || !before || before === rules) return undefined;
+    const key = `${line.line} ${line.file}`;
+    if (!this.rises.has(key)) this.rises.set(key, counterRise(before, rules, line)?.least);
+    return this.rises.get(key);
+  }
+}

@@ -1,0 +1,162 @@
+import { addTo } from '../base/lists';
+import type { InterfaceAddress } from '../context/network/model';
+import { familyOf } from '../context/network/prefix';
+import type { Investigation, Node, Snapshot } from '../investigation/investigation';
+import { isLoopback, Site } from './site';
+import type { Tuple } from './tuples';
+
+/** A node, and the interface by which a packet comes in there, if that is known. */
+export interface Door {
+  site: Site;
+  entrance?: string;
+}
+
+/** Context that was collected after the node's last dump is the newest word on its kind. */
+function latestOf({ snapshots }: Node): Snapshot {
+  const from = Math.max(
+    0,
+    snapshots.findLastIndex(({ dump }) => dump),
+  );
+  return snapshots.slice(from).reduce((known, { context: later }) => {
+    const given = Object.entries(later).filter(([, value]) => value !== undefined);
+    const network = later.network?.routes.length
+      ? later.network
+      : (known.context.network ?? later.network);
+    return { ...known, context: { ...known.context, ...Object.fromEntries(given), network } };
+  });
+}
+
+/** The collected nodes at one moment, and which of them holds an address. */
+export class Sites {
+  readonly all: readonly Site[];
+  private readonly byName: ReadonlyMap<string, Site>;
+  private readonly byAddress = new Map<string, { site: Site; own: InterfaceAddress }[]>();
+  private readonly byHardware = new Map<string, Door[]>();
+  private readonly holders = new Map<string, Site[]>();
+
+  /** With `round`, those snapshots. Without it, each node's latest. */
+  constructor(investigation: Investigation, round?: readonly Snapshot[]) {
+    const empty = investigation.inputs.filter(({ listsNoRulesOf }) => listsNoRulesOf);
+    this.all = investigation.nodes.flatMap((node) => {
+      const snapshot = round ? round.find((each) => each.node === node.name) : latestOf(node);
+      if (!snapshot) return [];
+      const earlier = node.snapshots.slice(
+        0,
+        node.snapshots.findIndex(({ key }) => key === snapshot.key),
+      );
+      const own = empty.filter(({ snapshots }) => snapshots.includes(snapshot.key));
+      return new Site(
+        snapshot,
+        earlier,
+        own.flatMap(({ listsNoRulesOf }) => listsNoRulesOf ?? []),
+      );
+    });
+    this.byName = new Map(this.all.map((site) => [site.name, site]));
+    for (const site of this.all) {
+      for (const own of site.network?.addresses ?? [])
+        addTo(this.byAddress, own.address, { site, own });
+      for (const { name, hardwareAddress, master } of site.network?.links ?? []) {
+        if (hardwareAddress && !master)
+          addTo(this.byHardware, hardwareAddress, { site, entrance: name });
+      }
+    }
+  }
+
+  named(name: string | undefined): Site | undefined {
+    return name === undefined ? undefined : this.byName.get(name);
+  }
+
+  holdersOf(address: string): readonly Site[] {
+    const known = this.holders.get(address) ?? this.all.filter((site) => site.holds(address));
+    this.holders.set(address, known);
+    return known;
+  }
+
+  /** The one node that holds an address, or runs the pod that has it. */
+  homeOf(address: string): Site | undefined {
+    const holders = this.holdersOf(address);
+    if (holders.length > 0) return holders.length === 1 ? holders[0] : undefined;
+    return this.named(this.all.at(0)?.context.names.holderOf(address)?.node);
+  }
+
+  /** The interface that has this hardware address, if only one has. */
+  withHardware(address: string | undefined): Door | undefined {
+    const doors = this.byHardware.get(address ?? '') ?? [];
+    return doors.length === 1 ? doors[0] : undefined;
+  }
+
+  /** The other node that answers for a next hop on the link of `exit`. */
+  onLink(from: Site, exit: string, nextHop: string): Door | undefined {
+    const ours = (from.network?.addressesOf(exit) ?? []).filter(({ scope }) => scope !== 'link');
+    const doors = (this.byAddress.get(nextHop) ?? []).flatMap(({ site, own }) => {
+      if (site === from) return [];
+      // Linux answers ARP for any of its addresses, on any interface.
+      const facing = ours
+        .flatMap(({ address }) => site.beside(address) ?? [])
+        .map((each) => each.interface);
+      const mayBeElsewhere = familyOf(nextHop) === 4 && !facing.includes(own.interface);
+      const entrance = mayBeElsewhere ? (facing.at(0) ?? own.interface) : own.interface;
+      // Every host with Docker has 172.17.0.1, so a node that also has our own address is on another link.
+      const isTwin = ours.some(
+        ({ address }) => site.holds(address) && site.beside(address)?.interface === entrance,
+      );
+      if (isTwin || entrance === 'lo') return [];
+      return {
+        site,
+        entrance,
+        isFacing: facing.includes(entrance),
+        isOwn: entrance === own.interface,
+      };
+    });
+    const best = [
+      doors.filter(({ isFacing, isOwn }) => isFacing && isOwn),
+      doors.filter(({ isFacing }) => isFacing),
+      doors,
+    ];
+    const found = best.find((some) => some.length > 0) ?? [];
+    return found.length === 1 ? found[0] : undefined;
+  }
+
+  /** The node that sends from an address. */
+  senderOf({ source, destination }: Tuple): Site | undefined {
+    const holders = this.holdersOf(source.address);
+    const hasSocket = (site: Site): boolean =>
+      site.context.sockets?.list.some(
+        ({ local, peer }) => local.port === source.port && peer.port === destination.port,
+      ) ?? false;
+    if (holders.length <= 1) return holders.at(0);
+    return (
+      holders.find(hasSocket) ??
+      (isLoopback(source.address) ? this.homeOf(destination.address) : undefined) ??
+      holders[0]
+    );
+  }
+
+  /** The first node on the way of a packet that none of them sent. */
+  gatewayFor({ source, destination }: Tuple): Site | undefined {
+    const target = this.homeOf(destination.address);
+    const routers = this.all.filter((site) => !site.isPlainHost);
+    const isRouter = (site: Site): boolean => site.outerInterfaces.size > 1;
+    const attached = routers.filter((site) => site.beside(source.address));
+    const farthestOut = routers.filter(
+      (site) => isRouter(site) && this.leadsOutside(site, source.address),
+    );
+    return (
+      this.homeOf(source.address) ??
+      (target?.beside(source.address) ? target : undefined) ??
+      attached.find(isRouter) ??
+      farthestOut.find((site) => site === target) ??
+      farthestOut.find((site) => site.beside(destination.address)) ??
+      target ??
+      farthestOut.at(0) ??
+      routers.at(0) ??
+      this.all.at(0)
+    );
+  }
+
+  /** Its way to the address passes no other collected node. */
+  private leadsOutside(site: Site, address: string): boolean {
+    const { gateway } = site.network?.route({ destination: address }).ways.at(0) ?? {};
+    return gateway === undefined || !this.byAddress.has(gateway);
+  }
+}

@@ -1,0 +1,217 @@
+import type { Sighting } from '../connections/sighting';
+import type { Subject } from '../connections/subject';
+import { addressBits } from '../context/network/prefix';
+import { RuleSet } from '../context/rules/rule-set';
+import { helperTest, zoneTest } from '../explain/reach';
+import type { DumpSnapshot } from '../investigation/investigation';
+import { hasPorts, STATES, SYN_SENT, TCP } from '../table/protocols';
+import { extra, Flag, hasReply, isLive } from '../table/table';
+import { Exchange, type Origin } from './exchange';
+import { hasQuestion, Journey, words, type Tracked } from './journey';
+import type { Course, Phase, Step, Trace } from './model';
+import { Sites } from './sites';
+import { checkSizes } from './sizes';
+import { entranceFromAfar, EPHEMERAL_PORT, Traveller } from './travel';
+import { isSameTuple, reversed, tupleAt, type Tuple } from './tuples';
+
+const SYN_RECV = STATES.indexOf('SYN_RECV');
+const NO_RULES = new RuleSet([]);
+
+type RowTests = Record<'isServed' | 'mayBeExpected', (row: number) => boolean>;
+
+const isSure = (course: Course): boolean => !hasQuestion(course, 'fork', 'guess');
+const passes = (course: Course): boolean => !course.stop && !hasQuestion(course, 'guess', 'gap');
+
+/** What follows a handshake takes the same steps again, so only what it adds is shown. */
+function withoutRepeats(steps: readonly Step[]): readonly Step[] {
+  if (steps[0]?.phase === 'data') return steps;
+  const isNews = ({ phase, step, outcome }: Step): boolean =>
+    phase === 'opening' ||
+    outcome === 'stops' ||
+    (outcome === 'changes' && (step === 'mtu' || step === 'conntrack'));
+  const keyOf = ({ node, direction, step }: Step): string => `${node} ${direction} ${step}`;
+  const asked = new Set(
+    steps.filter(({ phase, question }) => phase === 'opening' && question).map(keyOf),
+  );
+  return steps.filter(
+    (step) =>
+      isNews(step) ||
+      (step.question && step.question.weight !== 'aside' && !asked.has(keyOf(step))),
+  );
+}
+
+function traceOf(flow: Tuple, courses: readonly Course[]): Trace {
+  const stopping = courses.filter(({ stop }) => stop);
+  const likeliest = (some: readonly Course[]): Course =>
+    some.find(({ isLikely }) => isLikely) ?? some[0];
+  const told = (verdict: Trace['verdict'], { steps, stop }: Course): Trace => ({
+    flow,
+    verdict,
+    steps: withoutRepeats(steps),
+    stop,
+    courses,
+  });
+  const isForced =
+    stopping.length === courses.length && !courses.some((course) => hasQuestion(course, 'guess'));
+  if (isForced) return told('stops', stopping.findLast(({ isLikely }) => isLikely) ?? stopping[0]);
+  if (courses.every(passes)) return told('passes', likeliest(courses));
+  const certain = stopping.find(isSure);
+  if (certain) return told('partly', certain);
+  const likely = courses.filter(({ isLikely }) => isLikely);
+  const course = likeliest(
+    [likely.filter(({ stop }) => stop), likely.filter((each) => !passes(each)), courses].find(
+      (some) => some.length > 0,
+    ) ?? [],
+  );
+  const open = (['guess', 'fork', 'gap'] as const)
+    .toSorted((a, b) => Number(!course.stop && b === 'gap') - Number(!course.stop && a === 'gap'))
+    .flatMap((weight) => course.steps.find(({ question }) => question?.weight === weight) ?? []);
+  return { ...told('unknown', course), stop: undefined, open: open.at(0) };
+}
+
+/** Follows connections through the nodes of one moment. */
+export class Tracer {
+  private readonly rowTests = new Map<DumpSnapshot, RowTests>();
+
+  constructor(readonly sites: Sites) {}
+
+  /** By the rules, as a connection that no table has yet. */
+  ofNew(flow: Tuple): Trace {
+    const port = flow.source.port ?? (hasPorts(flow.protocol) ? EPHEMERAL_PORT : undefined);
+    return this.trace(flow, { ...flow, source: { ...flow.source, port } }, [], 'opening');
+  }
+
+  /** By its entries, the client's end first. */
+  ofEntries(hops: readonly Sighting[]): Trace {
+    const tracked = this.trackedOf(hops);
+    const { snapshot, row } = hops[0];
+    const flow = tupleAt(snapshot.dump.table, 'original', row);
+    const isOpen = flow.protocol === TCP && tracked.every(({ isHandshake }) => !isHandshake);
+    return this.trace(flow, flow, tracked, isOpen ? 'data' : 'opening');
+  }
+
+  private trace(flow: Tuple, tuple: Tuple, tracked: readonly Tracked[], phase: Phase): Trace {
+    const origin = this.originOf(tuple, tracked);
+    if (!origin) return traceOf(flow, [{ steps: [UNTRACEABLE], isLikely: true }]);
+    const traveller = new Traveller(this.sites);
+    const exchange = (journey: Journey, own: Phase): Journey[] =>
+      new Exchange(traveller, origin, own).run(journey);
+    const start = new Journey(tracked);
+    const opened = phase === 'opening' ? exchange(start, 'opening') : [start];
+    const courses = opened.flatMap((journey) => {
+      if (journey.stop || tuple.protocol !== TCP) return journey;
+      const handshake = (): Journey | undefined =>
+        phase === 'opening' ? journey : exchange(start, 'opening').at(0);
+      return exchange(journey, 'data').map((sent) =>
+        sent.stop ? sent : checkSizes(sent, traveller, handshake),
+      );
+    });
+    return traceOf(flow, courses);
+  }
+
+  private originOf(tuple: Tuple, tracked: readonly Tracked[]): Origin | undefined {
+    const { source, destination } = tuple;
+    const first = tracked.at(0)?.site;
+    const sender = first?.holds(source.address) ? first : this.sites.senderOf(tuple);
+    if (sender) return { site: sender, entrance: { from: 'socket' }, tuple };
+    const site = first ?? this.sites.gatewayFor(tuple);
+    const isMasked = [source, destination].some(
+      ({ address }) => addressBits(address) === undefined,
+    );
+    return (
+      site && {
+        site,
+        entrance: { from: 'wire', name: isMasked ? undefined : entranceFromAfar(site, tuple) },
+        tuple,
+      }
+    );
+  }
+
+  /** The entries of one node's zones count as one, from the first tuple to the last. */
+  private trackedOf(hops: readonly Sighting[]): Tracked[] {
+    const tracked: Tracked[] = [];
+    for (const sighting of hops) {
+      const { snapshot, row } = sighting;
+      const { table } = snapshot.dump;
+      const site = this.sites.named(snapshot.node);
+      if (!site) continue;
+      const original = tupleAt(table, 'original', row);
+      const reply = hasReply(table, row) ? tupleAt(table, 'reply', row) : reversed(original);
+      const state = table.state[row];
+      const { isServed, mayBeExpected } = this.testsOf(snapshot);
+      const isForeign = !isServed(row);
+      const last = tracked.at(-1);
+      if (last?.site === site && (isForeign || last.isForeign)) {
+        Object.assign(last, { reply, isForeign: true });
+        continue;
+      }
+      const sawReply = !(table.flags[row] & Flag.UNREPLIED) && state !== SYN_SENT;
+      const isHandshake = original.protocol !== TCP || state === SYN_SENT || state === SYN_RECV;
+      tracked.push({
+        site,
+        original,
+        reply,
+        mark: extra(table, 'mark', row),
+        sawReply,
+        isHandshake,
+        sighting,
+        isForeign,
+        mayBeExpected: mayBeExpected(row),
+      });
+    }
+    return tracked;
+  }
+
+  private testsOf(snapshot: DumpSnapshot): RowTests {
+    const { table } = snapshot.dump;
+    const tests = this.rowTests.get(snapshot) ?? {
+      isServed: zoneTest(table, snapshot.context.rules ?? NO_RULES),
+      mayBeExpected: helperTest(table),
+    };
+    this.rowTests.set(snapshot, tests);
+    return tests;
+  }
+}
+
+const UNTRACEABLE: Step = {
+  node: '',
+  direction: 'request',
+  phase: 'opening',
+  step: 'beyond',
+  outcome: 'unknown',
+  sentence: words`no node was collected`,
+  lines: [],
+  question: { weight: 'guess' },
+};
+
+/** Through every node's latest snapshot. */
+export const latestTracer = ({ investigation }: Subject): Tracer =>
+  new Tracer(new Sites(investigation));
+
+/** An entry's connection, through the nodes as they were when its dump was taken. */
+export function traceEntry(subject: Subject, sighting: Sighting): Trace {
+  const paths = subject.pathsAt(sighting.snapshot);
+  const isLatest = subject.latest.some(({ snapshot }) => snapshot === sighting.snapshot);
+  const tracer = isLatest
+    ? subject.shared(latestTracer)
+    : new Tracer(new Sites(subject.investigation, paths.snapshots));
+  return tracer.ofEntries(paths.of(sighting));
+}
+
+function entryOf({ latest }: Subject, flow: Tuple): Sighting | undefined {
+  for (const { snapshot, table } of latest) {
+    const { sport, dport } = table.original;
+    for (let row = 0; row < table.size; row++) {
+      if (sport[row] !== flow.source.port || dport[row] !== flow.destination.port) continue;
+      if (isLive(table, row) && isSameTuple(tupleAt(table, 'original', row), flow))
+        return { snapshot, row };
+    }
+  }
+  return undefined;
+}
+
+/** A connection that has an entry is traced by that, and any other as a new one. */
+export function traceFlow(subject: Subject, flow: Tuple): Trace {
+  const entry = entryOf(subject, flow);
+  return entry ? traceEntry(subject, entry) : subject.shared(latestTracer).ofNew(flow);
+}

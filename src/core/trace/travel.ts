@@ -1,0 +1,346 @@
+// One packet from node to node, until it stops, is delivered or leaves the collected nodes.
+import { namePart } from '../base/sentence';
+import type { Tunnel } from '../context/network/model';
+import type { Exit } from '../explain/facts/surroundings';
+import { GRE, UDP } from '../table/protocols';
+import { COMMANDS } from './commands';
+import {
+  cite,
+  hasQuestion,
+  Journey,
+  words,
+  type Crossing,
+  type Packet,
+  type Spot,
+} from './journey';
+import { Passage, type Passed } from './passage';
+import type { Site } from './site';
+import type { Door, Sites } from './sites';
+import type { Entrance } from './tracking';
+import { endParts, familyOfTuple, isSameTuple, type Tuple } from './tuples';
+import { cross, type Crossed } from './wire';
+
+/** Where one packet's way ends. `lost`: it has stopped, or cannot be followed further. */
+export interface Arrival extends Spot {
+  journey: Journey;
+  end: 'lost' | 'delivered' | 'left';
+  /** By which it came to this last node. */
+  entrance?: string;
+  /** By which it left. */
+  exit?: Exit;
+}
+
+/** For one trace. A Service of 500 backends on other nodes takes about this many. */
+export const MOST_PASSAGES = 5000;
+/** No real path of collected nodes is longer. It ends loops that change the packet each time. */
+const MOST_HOPS = 32;
+const MOST_TUNNELS = 3;
+
+export const EPHEMERAL_PORT = 49152;
+const IP_IN_IP = 4;
+const IPV6_IN_IP = 41;
+const OUTER_PROTOCOLS: Record<Tunnel['kind'], number> = {
+  vxlan: UDP,
+  geneve: UDP,
+  wireguard: UDP,
+  gre: GRE,
+  gretap: GRE,
+  ipip: IP_IN_IP,
+  sit: IPV6_IN_IP,
+};
+
+interface Visit extends Spot {
+  entrance: Entrance;
+}
+
+const MTU_OF_HEADERS = { 4: 40, 6: 60 };
+
+/** Moves the packets of one trace, and counts its work. */
+export class Traveller {
+  private passages = 0;
+
+  constructor(private readonly sites: Sites) {}
+
+  /** Every end that the packet can come to. */
+  travel(journey: Journey, visit: Visit, before: readonly Visit[] = []): Arrival[] {
+    const { site, packet, entrance } = visit;
+    const lost = (end: Journey): Arrival[] => [{ journey: end, site, packet, end: 'lost' }];
+    if (++this.passages > MOST_PASSAGES) {
+      const sentence = words`there are more ways than are followed`;
+      return lost(journey.asks(visit, 'beyond', sentence, { weight: 'guess' }));
+    }
+    const isAgain = (other: Visit): boolean =>
+      other.site === site &&
+      other.entrance.name === entrance.name &&
+      other.entrance.from === entrance.from &&
+      isSameTuple(other.packet.tuple, packet.tuple);
+    if (before.some(isAgain) || before.length > MOST_HOPS)
+      return lost(this.looping(journey, visit));
+    return new Passage(journey, site, packet, entrance)
+      .run()
+      .flatMap((passed) => this.onward(passed, visit, [...before, visit]));
+  }
+
+  private looping(journey: Journey, visit: Visit): Journey {
+    const { direction, phase, tuple } = visit.packet;
+    const routes = journey.steps.filter(
+      (each) => each.step === 'route' && each.direction === direction && each.phase === phase,
+    );
+    const lines = routes.reverse().flatMap((each) => each.lines.slice(0, 1));
+    const remedy = words`One of these routes should lead elsewhere.`;
+    const sentence = words`the routes to ${endParts({ address: tuple.destination.address })} lead in a circle`;
+    return journey.stops(visit, 'route', sentence, { lines, remedy });
+  }
+
+  private onward(passed: Passed, visit: Visit, visits: readonly Visit[]): Arrival[] {
+    const { site, entrance } = visit;
+    const { packet, exit, mark } = passed;
+    const spot = { site, packet };
+    if (!exit) return [{ ...spot, journey: passed.journey, end: 'lost' }];
+    const journey = passed.journey.with({
+      crossings: [...passed.journey.crossings, crossingOf(passed, visit, exit)],
+    });
+    if (exit.local && entrance.from === 'socket')
+      return this.travel(
+        journey,
+        { ...spot, entrance: { from: 'loopback', name: 'lo', isLooped: true, mark } },
+        visits,
+      );
+    if (exit.local) return [{ ...spot, journey, end: 'delivered', entrance: entrance.name }];
+
+    const name = typeof exit.interface === 'string' ? exit.interface : undefined;
+    const direct =
+      name === undefined
+        ? { journey }
+        : this.tunnelled(cross(journey, spot, exit, name, this.sites), spot, name);
+    if (direct.journey.stop) return [{ ...spot, journey: direct.journey, end: 'lost' }];
+    const next = direct.door ? direct : this.beyond(direct.journey, spot, exit, visits);
+    if (!next.door)
+      return [{ ...spot, journey: next.journey, end: 'left', entrance: entrance.name, exit }];
+    const { site: there, entrance: door } =
+      this.throughBridge(next.journey, spot, exit, visits) ?? next.door;
+    const from = there === next.door.site ? 'wire' : 'bridge';
+    return this.travel(
+      next.journey,
+      { site: there, packet, entrance: { from, name: door } },
+      visits,
+    );
+  }
+
+  /** A third node whose bridge joins the two, and whose conntrack the frame passes. */
+  private throughBridge(
+    { tracked }: Journey,
+    { packet }: Spot,
+    exit: Exit,
+    visits: readonly Visit[],
+  ): Door | undefined {
+    if (exit.gateway) return undefined;
+    const { source, destination } = packet.tuple;
+    for (const { site, reply } of tracked) {
+      if (
+        !isSameTuple(reply, packet.tuple) ||
+        site.holds(destination.address) ||
+        visits.some((visit) => visit.site === site)
+      )
+        continue;
+      const entrance = site.beside(source.address)?.interface;
+      if (entrance !== undefined && bridgeCalls(site, entrance, packet.tuple))
+        return { site, entrance };
+    }
+    return undefined;
+  }
+
+  /** Past a next hop that was not collected, the packet may still come to a node that was. */
+  private beyond(start: Journey, spot: Spot, exit: Exit, visits: readonly Visit[]): Crossed {
+    const { site, packet } = spot;
+    const { tuple, direction } = packet;
+    const isNew = (other: Site | undefined): other is Site =>
+      other !== undefined && visits.every((visit) => visit.site !== other);
+    const expecting = start.tracked.filter(
+      (entry) =>
+        isNew(entry.site) &&
+        isSameTuple(direction === 'request' ? entry.original : entry.reply, tuple),
+    );
+    const entry = direction === 'request' ? expecting.at(0) : expecting.at(-1);
+    const isOnLink =
+      typeof exit.interface === 'string' &&
+      !exit.gateway &&
+      site.link(exit.interface)?.hasNeighbours !== false;
+    const router = site.isPlainHost && !isOnLink ? this.routerOf(site, tuple) : undefined;
+    const home =
+      isOnLink && site.network?.addressesOf(exit.interface as string)?.length
+        ? undefined
+        : this.sites.homeOf(tuple.destination.address);
+    const next =
+      router?.site ?? (isOnLink ? undefined : entry?.site) ?? (isNew(home) ? home : undefined);
+    if (!next) return { journey: start };
+    if (router) {
+      const sentence = words`its routes were not collected, so it is taken to use the router on its link`;
+      return { journey: start.asks(spot, 'route', sentence, { weight: 'aside' }), door: router };
+    }
+    const server = direction === 'request' ? tuple.destination : tuple.source;
+    const isShown =
+      entry?.site === next &&
+      (direction === 'request'
+        ? entry.sighting !== undefined
+        : next.holds(tuple.destination.address) === true);
+    const question = {
+      weight: isShown ? 'gap' : 'guess',
+      test: COMMANDS.packets(tuple.protocol, server),
+      suspicion: words`The ${direction} is lost on the way to the next node.`,
+    } as const;
+    const journey = start.asks(
+      spot,
+      'beyond',
+      words`what lies between this node and the next was not collected`,
+      question,
+    );
+    return { journey, door: { site: next, entrance: entranceFromAfar(next, tuple) } };
+  }
+
+  /** The one collected router on a plain host's link. */
+  private routerOf(host: Site, { source }: Tuple): Door | undefined {
+    const address = host.beside(source.address)?.address ?? source.address;
+    const doors = this.sites.all.flatMap((site) => {
+      const own = site.outerInterfaces.size > 1 ? site.beside(address) : undefined;
+      return own ? { site, entrance: own.interface } : [];
+    });
+    return doors.length === 1 ? doors[0] : undefined;
+  }
+
+  /** A tunnel's outer packet is a packet of its own, and the inner one stops where that does. */
+  private tunnelled(crossed: Crossed, spot: Spot, name: string): Crossed {
+    const { site, packet } = spot;
+    const tunnel = site.link(name)?.tunnel;
+    const { journey, door } = crossed;
+    if (!tunnel || journey.stop) return crossed;
+    const far = door?.site.link(door.entrance)?.tunnel;
+    const remote = tunnel.remote ?? far?.local;
+    const local = tunnel.local ?? (remote && sourceTowards(site, remote));
+    const depth = (packet.depth ?? 0) + 1;
+    const lines = cite(tunnel.location, words`The tunnel`);
+    const suspicion = words`The outer packets of the tunnel ${namePart(name)} do not arrive.`;
+    const unknown = (why: string): Crossed => {
+      const test = remote
+        ? COMMANDS.packets(OUTER_PROTOCOLS[tunnel.kind], { address: remote, port: tunnel.port })
+        : COMMANDS.links();
+      return {
+        door,
+        journey: journey.asks(
+          spot,
+          'link',
+          words`${why}`,
+          { weight: 'gap', test, suspicion },
+          { lines },
+        ),
+      };
+    };
+    if (!remote || !local || depth > MOST_TUNNELS)
+      return unknown("the ends of the tunnel's outer packet are not known");
+    if (far && (far.id !== tunnel.id || far.port !== tunnel.port)) {
+      const both = [...lines, ...cite(far.location, words`Its other end`)];
+      const remedy = words`Give both ends the same.`;
+      const sentence = words`the two ends of the tunnel ${namePart(name)} differ in their ${far.id === tunnel.id ? 'port' : 'id'}`;
+      return { journey: journey.stops(spot, 'link', sentence, { lines: both, remedy }) };
+    }
+    const sourcePort = tunnel.port === undefined ? undefined : EPHEMERAL_PORT;
+    const tuple = {
+      protocol: OUTER_PROTOCOLS[tunnel.kind],
+      source: { address: local, port: sourcePort },
+      destination: { address: remote, port: tunnel.port },
+    };
+    const outer: Packet = { tuple, direction: 'request', phase: 'opening', depth };
+    const arrivals = this.travel(new Journey(), {
+      site,
+      packet: outer,
+      entrance: { from: 'socket' },
+    });
+    const stop = arrivals.every((each) => each.journey.stop && !hasQuestion(each.journey, 'guess'))
+      ? arrivals[0].journey.stop
+      : undefined;
+    if (stop) {
+      const sentence = words`the outer packet of the tunnel ${namePart(name)} stops: ${stop.sentence}`;
+      return {
+        journey: journey.stopsAt({
+          ...stop,
+          direction: packet.direction,
+          phase: packet.phase,
+          sentence,
+          lines: [...stop.lines, ...lines],
+        }),
+      };
+    }
+    const arrives = arrivals.every(
+      (each) => each.end === 'delivered' && !hasQuestion(each.journey, 'guess', 'gap'),
+    );
+    if (!arrives) return unknown("the way of the tunnel's outer packet is not known in full");
+    if (door && arrivals[0].site !== door.site)
+      return unknown("the tunnel's outer packet goes to another node");
+    return {
+      door,
+      journey: journey.passes(
+        spot,
+        'link',
+        words`the tunnel's outer packet reaches ${endParts({ address: remote })}`,
+        { lines },
+      ),
+    };
+  }
+}
+
+function crossingOf({ packet, clamp }: Passed, visit: Visit, exit: Exit): Crossing {
+  const { site, entrance } = visit;
+  const name = typeof exit.interface === 'string' && !exit.local ? exit.interface : undefined;
+  const routeMtu = exit.mtu && exit.route ? { value: exit.mtu, location: exit.route } : undefined;
+  const mtus = [routeMtu?.value ?? site.link(name)?.mtu, site.link(entrance.name)?.mtu].flatMap(
+    (mtu) => mtu ?? [],
+  );
+  return {
+    site,
+    arrived: entrance.from === 'socket' ? undefined : visit.packet,
+    entrance: entrance.name,
+    packet,
+    exit: name,
+    routeMtu,
+    clamp:
+      typeof clamp === 'number'
+        ? clamp + MTU_OF_HEADERS[familyOfTuple(packet.tuple)]
+        : clamp && Math.min(...mtus),
+  };
+}
+
+function sourceTowards(site: Site, destination: string): string | undefined {
+  const way = site.network?.route({ destination, mark: 0, inInterface: 'lo' }).ways.at(0);
+  return way && (way.preferredSource ?? site.network?.masqueradeAddress(way, destination));
+}
+
+/** Whether frames between two ports of this interface pass netfilter. Undefined if that is not known. */
+export function bridgeCalls(site: Site, name: string, tuple: Tuple): boolean | undefined {
+  const link = site.link(name);
+  const family = familyOfTuple(tuple);
+  if (!link) return undefined;
+  if (!link.bridge && !site.masters.has(name)) return false;
+  const setting = site.setting(`bridge.bridge-nf-call-${family === 4 ? 'ip' : 'ip6'}tables`);
+  if (link.bridge?.calls[family] || setting?.value) return true;
+  return setting && false;
+}
+
+/** It came in by the interface that faces its source, else by the one that holds its destination, else by the way back. */
+export function entranceFromAfar(site: Site, { source, destination }: Tuple): string | undefined {
+  const { network } = site;
+  const back = network
+    ?.route({
+      destination: source.address,
+      source: destination.address,
+      mark: 0,
+      inInterface: 'lo',
+    })
+    .ways.at(0);
+  const holding = network?.ownAddress(destination.address)?.interface;
+  const isUplink = (name: string | undefined): boolean => site.uplinks.has(name);
+  if (back && !isUplink(back.interface)) return back.interface;
+  if (site.beside(source.address)) return site.beside(source.address)?.interface;
+  return holding !== undefined && (isUplink(holding) || !back) && holding !== 'lo'
+    ? holding
+    : back?.interface;
+}
