@@ -31,11 +31,13 @@ const WHAT_LEAVES =
   'The answer goes to the language model, which may run on another machine. ' +
   'It holds addresses, names and some entries from these files. Nothing is changed.';
 
-const filesOf = (call: ToolCall): NamedFile[] => [...new Set(pathsOf(call))].map(findFile);
+const filesOf = (call: ToolCall): Promise<NamedFile[]> =>
+  Promise.all([...new Set(pathsOf(call))].map(findFile));
 
 function question(files: readonly NamedFile[]): vscode.MarkdownString {
   const items = files.map(
-    ({ uri, isFolder }) => `- ${isFolder ? 'every file in ' : ''}${codeSpan(uri.fsPath)}`,
+    ({ uri, isFolder }) =>
+      `- ${isFolder ? 'every file in ' : ''}${codeSpan(uri.scheme === 'file' ? uri.fsPath : uri.toString(true))}`,
   );
   return new vscode.MarkdownString(
     ['Conntrack Lens will read:', items.join('\n'), WHAT_LEAVES].join('\n\n'),
@@ -44,7 +46,7 @@ function question(files: readonly NamedFile[]): vscode.MarkdownString {
 
 async function sourcesOf(call: ToolCall): Promise<Map<string, Source>> {
   const sources = new Map<string, Source>();
-  for (const { given, uri } of filesOf(call)) sources.set(given, await sourceOf(uri, given));
+  for (const { given, uri } of await filesOf(call)) sources.set(given, await sourceOf(uri, given));
   return sources;
 }
 
@@ -72,9 +74,12 @@ async function answerInThread(
 function toolNamed(name: ToolName, script: string): vscode.LanguageModelTool<unknown> {
   const { asking, doing } = ACTIONS[name];
   return {
-    prepareInvocation: ({ input }) => ({
+    prepareInvocation: async ({ input }) => ({
       invocationMessage: doing,
-      confirmationMessages: { title: asking, message: question(filesOf(toolCallOf(name, input))) },
+      confirmationMessages: {
+        title: asking,
+        message: question(await filesOf(toolCallOf(name, input))),
+      },
     }),
     async invoke({ input }, token) {
       const answer = await answerInThread(script, toolCallOf(name, input), token);
