@@ -36,6 +36,11 @@ test.each(FORMATS)('no control character reaches %s', (format) => {
   expect(textOf(reportEntries(reading), format)).not.toMatch(/[\x07\x1b\x9b\u202e]/);
 });
 
+test('a cell with a semicolon is quoted, as many spreadsheets split there', () => {
+  const reading = readDump('x', line({ client: 'a;b:1' }));
+  expect(textOf(reportEntries(reading), 'csv')).toContain(',"a;b",');
+});
+
 test('each cell of a long table stays in its own row and column', () => {
   const clientOf = (index) => (index % 7 === 0 ? `@SUM(A${index})` : '10.0.0.1');
   const reading = readDump(

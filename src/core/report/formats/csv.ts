@@ -7,7 +7,9 @@ type Row = readonly Cell[];
 
 const ROWS_AT_ONCE = 200;
 /** Text that needs no quotes, has no control character, and is no formula. */
-const PLAIN_CELL = /^(?:\w[ !#-+\--~]*)?$/;
+const PLAIN_CELL = /^(?:\w[ !#-+\--:<-~]*)?$/;
+/** Spreadsheets in many countries split at these, and what follows one could begin a formula. */
+const OTHER_DELIMITERS = /[;\t]/;
 
 /** The library is slow for each cell, and nearly all are plain. So it gets only the others. */
 function rowsText(rows: readonly Row[]): string {
@@ -29,7 +31,10 @@ function rowsText(rows: readonly Row[]): string {
     }
     text += '\n';
   }
-  const escaped = stringify(oddCells, { escape_formulas: true }).split('\n');
+  const escaped = stringify(oddCells, {
+    escape_formulas: true,
+    quoted_match: OTHER_DELIMITERS,
+  }).split('\n');
   return textsBeforeThem.map((before, index) => before + escaped[index]).join('') + text;
 }
 
