@@ -2,10 +2,12 @@
 import fs from 'node:fs';
 import * as vscode from 'vscode';
 import { fileOnDisk, readPacked } from '../node/archives/read-packed';
+import { startOf } from '../node/files/bytes';
 import { reasonOf } from '../node/files/failures';
-import { PACKED_NAME } from '../node/files/packed';
+import { isPacking } from '../node/files/packed';
 
 const SCHEME = 'conntrack-packed';
+const PACKED_NAME = /\.[gx]z$/;
 
 /** The archive that a `file:` URI leads into; else the URI itself. */
 export function uriOnDisk(uri: vscode.Uri): vscode.Uri {
@@ -15,7 +17,9 @@ export function uriOnDisk(uri: vscode.Uri): vscode.Uri {
 
 /** A URI that an editor can show. Its path drops `.gz`, so that the text gets its own language. */
 export function viewableUri(uri: vscode.Uri): vscode.Uri {
-  if (uri.scheme !== 'file' || (uriOnDisk(uri) === uri && !PACKED_NAME.test(uri.path))) return uri;
+  if (uri.scheme !== 'file') return uri;
+  const isPlain = uriOnDisk(uri) === uri && !isPacking(startOf({ name: '', path: uri.fsPath }));
+  if (isPlain) return uri;
   return uri.with({ scheme: SCHEME, path: uri.path.replace(PACKED_NAME, ''), query: uri.fsPath });
 }
 

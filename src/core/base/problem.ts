@@ -24,10 +24,27 @@ export class InputError extends Error {
   }
 }
 
-/** A problem as the reason why its whole file is of no use. */
+/** The codes of the reasons why a whole and sound file is not read. Nothing of a table is lost. */
+export const OF_NO_USE: ReadonlySet<string> = new Set([
+  'other-table',
+  'failed-command',
+  'binary-capture',
+  'binary-journal',
+]);
+
+/** A problem as the reason why its whole file is of no use. It says "Not read" by itself. */
 export function reasonFrom({ code, parts, message }: Problem): Sentence {
-  return { code, parts, message };
+  return { code: OF_NO_USE.has(code) ? code : 'unreadable-file', parts, message };
 }
+
+/** For a file that may hold evidence, and of which nothing could be read. */
+export function unreadableFile(reason: Sentence): Sentence {
+  return reason.code === 'unreadable-file' ? reason : say('unreadable-file')`Not read: ${reason}`;
+}
+
+/** Evidence may be missing: a file could not be read at all, or only in part, or holds an error for its table. */
+export const isLostFile = ({ code }: Sentence): boolean =>
+  code === 'unreadable-file' || code === 'damaged-file' || code === 'failed-table';
 
 function inFile(file: string, error: unknown): unknown {
   const lacksFile = error instanceof InputError && error.file === undefined;

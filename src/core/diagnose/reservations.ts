@@ -1,3 +1,4 @@
+import { isLostFile } from '../base/problem';
 import { filePart, hostPart, joined, say, type Sentence } from '../base/sentence';
 import { counted } from '../base/words';
 import type { Comparison } from '../compare/comparison';
@@ -59,7 +60,7 @@ export function reservations(subject: Subject, step: Comparison | undefined): Se
 
 /** The files that are damaged or could not be opened. Any of them may be the dump that matters. */
 export function unreadInputs({ problems }: Investigation): Sentence[] {
-  const whole = problems.filter(({ code, line }) => code === 'unread' && line === undefined);
+  const whole = problems.filter(isLostFile);
   const files = [...new Set(whole.map(({ file }) => file))];
   if (files.length === 0) return [];
   const named = joined(

@@ -1,6 +1,7 @@
 // What to say of a text that was meant to be a dump and has no entry.
-import { InputError } from '../base/problem';
+import { InputError, type Problem } from '../base/problem';
 import { joined, say, type Sentence } from '../base/sentence';
+import { failedCommandIn } from './failures';
 import type { Reading } from './reading';
 
 interface Signs {
@@ -36,7 +37,14 @@ function refusalOf(reading: Reading, { otherTable, counted }: Signs): Sentence |
   const failure = reading.problems.find(({ code }) => code === 'failed-table');
   if (failure) return say('failed-table')`${failure.parts ?? failure.message}`;
   if (counted > 0) return ONLY_SUMMARY;
-  return reading.skipped.count > 0 && reading.parts.length === 0 ? ONLY_PROSE : undefined;
+  if (reading.skipped.count === 0 || reading.parts.length > 0) return undefined;
+  return failedCommandIn(reading) ?? ONLY_PROSE;
+}
+
+/** For a text that need not be a dump: the problems that show that it was meant to be one. */
+export function signsOfTable({ problems, unread }: Reading): Problem[] {
+  if (unread > 0) return problems;
+  return problems.filter(({ code }) => code === 'failed-table' || code === 'other-table');
 }
 
 /** Returns the reading with a caveat if it may be an empty table, and refuses it otherwise. */

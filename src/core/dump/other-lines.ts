@@ -1,8 +1,9 @@
 import type { ProblemList } from '../base/problem';
-import { say } from '../base/sentence';
+import { say, type Sentence } from '../base/sentence';
 import { counted, detached } from '../base/words';
 import { otherTable } from '../formats/other-tables';
 import type { MappedText } from '../paste/mapped-text';
+import { failedTableIn } from './failures';
 import type { Reading } from './reading';
 
 const MOST_RANGES = 100;
@@ -14,6 +15,7 @@ export class OtherLines {
   readonly skipped: Reading['skipped'] = { count: 0, ranges: [] };
   readonly prose: Reading['prose'] = [];
   private readonly tables = new Map<string, { line: number; count: number }>();
+  private failure: { line: number; why: Sentence } | undefined;
 
   /** What the first line of another kind of table was from. */
   get firstTable(): string | undefined {
@@ -30,6 +32,8 @@ export class OtherLines {
   }
 
   takeProse({ text, line }: MappedText): void {
+    const why = this.failure ? undefined : failedTableIn(text);
+    if (why) this.failure = { line, why };
     if (this.skipped.count++ < MOST_PROSE_LINES) {
       this.prose.push({ line, text: detached(text.slice(0, LONGEST_PROSE_LINE)) });
     }
@@ -39,7 +43,12 @@ export class OtherLines {
     else if (ranges.length < MOST_RANGES) ranges.push([line, line]);
   }
 
-  report(problems: ProblemList): void {
+  /** Beside entries, an error is most often of a first try without sudo. */
+  report(problems: ProblemList, hasTable: boolean): void {
+    if (this.failure) {
+      const { line, why } = this.failure;
+      problems.add(line, hasTable ? say('failed-command')`${why}` : why);
+    }
     for (const [name, { line, count }] of this.tables) {
       const lines = `${counted(count, 'line')} of ${name}`;
       problems.add(line, say('other-table')`Not read: ${lines}, not of conntrack entries.`);

@@ -128,8 +128,8 @@ export class RowCollector implements UnwrapperSink<DumpFormat> {
       const problem = say('clipped')`Its lines are cut off at column ${width}, so ${loss}.`;
       this.problems.add(undefined, problem);
     }
-    this.otherLines.report(this.problems);
     const parts = this.parts.finish(this.problems);
+    this.otherLines.report(this.problems, parts.length > 0);
     if (!isClipped) return parts;
     return parts.map((part) => ({ ...part, partial: { kind: 'clipped', column: width } }));
   }

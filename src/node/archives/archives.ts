@@ -1,21 +1,27 @@
 import { BundleSieve, InputError, say } from '../../core';
 import type { FolderFile, Listing, Source } from '../../core';
+import { sizeOf } from '../files/bytes';
 import { reasonOf } from '../files/failures';
-import { sizeOf } from '../files/text';
+import { allHeld } from './held-content';
 import { listArchive, type Allowance } from './list-archive';
 import { LIMITS, Meter, type Limits } from './limits';
-import { ARCHIVE_NAME, isArchive } from './members';
-import { storedOf } from './stored';
+import { isArchive } from './members';
 
 /** A zip of sosreports is two deep. An archive can be made to hold itself. */
 const DEEPEST = 2;
+const EXTENSION = /\.(?:tar(?:\.gz|\.xz)?|t[gx]z|zip)$/i;
+/** Content decides, but a document or a program that happens to be a zip is left closed. */
+const MAY_BE_ARCHIVE = /\.(?:tar|t?[gx]z|zip)\b[^/]*$|(?:^|\/)[^./]*$/i;
 
-const UNPACKED_BESIDE = say('repeated')`it lies unpacked beside itself, and those files were read.`;
+const UNPACKED_BESIDE = say(
+  'unread',
+)`Not read: it lies unpacked beside itself, and those files were read.`;
 const TOO_DEEP = say('too-deep')`it lies within ${DEEPEST} other archives.`;
 
 /** People unpack an archive and leave it beside what came out. */
 function hasOwnFolder(archive: FolderFile, { files }: Listing): boolean {
-  const folder = `${archive.within.replace(ARCHIVE_NAME, '')}/`;
+  if (!EXTENSION.test(archive.within)) return false;
+  const folder = `${archive.within.replace(EXTENSION, '')}/`;
   return files.some(({ within }) => within.startsWith(folder));
 }
 
@@ -75,10 +81,10 @@ export class Archives {
       room.bytes -= known.bytes;
       return known.listing;
     }
-    const stored = storedOf(source);
-    if (stored === undefined || !(await isArchive(stored))) return undefined;
+    if (!(await isArchive(source))) return undefined;
     if (depth >= DEEPEST) throw new InputError(TOO_DEEP);
 
+    const stored = source.held ? allHeld(source.held) : (source.bytes ?? path);
     const revision = this.revisionOf(source);
     const roomBefore = room.bytes;
     const own = await listArchive({ stored, name, path, revision }, allowance).catch(
@@ -96,13 +102,13 @@ export class Archives {
     allowance: Allowance,
     depth: number,
   ): Promise<Listing> {
-    if (!outer.files.some(({ within }) => ARCHIVE_NAME.test(within))) return outer;
+    if (!outer.files.some(({ within }) => MAY_BE_ARCHIVE.test(within))) return outer;
     const sieve = BundleSieve.of(outer.files.map(({ within }) => within));
     const listing: Listing = { files: [], obstacles: [...outer.obstacles] };
     for (const file of outer.files) {
       const { within, source } = file;
       try {
-        const isWanted = ARCHIVE_NAME.test(within) && sieve.wants(within);
+        const isWanted = MAY_BE_ARCHIVE.test(within) && sieve.wants(within);
         if (isWanted && hasOwnFolder(file, outer)) throw new InputError(UNPACKED_BESIDE);
         // Archives in a folder are measured one by one; those within an archive add to it.
         const meter = depth === 0 ? new Meter(this.limits) : allowance.meter;
@@ -113,8 +119,12 @@ export class Archives {
         if (inner) addAsFolder(listing, file, inner);
         else listing.files.push(file);
       } catch (error) {
-        const why = say('unread')`Not read: ${reasonOf(error)}`;
-        listing.obstacles.push({ within, kind: 'unreadable', why });
+        const why = reasonOf(error);
+        listing.obstacles.push({
+          within,
+          kind: why === UNPACKED_BESIDE ? 'remark' : 'unreadable',
+          why,
+        });
       }
     }
     return listing;

@@ -10,7 +10,7 @@ import type { Limits, Meter } from './limits';
 const MIB = 2 ** 20;
 
 const CUT = say(
-  'cut-archive',
+  'damaged-file',
 )`This archive is cut short or damaged. What it holds before that point was read.`;
 const STRAY = say('unread')`Not read: its path leads out of the archive.`;
 
@@ -33,7 +33,7 @@ function noRoom({ keptBytes }: Limits): Sentence {
   const why = say(
     'no-room',
   )`it is past the limit of ${limit} MiB that is kept in memory of archives.`;
-  return say('unread')`Not read: ${why} Unpack the archive, and give the folder.`;
+  return say(why.code)`${why} Unpack the archive, and give the folder.`;
 }
 
 /** The files and the links to files that a reader may ask for, each with the file that it stands for. */
@@ -74,7 +74,7 @@ function obstaclesIn(contents: Contents): Obstacle[] {
   const leadsOut = (link: string): boolean => contents.resolve(link) === undefined;
   const links = [...contents.links.keys()].filter((link) => !isPassedOver(link) && leadsOut(link));
   return [
-    ...(contents.isDamaged ? [{ within: '', kind: 'unreadable', why: CUT } as const] : []),
+    ...(contents.isDamaged ? [{ within: '', kind: 'remark', why: CUT } as const] : []),
     ...[...contents.strays].map((within): Obstacle => ({ within, kind: 'outside', why: STRAY })),
     ...links.map((within): Obstacle => ({ within, kind: 'outside', why: LEADS_OUT })),
   ];
@@ -100,8 +100,7 @@ export async function listArchive(archive: Archive, { meter, room }: Allowance):
   const listing: Listing = { files: [], obstacles: obstaclesIn(contents) };
   for (const [within, target] of wanted) {
     const held = contents.held.get(target);
-    const refusal = contents.refused.get(target);
-    const why = refusal ? say('unread')`Not read: ${refusal}` : noRoom(meter.limits);
+    const why = contents.refused.get(target) ?? noRoom(meter.limits);
     if (held) listing.files.push(fileOf(archive, within, target, held));
     else listing.obstacles.push({ within, kind: 'unreadable', why });
   }

@@ -22,10 +22,14 @@ export class DamageError extends InputError {
   }
 }
 
+/** A checksum comes long after the damage that it shows, so nothing before it can be believed. */
+export const CORRUPT = say('damaged')`it is damaged, and any part of it may have changed.`;
+
 /** An error of a decoder. Those of the system, such as a missing file, stay what they are. */
 export function asDamage(error: unknown): unknown {
-  const isOfSystem = (error as NodeJS.ErrnoException).syscall !== undefined;
-  return isOfSystem || error instanceof InputError ? error : new DamageError();
+  const { syscall, code } = error as NodeJS.ErrnoException;
+  if (code === 'Z_DATA_ERROR') return new InputError(CORRUPT);
+  return syscall !== undefined || error instanceof InputError ? error : new DamageError();
 }
 
 export async function* orDamage(chunks: AsyncIterable<unknown>): AsyncGenerator<Uint8Array> {

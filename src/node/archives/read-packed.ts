@@ -2,12 +2,12 @@
 import fs from 'node:fs';
 import path from 'node:path';
 import { InputError, say } from '../../core';
+import { unpacked } from '../files/packed';
 import { Contents } from './contents';
 import { allHeld } from './held-content';
 import type { Stored } from './member';
 import { LIMITS, Meter } from './limits';
-import { ARCHIVE_NAME } from './members';
-import { firstBytes, unpacked } from './stored';
+import { chunksOf, firstBytes } from './members';
 
 const MIB = 2 ** 20;
 /** An editor takes a file in one piece. */
@@ -31,7 +31,7 @@ export function fileOnDisk(file: string): string | undefined {
 async function memberIn(archive: Stored, within: string): Promise<Buffer> {
   const contents = new Contents(archive, new Meter(), { bytes: LIMITS.keptBytes });
   const leadsTo = (goal: string) => (member: string) =>
-    member === goal || (ARCHIVE_NAME.test(member) && goal.startsWith(`${member}/`));
+    member === goal || goal.startsWith(`${member}/`);
   const isFound = (): boolean => contents.held.size > 0;
   await contents.pass(leadsTo(within), isFound);
   const target = isFound() ? within : contents.resolve(within);
@@ -52,7 +52,7 @@ export async function readPacked(file: string): Promise<Uint8Array> {
   if (onDisk === undefined) throw new InputError(NOT_FOUND);
   const within = path.relative(onDisk, file).replaceAll(path.sep, '/');
   const stored = within === '' ? onDisk : await memberIn(onDisk, within);
-  const bytes = await firstBytes(unpacked(stored), LARGEST_SHOWN + 1);
+  const bytes = await firstBytes(unpacked(chunksOf(stored), { mayBeCut: true }), LARGEST_SHOWN + 1);
   if (bytes.length > LARGEST_SHOWN) throw new InputError(TOO_LARGE);
   return bytes;
 }

@@ -13,8 +13,8 @@ const TYPES: Partial<Record<Header['type'], Member['type']>> = {
   link: 'hardlink',
 };
 
-export const isTar = (firstBlock: Buffer): boolean =>
-  firstBlock.toString('latin1', MAGIC_OFFSET).startsWith('ustar');
+export const isTar = (firstBlock: Uint8Array): boolean =>
+  Buffer.from(firstBlock).toString('latin1', MAGIC_OFFSET).startsWith('ustar');
 
 function drained(parser: Extract): Promise<void> {
   return new Promise((resolve) => {

@@ -1,6 +1,6 @@
 import { XzReadableStream } from 'xz-decompress';
 import { InputError, say } from '../../core';
-import { orDamage } from './member';
+import { asDamage, CORRUPT, DamageError, orDamage } from './member';
 
 /** The first four bytes of a stream. Streams start at multiples of four, so no read splits them. */
 const MAGIC = Buffer.from([0xfd, 0x37, 0x7a, 0x58]);
@@ -9,6 +9,13 @@ const MAGIC = Buffer.from([0xfd, 0x37, 0x7a, 0x58]);
 const CHECK = { offset: 7, sha256: 0x0a };
 
 const HAS_SHA256 = say('unreadable')`xz with a SHA-256 checksum cannot be read. Unpack it first.`;
+
+/** Where the first block says how many filters come before LZMA2. The decoder has none. */
+const FILTERS = { offset: 13, bits: 0b11 };
+
+const HAS_FILTER = say(
+  'unreadable',
+)`xz with a filter such as --x86 cannot be read. Unpack it first.`;
 
 export const isXz = (start: Uint8Array): boolean => MAGIC.equals(start.subarray(0, MAGIC.length));
 
@@ -34,11 +41,14 @@ async function* oneStream(
   pieces: AsyncIterator<Uint8Array, void>,
 ): AsyncGenerator<Uint8Array> {
   if (isXz(first) && first[CHECK.offset] === CHECK.sha256) throw new InputError(HAS_SHA256);
+  if (isXz(first) && (first[FILTERS.offset] & FILTERS.bits) !== 0) throw new InputError(HAS_FILTER);
+  const taken = { isAll: false };
   const input = new ReadableStream<Uint8Array>(
     {
       start: (controller) => controller.enqueue(first),
       async pull(controller) {
         const piece = await pieces.next();
+        taken.isAll = piece.done === true;
         if (piece.done) controller.close();
         else controller.enqueue(piece.value);
       },
@@ -50,6 +60,9 @@ async function* oneStream(
     for (let chunk = await output.read(); !chunk.done; chunk = await output.read()) {
       yield chunk.value;
     }
+  } catch (error) {
+    const isCorrupt = isXz(first) && !taken.isAll && asDamage(error) instanceof DamageError;
+    throw isCorrupt ? new InputError(CORRUPT) : error;
   } finally {
     // The library decodes one stream at a time, and waits for this. It fails if it had finished.
     await output.cancel().catch(() => undefined);

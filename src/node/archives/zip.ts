@@ -1,4 +1,5 @@
 import { text } from 'node:stream/consumers';
+import { crc32 } from 'node:zlib';
 import {
   fromBufferPromise,
   getFileNameLowLevel,
@@ -7,17 +8,19 @@ import {
   type ZipFile,
 } from 'yauzl';
 import { InputError, say } from '../../core';
-import { membersOfCutZip } from './cut-zip';
-import type { Meter } from './limits';
-import { asDamage, orDamage, type Member, type Stored } from './member';
+import { asDamage, type Member, type Stored } from './member';
 
 const FILE_TYPE_BITS = 0o170000;
 const SYMLINK = 0o120000;
 const LONGEST_LINK = 4096;
 
 const CANNOT_DECODE = say('unreadable')`it is encrypted, or packed by a method other than deflate.`;
+const DAMAGED = say('unreadable')`it is damaged, and does not unpack to its checksum.`;
+/** The list of members is at the end, so it is the first thing that a cut takes. */
+const NO_INDEX = say('damaged')`this zip is cut short or damaged. zip -FF may save a part of it.`;
 
-export const isZip = (start: Buffer): boolean => start.toString('latin1', 0, 4) === 'PK\x03\x04';
+export const isZip = (start: Uint8Array): boolean =>
+  Buffer.from(start).toString('latin1', 0, 4) === 'PK\x03\x04';
 
 /** With names decoded, the library gives up the whole archive at one name that leads outside. */
 function open(stored: Stored): Promise<ZipFile> {
@@ -28,23 +31,32 @@ function open(stored: Stored): Promise<ZipFile> {
 
 async function* contentOf(zip: ZipFile, entry: Entry): AsyncGenerator<Uint8Array> {
   if (!entry.canDecodeFileData()) throw new InputError(CANNOT_DECODE);
-  yield* (await zip.openReadStreamPromise(entry)) as AsyncIterable<Uint8Array>;
+  let checksum = 0;
+  try {
+    for await (const chunk of (await zip.openReadStreamPromise(entry)) as AsyncIterable<Buffer>) {
+      checksum = crc32(chunk, checksum);
+      yield chunk;
+    }
+  } catch {
+    throw new InputError(DAMAGED);
+  }
+  if (checksum !== entry.crc32) throw new InputError(DAMAGED);
 }
 
 async function memberOf(zip: ZipFile, entry: Entry): Promise<Member> {
   const { generalPurposeBitFlag, fileNameRaw, extraFields, uncompressedSize: size } = entry;
   const name = getFileNameLowLevel(generalPurposeBitFlag, fileNameRaw, extraFields, false);
-  const content = (): AsyncIterable<Uint8Array> => orDamage(contentOf(zip, entry));
+  const content = (): AsyncIterable<Uint8Array> => contentOf(zip, entry);
   const isLink = ((entry.externalFileAttributes >>> 16) & FILE_TYPE_BITS) === SYMLINK;
   if (isLink && size <= LONGEST_LINK && entry.canDecodeFileData())
     return { name, type: 'symlink', linkTo: await text(content()), size, content };
   return { name, type: name.endsWith('/') ? 'other' : 'file', size, content };
 }
 
-export async function* zipMembers(stored: Stored, meter: Meter): AsyncGenerator<Member, void> {
-  const zip = await open(stored).catch(() => undefined);
-  // The list of members is at the end, so it is the first thing that a cut takes.
-  if (!zip) return yield* membersOfCutZip(stored, meter);
+export async function* zipMembers(stored: Stored): AsyncGenerator<Member, void> {
+  const zip = await open(stored).catch(() => {
+    throw new InputError(NO_INDEX);
+  });
   try {
     for await (const entry of zip.eachEntry()) yield await memberOf(zip, entry);
   } catch (error) {

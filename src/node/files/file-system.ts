@@ -2,9 +2,10 @@ import { createHash } from 'node:crypto';
 import fs from 'node:fs';
 import type { FileSystem, Listing, Source } from '../../core';
 import { Archives } from '../archives/archives';
+import { sizeOf } from './bytes';
 import { isFolder, listFolder } from './list-folder';
 import { readAll, type OnProgress } from './read-all';
-import { readStart, sizeOf } from './text';
+import { readStart } from './text';
 
 async function list(source: Source, archives: Archives): Promise<Listing | undefined> {
   const { path, name } = source;

@@ -1,7 +1,8 @@
 import type { Dirent } from 'node:fs';
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { digits, InputError, say, type FolderFile, type Listing, type Obstacle } from '../../core';
+import { digits, InputError, say } from '../../core';
+import type { FolderFile, Listing, Obstacle } from '../../core';
 import { reasonOf } from './failures';
 
 const MOST_ENTRIES = 500_000;
@@ -68,7 +69,7 @@ class Walk {
         this.obstacles.push({
           within,
           kind: 'unreadable',
-          why: say('unread')`Not read: ${reasonOf(error)}`,
+          why: reasonOf(error),
         });
         return [];
       });

@@ -3,9 +3,10 @@ import { availableParallelism } from 'node:os';
 import path from 'node:path';
 import { Worker } from 'node:worker_threads';
 import type { ReadJob } from '../../core';
+import { sizeOf, startOf } from './bytes';
+import { isPacking } from './packed';
 import { readFile, type Outcome } from './read-file';
 import type { ReaderMessage } from './reader-thread';
-import { isPacked, sizeOf } from './text';
 
 /** A thread takes about as long to start as this much takes to read. */
 const WORTH_A_THREAD = 8 * 2 ** 20;
@@ -32,7 +33,7 @@ function readInThread(thread: Worker, job: ReadJob, onBytes: OnBytes): Promise<O
 
 function effortOf({ source }: ReadJob): number {
   if (source.path === undefined) return 0;
-  return sizeOf(source) * (isPacked(source) ? PACKING_RATIO : 1);
+  return sizeOf(source) * (isPacking(startOf(source)) ? PACKING_RATIO : 1);
 }
 
 /** This thread takes the largest file. Others are worth starting for what is left. */

@@ -6,9 +6,10 @@ import {
   type Refusal,
   type Source,
 } from '../../core';
+import { sizeOf } from './bytes';
 import { reasonOf } from './failures';
 import type { Watcher } from './packed';
-import { sizeOf, textOf } from './text';
+import { textOf } from './text';
 
 export type Outcome = FileContent | Refusal;
 

@@ -42,7 +42,7 @@ test.each([header(1), header(1) + NO_ENTRIES, RUN + END, RUN + NO_ENTRIES + END]
 test.each([
   [RUN + FAILED + END, /Operation not permitted/],
   [RUN, /no conntrack entries/],
-  [`${header(1)}sh: conntrack: not found\n`, /no conntrack entries/],
+  [`${header(1)}sh: conntrack: not found\n`, /conntrack: not found/],
 ])('a capture that got nothing is no empty table: %#', (text, message) => {
   expect(() => readDump('x', text)).toThrow(message);
 });

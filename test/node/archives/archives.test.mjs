@@ -80,13 +80,59 @@ describe.each(Object.entries(PACKERS))('a %s', (extension, pack) => {
   });
 });
 
+describe('a damaged archive', () => {
+  it.each([
+    ['zip', 'zip -q case.zip ct.txt'],
+    ['zip', 'zip -q0 case.zip ct.txt'],
+    ['tgz', 'tar -czf case.tgz ct.txt'],
+    ['txz', 'tar -cJf case.txz ct.txt'],
+  ])('%s never gives entries that a flipped bit has changed: %s', async (extension, pack) => {
+    const file = made({ 'ct.txt': dumpOf(3000) }, pack)(`case.${extension}`);
+    const whole = fs.readFileSync(file);
+    const { entries } = await parse(file);
+    for (let place = 1; place <= 8; place++) {
+      const damaged = Buffer.from(whole);
+      damaged[Math.floor((whole.length * place) / 10)] ^= 4;
+      fs.writeFileSync(file, damaged);
+      const result = await parse(file).catch((error) => error);
+      if (result instanceof Error) expect(result.message).toMatch(/damaged|not text|no conntrack/);
+      else expect(result.entries).toEqual(entries.slice(0, result.entries.length));
+    }
+  });
+});
+
+describe('packing is known by content', () => {
+  it.each(['gzip', 'xz'])('%s is undone under any name, and from memory', async (tool) => {
+    const at = made({ plain: dumpOf(3) }, `${tool} < plain > dump.txt; cp plain plain.gz`);
+    const inputs = [at('dump.txt'), { name: 'x', bytes: fs.readFileSync(at('dump.txt')) }];
+    for (const input of [...inputs, at('plain.gz')])
+      expect((await parse(input)).entries).toHaveLength(3);
+  });
+
+  it.each(['case.tar (1).gz', 'case.zip.1', 'attachment'])(
+    'an archive named %s is opened in a folder',
+    async (name) => {
+      const at = made({ 'ct.txt': dumpOf(3) }, `tar -czf '${name}' ct.txt; rm ct.txt`);
+      expect((await parse(at())).entries).toHaveLength(3);
+    },
+  );
+
+  it('a document that is a zip stays closed', async () => {
+    const at = made({ 'ct.txt': dumpOf(3), old: dumpOf(1) }, 'zip -qm notes.docx old');
+    expect((await investigate('diagnose', [at()], {})).snapshots).toHaveLength(1);
+  });
+
+  it('xz with a filter is not called damaged', async () => {
+    const at = made({ ct: dumpOf(3) }, 'tar -c ct | xz --x86 --lzma2 > ct.tar.xz');
+    await expect(parse(at('ct.tar.xz'))).rejects.toThrow('xz with a filter such as --x86');
+  });
+});
+
 describe('a cut archive', () => {
   const IN_ORDER = {
     'tar.xz': 'tar -c $files | xz -0 > cut',
     'tar.gz': 'tar -czf cut $files',
     tar: 'tar -cf cut $files',
-    zip: 'zip -q cut.zip $files; mv cut.zip cut',
-    'zip from a pipe': 'zip -q - $files | cat > cut',
   };
   const cutInHalf = (files, pack) => {
     const file = made(files, `files="${Object.keys(files).join(' ')}"; ${pack}`)('cut');
@@ -113,6 +159,11 @@ describe('a cut archive', () => {
       expect(dump.partial).toEqual({ kind: 'cut' });
     },
   );
+
+  it('is refused if it is a zip, whose list of members comes last', async () => {
+    const file = cutInHalf({ 'ct.txt': dumpOf(600) }, 'zip -q cut.zip $files; mv cut.zip cut');
+    await expect(parse(file)).rejects.toThrow('this zip is cut short or damaged');
+  });
 
   it('does not believe routes that the cut runs through', async () => {
     const routes = Array.from(
@@ -253,16 +304,12 @@ describe('limits', () => {
     );
   });
 
-  it('count the archives within an archive, and a cut zip that gives no sizes', async () => {
-    const script = `tar -czf 1.tgz zeros; cp 1.tgz 2.tgz; tar -cf both.tar 1.tgz 2.tgz
-      cat zeros zeros | zip -q | head -c -30 > cut.zip`;
+  it('count the archives within an archive', async () => {
+    const script = 'tar -czf 1.tgz zeros; cp 1.tgz 2.tgz; tar -cf both.tar 1.tgz 2.tgz';
     const at = made({ zeros: Buffer.alloc(600_000) }, script);
     const archives = new Archives(() => '', { ...LIMITS, unpackedBytes: 1_000_000 });
     const { obstacles } = await archives.list({ name: 'both.tar', path: at('both.tar') });
     expect(obstacles).toMatchObject([{ within: '2.tgz' }]);
-    await expect(archives.list({ name: 'cut.zip', path: at('cut.zip') })).rejects.toThrow(
-      'more than the limit',
-    );
   });
 
   it('name what there is no room to keep, and keep the rest', async () => {

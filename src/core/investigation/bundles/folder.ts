@@ -60,7 +60,7 @@ function looseFiles({ name, namespace }: Folder, files: readonly FolderFile[]): 
   const left = digits(own.length - picks.length);
   const limit = digits(MOST_LOOSE_FILES);
   const capped = say(
-    'unread',
+    'unreadable-file',
   )`Not read: ${left} files past the limit of ${limit}. Give a smaller folder.`;
   return { picks, problems: [{ file: name, ...capped } satisfies Problem] };
 }

@@ -3,7 +3,7 @@ import type { FolderFile } from '../inputs/file-system';
 import { matching, type Folder, type Layout, type Pick, type Picks } from './bundle';
 
 const POD_LOGS = [
-  /\/(?:ovn-controller|ovnkube-controller|ovnkube-node|ovs-daemons|kube-proxy|sdn)\/logs\/(?:rotated\/[^/]+|(?:current|previous)\.log)$/,
+  /\/(?:ovn-controller|ovnkube-controller|ovnkube-node|ovs-daemons|kube-proxy|sdn)\/logs\/(?:rotated\/[^/]+|(?:current|previous)(?:\.insecure)?\.log)$/,
 ];
 /** Each holds the lines of every node of one role, with their hosts. */
 const SERVICE_LOGS = [/^host_service_logs\/[^/]+\/(?:ovs-vswitchd|openvswitch)_service\.log$/];

@@ -51,6 +51,9 @@ const CONTEXT = [
   [/[/_]conntrack_-S$/, /^proc\/(?:\d+\/)?net\/stat\/nf_conntrack$/],
   [/^sos_commands\/kernel\/sysctl_-a$/],
   [/^sos_commands\/kernel\/dmesg$/],
+  [
+    /^sos_commands\/(?:docker|podman)\/(?:(?:containers|networks)\/)?\w+?_(?:network_)?inspect_[^/]+$/,
+  ],
 ];
 /** It dates the dump of any namespace where the manifest does not, as in sos 4.0. */
 const DATE = [/^sos_commands\/date\/date_--utc$/, /^sos_commands\/(?:date|general)\/date$/];

@@ -19,7 +19,7 @@ export interface ReadInputs {
 export function assemble(read: ReadInputs, request: Request, options: Options): Investigation {
   const { folders } = read;
   const files = sift(read.files, request);
-  if (!request.tolerant) refuseUnfitInputs(files, folders, request);
+  if (!request.tolerant) refuseUnfitInputs(files, read, request);
 
   const sorted = sortFiles(files, request, options);
   const inputs = recordsOf(files, sorted);

@@ -1,4 +1,4 @@
-import { InputError, type Problem } from '../../base/problem';
+import { InputError, unreadableFile, type Problem } from '../../base/problem';
 import { say, type Sentence } from '../../base/sentence';
 import type { Origin, RanIn, Source } from '../../base/source';
 import { namespaceOf, type Pick } from '../bundles/bundle';
@@ -75,10 +75,13 @@ function obstacleProblems(name: string, { obstacles }: Listing, hasBundles: bool
   const matters = ({ kind, within }: Obstacle): boolean =>
     !hasBundles ||
     isSosPath(within) ||
-    (kind === 'unreadable' && !/(?:^|\/)(?:etc|proc|run|usr)\//.test(within));
+    (kind !== 'outside' && !/(?:^|\/)(?:etc|proc|run|usr)\//.test(within));
   return obstacles
     .filter(matters)
-    .map(({ within, why }) => ({ file: within ? `${name}/${within}` : name, ...why }));
+    .map(({ within, kind, why }) => ({
+      file: within ? `${name}/${within}` : name,
+      ...(kind === 'unreadable' ? unreadableFile(why) : why),
+    }));
 }
 
 async function collectInput(

@@ -6,6 +6,8 @@ import type { ContextPiece, TablePrompt } from '../../context/piece';
 import { ContextSplitter } from '../../context/splitter';
 import { describeShortfall } from '../../dump/coverage';
 import { DumpReader, type Reading } from '../../dump/dump-reader';
+import { failedCommandIn } from '../../dump/failures';
+import { signsOfTable } from '../../dump/no-entries';
 import { EndpointListReader } from '../../context/names/endpoint-list';
 import { jsonLineLimit } from '../../context/names/listings/json';
 import { LogReader, type Log } from '../../logs/log-reader';
@@ -89,11 +91,9 @@ function tableReader(source: Source, bytes: number, mustHoldTable: boolean): Fil
       if (mustHoldTable && !holdsTable) refuseContext(pieces);
       if (holdsTable || mustHoldTable)
         return { reading: withOrigin(withPlaces(reading, tablePrompts), source), pieces, problems };
-      return {
-        pieces,
-        isEmpty: reading.lines === 0,
-        problems: [...(reading.unread > 0 ? reading.problems : []), ...problems],
-      };
+      const signs = [...signsOfTable(reading), ...problems];
+      const failure = pieces.length + signs.length === 0 ? failedCommandIn(reading) : undefined;
+      return { pieces, isEmpty: reading.lines === 0, problems: failure ? [{ file: source.name, ...failure }] : signs };
     },
   };
 }

@@ -13,8 +13,8 @@ export interface FolderFile {
 /** What lies in a folder and cannot be read. */
 export interface Obstacle {
   within: string;
-  /** `outside`: a link that leads out of the folder, or nowhere. */
-  kind: 'outside' | 'unreadable';
+  /** `outside`: a link that leads out of the folder, or nowhere. Of `unreadable`, `why` is only the reason. */
+  kind: 'outside' | 'unreadable' | 'remark';
   why: Sentence;
 }
 

@@ -21,7 +21,7 @@ const UNFINISHED = say('unfinished')`It is still being written, or its capture w
 export const nameOf = ({ trail }: Candidate): string => trail.at(-1) ?? '';
 
 /** The role of the input that a file is, or lies in. */
-export const roleAsked = ({ input }: Candidate, { inputs }: Request): Role | undefined =>
+const roleAsked = ({ input }: Candidate, { inputs }: Request): Role | undefined =>
   inputs[input].role;
 
 /** A folder that was given as logs or as context is not searched for anything else. */
@@ -46,7 +46,8 @@ export function readerByContent(
   if (candidate.found && nameOf(candidate).endsWith('.unfinished')) return UNFINISHED;
   if (appearance === 'instruction') return NO_RECORD;
   if (appearance === 'log' || appearance === 'journal') return appearance;
-  if (appearance !== 'unknown') return 'mixed';
+  // Of a file that cannot be opened or unpacked, reading gives the reason at once.
+  if (appearance === 'nothing' ? size > 0 : appearance !== 'unknown') return 'mixed';
   if (size === 0 && DUMP_NAME.test(nameOf(candidate))) return 'dump';
   const hasLogName = LOG_NAME.test(nameOf(candidate));
   if (hasLogName && (candidate.found || size === 0)) return 'log';

@@ -7,7 +7,8 @@ import { placeRows } from '../../dump/placed-rows';
 import { genreOf, isInstruction } from '../../logs/records';
 import { isJournal } from '../../recording/journal';
 
-export type Appearance = 'entries' | 'log' | 'context' | 'journal' | 'instruction' | 'unknown';
+export type Appearance =
+  'entries' | 'log' | 'context' | 'journal' | 'instruction' | 'nothing' | 'unknown';
 
 /** OVS's conf.db, and what `ovsdb-tool show-log` makes of it. */
 const DATABASE = /^(?:OVSDB (?:JSON|CLUSTER) |record \d+:)/;
@@ -25,6 +26,7 @@ const isLogLine = (line: string): boolean =>
 
 /** What the first kilobytes of a text look like. Reading all of it has the last word. */
 export function appearanceOf(start: string, name = ''): Appearance {
+  if (start === '') return 'nothing';
   if (isJournal(start)) return 'journal';
   if (start.startsWith(`${MARK} capture `)) return 'entries';
   if (isInstruction(genreOf(name, start))) return 'instruction';

@@ -1,5 +1,5 @@
 // Accounts for every file: what it was taken for, or why it was not used.
-import type { Problem } from '../../base/problem';
+import { OF_NO_USE, unreadableFile, type Problem } from '../../base/problem';
 import { say, type Sentence } from '../../base/sentence';
 import type { ContextPiece } from '../../context/piece';
 import type { InputRecord } from '../investigation';
@@ -7,6 +7,9 @@ import type { Sorted } from '../sorting/sort';
 import { withEmptyListings } from './empty-listings';
 import type { FileContent } from './file-reader';
 import type { ReadFile } from './loader';
+import { nameOf } from './plan';
+
+const NAMED_LIKE_DUMP = /conntrack[^.]*(?:\.txt)?$/;
 
 const OF_NO_SNAPSHOT = say(
   'elsewhere',
@@ -66,10 +69,13 @@ export function recordsOf(files: readonly ReadFile[], sorted: Sorted): InputReco
 }
 
 /** A picture in a folder is no news. A file that is damaged or cannot be opened is. */
-function refusalProblem({ source, refusal, found }: ReadFile): Problem[] {
-  if (!refusal || (found && refusal.code === 'not-text')) return [];
-  const why = refusal.code === 'unread' ? refusal : say('unread')`Not read: ${refusal}`;
-  return [{ file: source.name, ...why }];
+export function refusalProblem(file: ReadFile): Problem[] {
+  const { source, refusal, found, role } = file;
+  if (!refusal) return [];
+  const mayMatter = !found || role !== undefined || NAMED_LIKE_DUMP.test(nameOf(file));
+  if (!mayMatter && ['not-text', 'failed-command'].includes(refusal.code)) return [];
+  const isLost = role === 'dump' || !OF_NO_USE.has(refusal.code);
+  return [{ file: source.name, ...(isLost ? unreadableFile(refusal) : refusal) }];
 }
 
 /** A file that is used may hold a section that is not. */

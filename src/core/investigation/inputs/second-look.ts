@@ -1,5 +1,5 @@
 // A text's start can mislead. What the reader of dumps made of all of it says whether it is a log.
-import { reasonFrom } from '../../base/problem';
+import { isLostFile, reasonFrom } from '../../base/problem';
 import { say } from '../../base/sentence';
 import { splitDumps, wholeDump } from '../../dump/dumps';
 import type { Log } from '../../logs/log-reader';
@@ -31,7 +31,8 @@ export function afterSecondLook(file: ReadFile, asLog: FileContent | undefined):
       content: { ...asLog, reading: holdsDump ? reading : undefined, pieces: context },
     };
   }
-  if (reading ?? pieces.length > 0) return file;
+  // What is left is a time or a host name, which is of no use without its table.
+  if (reading ?? (pieces.length > 0 && !problems.some(isLostFile))) return file;
   return {
     ...file,
     content: undefined,

@@ -1,10 +1,12 @@
 // Of what was read, keeps what was asked for and can be believed.
-import { InputError, reasonFrom } from '../../base/problem';
-import { joined, namePart, say, type Sentence } from '../../base/sentence';
+import { InputError, isLostFile, reasonFrom, type Problem } from '../../base/problem';
+import { filePart, joined, namePart, say, type Sentence } from '../../base/sentence';
 import type { FolderSummary } from '../investigation';
 import type { Request } from '../request';
+import type { FileContent } from './file-reader';
 import type { ReadFile } from './loader';
-import { isWanted, nameOf, roleAsked } from './plan';
+import { isWanted, nameOf } from './plan';
+import { refusalProblem } from './records';
 
 /** A dump has an entry on at least one line in this many, wrapped and commented as it may be. */
 const LINES_PER_ENTRY = 20;
@@ -19,6 +21,7 @@ const SECOND_COPY = say('repeated')`It is a second copy of the table that conntr
 const NO_CONTEXT = say(
   'no-context',
 )`no rules, addresses, routes, names, sockets or counters found.`;
+const NOTHING_READ = say('nothing-read')`no entries, log lines or context found.`;
 const NOT_ASKED_FOR = say('not-asked-for')`It is not of the kind that its folder was given for.`;
 
 function quotesEntries(file: ReadFile): boolean {
@@ -103,20 +106,36 @@ function folderFault(
   );
   if (role === 'dump' && !contents.some(({ reading }) => reading))
     return noDumpIn(folder, request.settings.namespace);
-  if (role === undefined || contents.length > 0) return undefined;
+  if (role === undefined) return contents.some(saysSomething) ? undefined : NOTHING_READ;
+  if (contents.length > 0) return undefined;
   return role === 'log' ? say('no-logs')`no logs found in this folder.` : NO_CONTEXT;
 }
 
-/** What the user named for a role must fill it. What merely lies in a folder never stops the rest. */
+function saysSomething({ reading, log, journal, pieces }: FileContent): boolean {
+  return (reading ?? log ?? journal) !== undefined || pieces.some(({ kind }) => kind !== 'origin');
+}
+
+/** What the folder lacks may lie in a file that could not be read. */
+function withCause(fault: Sentence, folder: FolderSummary, problems: readonly Problem[]): Sentence {
+  const own = problems.filter(({ file }) => `${file}/`.startsWith(`${folder.name}/`));
+  const cause = own.find(isLostFile) ?? own.at(0);
+  return cause ? say(fault.code)`${fault} ${filePart(cause.file)}: ${cause}` : fault;
+}
+
+/** What the user named must be of use. What merely lies in a folder never stops the rest. */
 export function refuseUnfitInputs(
   files: readonly ReadFile[],
-  folders: readonly FolderSummary[],
+  { folders, problems }: { folders: readonly FolderSummary[]; problems: readonly Problem[] },
   request: Request,
 ): void {
-  const refused = files.find((file) => file.refusal && !file.found && roleAsked(file, request));
+  const refused = files.find(({ refusal, found }) => refusal && !found);
   if (refused?.refusal) throw new InputError(refused.refusal, refused.source.name);
   for (const folder of folders) {
     const fault = folderFault(folder, files, request);
-    if (fault) throw new InputError(fault, folder.name);
+    if (!fault) continue;
+    const causes = [...problems, ...files.flatMap(refusalProblem)];
+    throw new InputError(withCause(fault, folder, causes), folder.name);
   }
+  const isEmpty = !files.some(({ content }) => content && saysSomething(content));
+  if (isEmpty) throw new InputError(NOTHING_READ, files.at(0)?.source.name);
 }
