@@ -14,7 +14,7 @@ import { SUMMARY_SIGN } from '../paste/summary';
 import type { ContextLine, SectionReader, SectionStart } from './kind';
 import { KIND_NAMES, KINDS } from './kinds';
 import type { ContextPiece, ContextReading, KindName } from './piece';
-import { cleanLine, isFence, namesStoredFile } from './text/lines';
+import { cleanLine, codeAfterProse, isFence, namesStoredFile } from './text/lines';
 import { promptOf, titleOf } from './text/prompts';
 import { Terminal } from './text/terminal';
 
@@ -86,8 +86,9 @@ export class ContextSplitter {
     if (!isNested && this.takeBoundary(text)) return false;
     if (this.offer(line, indentation, number)) return this.isClaimed();
     if (text === '') return false;
-    const kind = KIND_NAMES.find((name) => KINDS[name].recognize(text, this.start));
-    if (kind) return this.openSection(kind, line, number);
+    const code = codeAfterProse(text);
+    const kind = KIND_NAMES.find((name) => KINDS[name].recognize(code ?? text, this.start));
+    if (kind) return this.openSection(kind, code ?? line, number);
     this.takeProse(text);
     return false;
   }

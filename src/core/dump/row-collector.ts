@@ -75,6 +75,7 @@ export class RowCollector implements UnwrapperSink<DumpFormat> {
     const { builder, cuts } = this;
     const { text, format, edge } = row;
     const printed = format.parse(text.text);
+    if (printed.portlessReply && row.isInBackticks) printed.portlessReply = 'whole';
     this.takeBackCutRows(this.trimmed.disprovedBy(printed));
     this.watcher.found(row);
     this.parts.setLabel(row.label && detached(row.label));

@@ -7,6 +7,7 @@ const PROTOCOL = '\\b(?:TCP|UDP|ICMP(?:v6)?|SCTP)';
 const OTHER_TABLES: Readonly<Record<string, readonly string[]>> = {
   'conntrack expectations': [
     '\\bproto=\\d+ src=.{0,300}?mask-src=',
+    '(?<![^\\s>`])(?:\\d+|-) proto=\\d+ src=',
     '\\bl3proto = \\d+ proto=',
     'orig=\\([^()]{0,200}\\),(?:parent|master)=',
   ],
@@ -21,6 +22,11 @@ const OTHER_TABLES: Readonly<Record<string, readonly string[]>> = {
   'an IPVS connection table': [
     `${PROTOCOL} \\d+:\\d\\d\\s+[A-Z_]+(?:\\s+${END}:\\w+){3}`,
     '^IPVS connection entries',
+    `${PROTOCOL}(?: [\\dA-Fa-f:]{8,39} [\\dA-F]{4}){3} [A-Z]`,
+  ],
+  "IPVS's list of services": ['^IP Virtual Server version \\d'],
+  'a table of pf': [
+    `\\b(?:tcp|udp|icmp) ${END} (?:\\(${END}\\) )?(?:->|<-) .{0,130}? {3}\\w+:\\w+$`,
   ],
   "RouterOS's short table (print detail adds the replies)": [
     '#\\s+PR\\S*\\s+SRC-ADDRESS\\s+(?:SRC-PORT\\s+)?DST-ADDRESS',

@@ -20,6 +20,8 @@ export interface FoundRow<Format> {
   label?: string;
   /** The length of its last line, if no line so far was longer. A pager may have cut it there. */
   edge?: number;
+  /** Its writer has marked where it ends, so it was not cut. */
+  isInBackticks?: boolean;
 }
 
 /** What the rows so far have shown of how the text was wrapped. */
@@ -85,7 +87,9 @@ export class OpenRow<Format extends Wrappable> {
     const { format, prefix } = this.start;
     const { label } = this;
     const edge = this.width === this.layout.width ? this.width : undefined;
-    return { text: withoutClosingMarks(this.text, prefix), format, prefix, label, edge };
+    const text = withoutClosingMarks(this.text, prefix);
+    const isInBackticks = this.isQuoted && prefix.trimEnd().endsWith('`');
+    return { text, format, prefix, label, edge, isInBackticks };
   }
 
   private takeWrappedRest(line: MappedText): Fit {

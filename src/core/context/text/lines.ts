@@ -4,6 +4,11 @@
 const INVISIBLE = /\x1b\[[\d;?]{0,30}[A-Za-z]|\x1b\][^\x07]{0,300}\x07|[\u200b\ufeff]/g;
 const QUOTE_SIGNS = /^ {0,8}(?:> ?){1,20}/;
 const FENCE = /^(?:`{3,}|~{3,})[\w-]*$|^\{(?:code|noformat)(?::[^}]*)?\}$|^(?:<\/?(?:pre|code)>)+$/;
+const CODE_MARK = '(?:`+|</?(?:pre|code)>|\\{(?:code|noformat)(?::[^}]{0,100})?\\})';
+/** The marks of a block of code that stand on its first or its last line. */
+const IN_CODE_MARKS = new RegExp(`^( *)${CODE_MARK}{0,2}([^\`]+?)${CODE_MARK}{0,2}$`);
+const AT_CODE_MARK =
+  /^ *(?:`|<(?:pre|code)>|\{(?:code|nof))|(?:`|<\/(?:pre|code)>|\{(?:code|noformat)\})$/;
 const ELISION = /^[[(<]?(?:\.{3,4}|…|snip)[\])>]?$/i;
 
 /** Searches for single characters are several times quicker than a pattern, on millions of lines. */
@@ -18,8 +23,19 @@ function hasMarkup(raw: string): boolean {
 
 export function cleanLine(raw: string): string {
   const plain = hasMarkup(raw) ? raw.replace(INVISIBLE, '').replaceAll('\u00a0', ' ') : raw;
-  return (plain.includes('>') ? plain.replace(QUOTE_SIGNS, '') : plain).trimEnd();
+  return withoutCodeMarks((plain.includes('>') ? plain.replace(QUOTE_SIGNS, '') : plain).trimEnd());
 }
+
+function withoutCodeMarks(line: string): string {
+  const mayHaveMark =
+    line.includes('`') || line.includes('<') || line.includes('{code') || line.includes('{nof');
+  if (!mayHaveMark || !AT_CODE_MARK.test(line) || isFence(line.trimStart())) return line;
+  return line.replace(IN_CODE_MARKS, '$1$2').trimEnd();
+}
+
+/** What follows the backticks with which a line of prose opens a block that goes on below it. */
+export const codeAfterProse = (text: string): string | undefined =>
+  text.includes('`') ? /^[^`]+`+ ?([^`]+)$/.exec(text)?.[1] : undefined;
 
 /** The line that opens or closes a block of code in Markdown, Jira or HTML. */
 export const isFence = (text: string): boolean => FENCE.test(text);

@@ -6,7 +6,7 @@ import type { ContextPiece, TablePrompt } from '../piece';
 import type { Prompt } from './prompts';
 
 const TABLE_COMMAND =
-  /^conntrack\b.* (?:-[LG]|--dump)\b|\bdump-conntrack\b|\/net\/[ni][fp]_conntrack\b/;
+  /^conntrack\b.* (?:-[LG]|--dump)\b|^conntrackd\b.* -[ie]\b|\bdump-conntrack\b|\/net\/[ni][fp]_conntrack\b/;
 /** A saved file can be shown on any host. */
 const SHOWS_FILE = /^(?:cat|grep|less|head|tail)\b(?!.* \/(?:proc|etc)\/)/;
 const OPENS_SHELL = /^(?:(?:ba|z|a|da)?sh(?: -\w+)*)?$/;

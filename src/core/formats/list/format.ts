@@ -14,7 +14,8 @@ const isFromDump = (row: PrintedRow): boolean =>
   hasKey(row, 'number') && hasKey(row, 'timeout') && !hasKey(row, 'event');
 
 function isRegular(row: PrintedRow): boolean {
-  const isWhole = hasKey(row, 'name') && hasKey(row, 'number') && !row.oneTuple;
+  const isWhole =
+    hasKey(row, 'name') && hasKey(row, 'number') && !row.oneTuple && !row.portlessReply;
   const endsInTuple = row.fields.at(-1)?.side !== undefined;
   return isWhole && (hasKey(row, 'event') || !endsInTuple);
 }

@@ -9,6 +9,9 @@ const OF_A_TUPLE = new Set([Src, Dst, Sport, Dport, ReplyLabel]);
 /** What may follow the only tuple of a row. Anything else there is a damaged reply tuple. */
 const AFTER_TUPLES = new Set([EOF, TOKENS.Flag, TOKENS.Attribute, TOKENS.CacheAge, TOKENS.Time]);
 
+/** They stand for the ports, or for the rest of a tuple. */
+const DOTS = /^(?:\.\.\.|…|\[\.\.\.\])$/;
+
 export class ListParser extends RowParser {
   protected readonly row = this.RULE('row', () => {
     this.OPTION(() => this.bare('time', this.CONSUME(TOKENS.EventTime)));
@@ -47,6 +50,7 @@ export class ListParser extends RowParser {
       this.pair(this.CONSUME(TOKENS.Sport), side);
       this.pair(this.CONSUME(TOKENS.Dport), side);
     });
+    this.OPTION7({ GATE: () => DOTS.test(this.LA(1).image), DEF: () => this.CONSUME(Anything) });
     this.OPTION1(() => {
       this.pair(this.CONSUME(TOKENS.Type), side);
       this.pair(this.CONSUME(TOKENS.Code), side);

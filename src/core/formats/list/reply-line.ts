@@ -10,6 +10,8 @@ const NAMES_REPLY = new RegExp(`(?<![A-Za-z])${REPLY_LABEL}`);
 /** What is left of a line that was wrapped has none of these. */
 const REMARK_OR_QUOTE = /^\s*(?:[#("`]|\/\/|<[-=]|[-=]>)/;
 const LABEL_END = /[:)\]`"] *$/;
+/** A reply is followed by no other tuple. */
+const BEGINS_ENTRY = new RegExp(`\\b${ENDS}(?: +[a-z-]+=${VALUE})*(?: +\\[UNREPLIED\\])? +src=`);
 
 function onlyTupleIn(text: string): RegExpExecArray | undefined {
   const tuple = text.indexOf('src=') === text.lastIndexOf('src=') && TUPLE.exec(text);
@@ -22,6 +24,7 @@ function mirrors([, src, dst, sport, dport]: string[], [, ...reply]: string[]): 
 }
 
 export function findReply(row: string, line: string): ReplyOnLine | 'apart' | undefined {
+  if (BEGINS_ENTRY.test(line) && onlyTupleIn(row)) return 'apart';
   const reply = onlyTupleIn(line);
   const original = reply && onlyTupleIn(row);
   if (!reply || !original) return undefined;
@@ -34,7 +37,9 @@ export function findReply(row: string, line: string): ReplyOnLine | 'apart' | un
   const isLaidOut = restOfRow === '' ? hasLabel : REMARK_OR_QUOTE.test(restOfRow);
   const isReply = NAMES_REPLY.test(label) || mirrors(original, reply);
   // In a list of bare tuples, one to a line, the second is not the reply of the first.
-  if (!isReply) return original.index === 0 && !label.trim() ? 'apart' : undefined;
+  if (!isReply) return original.index === 0 && (hasLabel || !label.trim()) ? 'apart' : undefined;
+  // Some people move the flag to the end, but an entry has it only once.
+  if ([original, reply].every(([tuple]) => tuple.includes('[UNREPLIED]'))) return 'apart';
   if (!isLaidOut) return undefined;
   const end = reply.index + reply[0].length;
   return {

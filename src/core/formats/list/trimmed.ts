@@ -1,15 +1,25 @@
-// Rows with one tuple, as people post them and conntrackd prints them.
+// Rows with one tuple or half a reply, as people post them and conntrackd prints them.
 import { say } from '../../base/sentence';
-import { hasKey, type PrintedRow } from '../rows/printed-row';
+import { fieldOf, hasKey, type PrintedRow } from '../rows/printed-row';
 
 const ELLIPSIS = /(?:\.\.\.|…)$/;
 /** A tuple that ends in any other field may have lost its ports, or part of an address. */
 const LAST_KEYS_OF_TUPLE = new Set(['dport', 'id', 'dstkey', 'packets', 'bytes']);
 
-/** Settles whether a row that the grammar read with one tuple is an entry. */
+/** A row that a program printed, and that stops at an address, may have lost part of it. */
+function withReplyPortsSettled(row: PrintedRow, text: string): PrintedRow {
+  const lacksPorts = fieldOf(row, 'sport', 'original') && !fieldOf(row, 'sport', 'reply');
+  if (!lacksPorts || row.garbled) return row;
+  const goesOn = ELLIPSIS.test(text) || row.fields.at(-1)?.key !== 'dst';
+  const isByHand = !hasKey(row, 'number') && !hasKey(row, 'timeout');
+  return { ...row, portlessReply: goesOn || isByHand ? 'whole' : 'maybe-cut' };
+}
+
+/** Settles whether a row that the grammar read with parts missing is an entry. */
 export function asTrimmedRow(row: PrintedRow, text: string): PrintedRow {
   const last = row.fields.at(-1);
-  if (row.fault || !last || row.fields.some(({ side }) => side === 'reply')) return row;
+  if (row.fault || !last) return row;
+  if (row.fields.some(({ side }) => side === 'reply')) return withReplyPortsSettled(row, text);
   const isUnreplied = row.fields.some(({ value }) => value === '[UNREPLIED]');
   const goesOn = ELLIPSIS.test(text) || (!last.side && last.value !== '[UNREPLIED]');
   const isWholeTuple = goesOn || isUnreplied || LAST_KEYS_OF_TUPLE.has(last.key);

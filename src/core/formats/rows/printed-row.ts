@@ -28,6 +28,8 @@ export interface PrintedRow {
   garbled?: Fault;
   /** It has no reply tuple. `whole`: what follows the tuple shows that it was printed so. */
   oneTuple?: 'whole' | 'maybe-cut';
+  /** Only its original tuple has ports. `whole`: they were left out on purpose. */
+  portlessReply?: 'whole' | 'maybe-cut';
 }
 
 export function fieldOf({ fields }: PrintedRow, key: string, side?: Side): Field | undefined {

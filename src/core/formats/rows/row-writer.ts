@@ -83,7 +83,9 @@ function whatTuplesLack(
     const lacksAddress = src[row] === ABSENT || dst[row] === ABSENT;
     if (lacksAddress) return lacks`the ${side} tuple lacks an address`;
     const lacksPort = sport[row] === ABSENT || dport[row] === ABSENT;
-    if (lacksPort && needsPorts && !isPortless) return lacks`the ${side} tuple lacks a port`;
+    const mayLackPort =
+      isPortless === true || (side === 'reply' && printed.portlessReply === 'whole');
+    if (lacksPort && needsPorts && !mayLackPort) return lacks`the ${side} tuple lacks a port`;
   }
   const lacksId = isIcmp(protocol) && hasFirstPort && table.reply.sport[row] === ABSENT;
   return lacksId && isPortless ? lacks`the reply tuple lacks its id` : undefined;

@@ -76,12 +76,10 @@ function obstacleProblems(name: string, { obstacles }: Listing, hasBundles: bool
     !hasBundles ||
     isSosPath(within) ||
     (kind !== 'outside' && !/(?:^|\/)(?:etc|proc|run|usr)\//.test(within));
-  return obstacles
-    .filter(matters)
-    .map(({ within, kind, why }) => ({
-      file: within ? `${name}/${within}` : name,
-      ...(kind === 'unreadable' ? unreadableFile(why) : why),
-    }));
+  return obstacles.filter(matters).map(({ within, kind, why }) => ({
+    file: within ? `${name}/${within}` : name,
+    ...(kind === 'unreadable' ? unreadableFile(why) : why),
+  }));
 }
 
 async function collectInput(

@@ -93,7 +93,11 @@ function tableReader(source: Source, bytes: number, mustHoldTable: boolean): Fil
         return { reading: withOrigin(withPlaces(reading, tablePrompts), source), pieces, problems };
       const signs = [...signsOfTable(reading), ...problems];
       const failure = pieces.length + signs.length === 0 ? failedCommandIn(reading) : undefined;
-      return { pieces, isEmpty: reading.lines === 0, problems: failure ? [{ file: source.name, ...failure }] : signs };
+      return {
+        pieces,
+        isEmpty: reading.lines === 0,
+        problems: failure ? [{ file: source.name, ...failure }] : signs,
+      };
     },
   };
 }
