@@ -1,13 +1,18 @@
 // The script of the thread that tells a recorder what a burst did.
 import path from 'node:path';
 import { parentPort, workerData } from 'node:worker_threads';
-import { headlineOf, type Source } from '../core';
-import type { ConclusionJob } from '../node/record/conclusion';
+import { headlineOf, incidentOf, type Source } from '../core';
+import type { BurstConclusion, BurstFiles } from '../node/record/conclusion';
 import { compareJob } from './jobs';
 
-const { dumps, logs } = workerData as ConclusionJob;
 const sourceOf = (file: string): Source => ({ name: path.basename(file), path: file });
 
-void compareJob(dumps.map(sourceOf), { log: logs.map(sourceOf) }).then(({ report }) =>
-  parentPort?.postMessage(report.conclusion && headlineOf(report.conclusion())),
-);
+async function concluded({ files, later, logs }: BurstFiles): Promise<BurstConclusion> {
+  const dumps = [...files, ...later].map(sourceOf);
+  const { report, investigation } = await compareJob(dumps, { log: logs.map(sourceOf) });
+  const [{ counts, linked }] = incidentOf(investigation).steps;
+  const headline = report.conclusion ? headlineOf(report.conclusion()) : '';
+  return { headline, counts, tellsFlush: linked.byIndex.size > 0 };
+}
+
+void concluded(workerData as BurstFiles).then((found) => parentPort?.postMessage(found));

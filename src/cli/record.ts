@@ -23,7 +23,7 @@ function decimal(text: string): number {
 
 function show(notice: RecordingNotice, folder: string): void {
   if (notice.kind === 'progress') return;
-  if (notice.kind === 'burst') return console.log(printable(`${notice.time} ${notice.message}`));
+  if ('files' in notice) return console.log(printable(`${notice.time} ${notice.message}`));
   if (notice.kind !== 'started') return console.error(printable(notice.message));
   const node = notice.host ? ` ${notice.host}` : '';
   console.error(printable(`Recording${node} into ${folder}. Press Ctrl+C to stop.`));

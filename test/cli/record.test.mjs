@@ -144,13 +144,15 @@ describe.skipIf(!HAS_REAL_TABLE)('as root', () => {
     const settings = gateway.run('sysctl net.netfilter.nf_conntrack_events');
     const running = launch([...gateway.inside, ...recordCommand(folder, '--interval', '0.5')]);
     await until(() => running.printed.stderr.includes('Ctrl+C'));
-    await client.open(12, '10.0.2.2:80');
+    const sockets = await client.open(12, '10.0.2.2:80');
     const holdsAll = (name) => recording.text(name).match(/ESTABLISHED src/g)?.length === 12;
     await until(() => recording.tables().filter(holdsAll).length > 3);
 
     gateway.run('conntrack -F');
     await until(() => running.printed.stdout);
-    expect(running.printed.stdout).toMatch(/deleted before their time\..*12 .*at risk/s);
+    expect(running.printed.stdout).toMatch(/^\S+Z 12 entries were deleted[^\n]*12 .*at risk\.\n$/);
+    expect(await sockets.ask(), 'sockets that still work').toBe(0);
+    await until(() => running.printed.stdout.includes('12 connections broke.'));
     expect(await running.end('SIGINT')).toBe(0);
     expect(recording.journal()).toMatchObject({ pins: [{ cause: 'deletions' }], gaps: [] });
     expect(gateway.run('sysctl net.netfilter.nf_conntrack_events')).toBe(settings);

@@ -69,7 +69,7 @@ describe.skipIf(!HAS_REAL_TABLE)('on a real table', () => {
   });
   afterAll(() => cleanUps.forEach((step) => step()));
 
-  test('a flush under live sockets is told of, and is on the timeline', async () => {
+  test('a flush under live sockets is told alike by the notification, Compare and the timeline', async () => {
     const { workbench } = vscode;
     await workbench.run('Conntrack: Start Recording');
     await textOf(statusOf(workbench)).toMatch(/Recording \d/);
@@ -81,10 +81,19 @@ describe.skipIf(!HAS_REAL_TABLE)('on a real table', () => {
     stage.gateway.run('conntrack -F');
     expect(await sockets.ask(), 'sockets that still work').toBe(0);
     await workbench.run('Notifications: Show Notifications');
-    const burst = toast(workbench).filter({ hasText: 'deleted before their time' });
-    await textOf(burst).toContain('20 connections');
+    const burst = toast(workbench).filter({ hasText: '20 connections broke' });
+    await textOf(burst).toContain('20 entries were deleted');
     await saveScreenshot(workbench, 'a burst');
-    await burst.getByRole('button', { name: 'Open Recording' }).click();
+    const [told] = /20 entries.*broke\./.exec(await burst.innerText());
+    await burst.getByRole('button', { name: 'Compare' }).click();
+    await textOf(workbench.panel.locator('body')).toContain(told);
+    await textOf(workbench.panel.locator('body')).toMatch(/Broken\s*20/);
+    await saveScreenshot(workbench, 'a burst compared');
+
+    await workbench.run('View: Close All Editors');
+    await statusOf(workbench).click();
+    await workbench.choose('Open Recording');
+    await textOf(workbench.panel.locator('body')).toContain('20 connections broke');
     await expect.poll(() => workbench.panel.locator('.timeline .mark.flush').count()).toBe(1);
     await saveScreenshot(workbench, 'a recording');
     await workbench.run('Conntrack: Stop Recording');

@@ -1,3 +1,4 @@
+import fs from 'node:fs';
 import path from 'node:path';
 import * as vscode from 'vscode';
 import { counted, ENABLE_EVENTS, megabytes, RECORD_SCRIPT, timeInName } from '../../core';
@@ -8,10 +9,13 @@ import type {
   RecordOptions,
   RecordResult,
 } from '../../node/record/types';
+import type { Input } from '../../protocol/saved-state';
 import { offerHelp } from '../capture/capture';
 import { captureCommand, captureFolder, commandFolder, userSetting } from '../capture/settings';
 import { plain } from '../notices';
 import { copy } from '../panel/export';
+import type { Panels } from '../panel/panels';
+import { inputOf } from '../sources';
 import { messageOf } from '../worker-client';
 
 const OPEN = 'Open Recording';
@@ -31,13 +35,22 @@ async function open(folder: vscode.Uri): Promise<void> {
   await vscode.commands.executeCommand('conntrack.diagnose', folder);
 }
 
-async function tellOfBurst(folder: vscode.Uri, { message, files }: BurstNotice): Promise<void> {
-  const choices = files.length > 0 ? [OPEN, COMPARE] : [OPEN];
-  const choice = await vscode.window.showWarningMessage(plain(message), ...choices);
+/** What the notice's conclusion rests on, less what has made room for newer files since. */
+function inputsOf({ files, later, logs }: BurstNotice): Input[] {
+  const withRole = (role: Input['role'], paths: string[]): Input[] =>
+    paths.map((file) => ({ ...inputOf(vscode.Uri.file(file)), role }));
+  const kept = (paths: string[]): string[] => [...new Set(paths.flatMap((file) => keptAs(file) ?? []))];
+  return [...withRole('dump', [...files, ...kept(later)]), ...withRole('log', kept(logs))];
+}
+
+const keptAs = (file: string): string | undefined =>
+  [file, file.replace(/(?:_\d+)?\.log$/, '.thinned.log')].find((each) => fs.existsSync(each));
+
+async function tellOfBurst(panels: Panels, folder: vscode.Uri, notice: BurstNotice): Promise<void> {
+  const choices = notice.files.length > 0 ? [OPEN, COMPARE] : [OPEN];
+  const choice = await vscode.window.showWarningMessage(plain(notice.message), ...choices);
   if (choice === OPEN) await open(folder);
-  if (choice !== COMPARE) return;
-  const uris = files.map((file) => vscode.Uri.file(file));
-  await vscode.commands.executeCommand('conntrack.compareSnapshots', ...uris);
+  if (choice === COMPARE) panels.open('compare', inputsOf(notice));
 }
 
 /** A button also keeps VS Code from folding the message into one line. */
@@ -72,7 +85,7 @@ export class Recorder implements vscode.Disposable {
   );
   private readonly menu = vscode.commands.registerCommand(MENU, () => this.showMenu());
 
-  constructor() {
+  constructor(private readonly panels: Panels) {
     this.status.name = 'Conntrack recording';
     this.status.command = MENU;
   }
@@ -134,7 +147,7 @@ export class Recorder implements vscode.Disposable {
   }
 
   private show(folder: vscode.Uri, notice: RecordingNotice): void {
-    if (notice.kind === 'burst') void tellOfBurst(folder, notice);
+    if ('files' in notice) void tellOfBurst(this.panels, folder, notice);
     if (notice.kind === 'warning') void warn(notice.code, notice.message);
     if (notice.kind === 'resumed')
       vscode.window.setStatusBarMessage(notice.message, RESUMED_SHOWN_MS);

@@ -54,11 +54,11 @@ class Recorder {
     await this.takeCaptures().catch(this.fail);
     this.stop();
     await events.ended;
-    await this.tables.finish();
     clearInterval(progress);
     this.guarded(() => ring.endEvents());
     if (!journal.hasStarted) this.guarded(() => ring.abandon());
     this.guarded(() => journal.write({ kind: 'stop', time: clock.now() }));
+    await this.tables.finish();
     if (this.failure) throw this.failure.error;
   }
 

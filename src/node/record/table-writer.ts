@@ -3,31 +3,31 @@ import {
   CAPTURE_SCRIPT,
   CONTEXT_EVERY,
   InputError,
-  PIN_WORDS,
   say,
   timeInName,
   type RingFile,
 } from '../../core';
 import { capture, type Capture } from '../capture/capture';
 import { isDiskFull } from '../capture/failures';
-import { conclusionOf } from './conclusion';
+import { BurstReports } from './burst-reports';
 import { hasRebooted } from './journal-file';
-import type { Burst, Recording } from './recording';
+import type { Recording } from './recording';
 
 /** A window that closes waits only a few seconds for its extensions. */
 const LAST_CAPTURE_MS = 3000;
 
-/** Takes a recording's captures, and tells what each burst did. */
+/** Takes a recording's captures. */
 export class TableWriter {
   private last?: { captured: Capture; table: RingFile };
   private sinceContext = CONTEXT_EVERY;
-  /** Comparisons run one after another, so that memory holds one at a time. */
-  private reports: Promise<void> = Promise.resolve();
+  private readonly reports: BurstReports;
 
   constructor(
     private readonly recording: Recording,
     private readonly signal: AbortSignal,
-  ) {}
+  ) {
+    this.reports = new BurstReports(recording);
+  }
 
   /** A recorder that cannot take its first capture does not start. */
   async takeFirst(): Promise<void> {
@@ -58,7 +58,7 @@ export class TableWriter {
     } catch (error) {
       this.noteFailure(error, time);
     }
-    for (const burst of bursts) this.report(burst, after);
+    for (const burst of bursts) this.reports.add(burst, after);
   }
 
   /** The latest capture is the one that is held against the rules, so it should have them. */
@@ -79,9 +79,9 @@ export class TableWriter {
   finish(): Promise<void> {
     const latest = this.last?.table;
     for (const burst of this.recording.bursts.splice(0)) {
-      this.report(burst, latest && latest.end >= burst.time ? latest : undefined);
+      this.reports.add(burst, latest && latest.end >= burst.time ? latest : undefined);
     }
-    return this.reports;
+    return this.reports.finish(this.signal.aborted);
   }
 
   private async capture(time: number, signal = this.signal): Promise<Capture> {
@@ -121,26 +121,5 @@ export class TableWriter {
         time,
         say('no-captures')`No capture: ${error.sentence}`,
       );
-  }
-
-  private report({ cause, time, before }: Burst, after: RingFile | undefined): void {
-    const { ring } = this.recording;
-    const pair = before && after ? [before, after] : [];
-    const files = pair.map((table) => ring.pathOf(table));
-    const logs = ring.eventsSince(before?.time ?? time).map((events) => ring.pathOf(events));
-    this.reports = this.reports.then(async () => {
-      const conclusion =
-        files.length > 0
-          ? await conclusionOf({ dumps: files, logs }, this.signal)
-          : 'There is no pair of captures around it to compare.';
-      const message = `${PIN_WORDS[cause]} ${conclusion}`;
-      this.recording.notify({
-        kind: 'burst',
-        cause,
-        time: new Date(time).toISOString(),
-        message,
-        files,
-      });
-    });
   }
 }

@@ -28,7 +28,8 @@ export type RecordingNotice =
   | BurstNotice;
 
 export interface BurstNotice {
-  kind: 'burst';
+  /** `outcome`: more is known of a burst that was told of, as its connections have spoken since. */
+  kind: 'burst' | 'outcome';
   cause: Pin['cause'];
   /** ISO 8601, by the node's clock. */
   time: string;
@@ -36,6 +37,9 @@ export interface BurstNotice {
   message: string;
   /** Those two captures. Empty if the second failed. */
   files: string[];
+  /** The later captures and the files of events that the conclusion also rests on. */
+  later: string[];
+  logs: string[];
 }
 
 export interface RecordResult {
