@@ -57,7 +57,10 @@ export class InspectedText {
     const { diagnosis, snapshots, file, investigation } = this;
     const [reading] = investigation.readings.filter((each) => each.file === file);
     const pieces = snapshots.flatMap((snapshot) => snapshot.pieces);
-    const caveats = snapshots.flatMap(({ dump }) => caveatsOf(dump));
+    // To open a log of events is no mistake, as it is to compare one.
+    const caveats = snapshots.flatMap(({ dump }) =>
+      dump.notSnapshot === 'events' ? [] : caveatsOf(dump),
+    );
     return {
       headline: headlineOf(diagnosis.conclusion),
       entries: reading.table.size,

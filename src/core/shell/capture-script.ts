@@ -70,8 +70,40 @@ function takeLegacyRules(family: 'ip' | 'ip6'): string {
   return `${areLoaded} && ${areHidden} && ${take(`${family}tables-legacy-save -c`)}`;
 }
 
+/** A tool that the node lacks, or has in a smaller form, is no failure where another will do. */
+const takeEither = (probe: string, command: string, otherwise = ':'): string =>
+  `if ${probe} >/dev/null 2>&1; then ${take(command)}; else ${otherwise}; fi`;
+
 /** BusyBox's netstat has `-p` only if it was built with it. */
-const TAKE_NETSTAT = `if netstat -tnp >/dev/null 2>&1; then ${take('netstat -tuanp')}; else ${take('netstat -tuan')}; fi`;
+const TAKE_NETSTAT = takeEither('netstat -tnp', 'netstat -tuanp', take('netstat -tuan'));
+
+const TAKE_STACK_COUNTERS = takeEither(
+  'command -v nstat',
+  'nstat -asz',
+  ['snmp', 'netstat', 'snmp6']
+    .map((name) => `[ -r /proc/net/${name} ] && ${take(`cat /proc/net/${name}`)}`)
+    .join('; '),
+);
+
+/** Those that steer a packet, of each interface and of the node. `sysctl -a` is far longer. */
+const SETTINGS_OF_LINKS = [
+  'forwarding force_forwarding rp_filter src_valid_mark accept_local route_localnet disable_ipv6',
+  'ignore_routes_with_linkdown arp_ignore proxy_arp',
+].join(' ');
+const SETTINGS_OF_NODE = [
+  'ip_forward ip_default_ttl icmp_echo_ignore_all fwmark_reflect tcp_fwmark_accept',
+  'tcp_syncookies tcp_max_syn_backlog tcp_mtu_probing',
+].join(' ');
+
+const TAKE_SETTINGS = [
+  'settings() { set +f',
+  `for key in ${SETTINGS_OF_LINKS}; do grep -sH . /proc/sys/net/ipv[46]/conf/*/$key; done`,
+  `for key in ${SETTINGS_OF_NODE}; do grep -sH . /proc/sys/net/ipv[46]/$key; done`,
+  'grep -sH . /proc/sys/net/bridge/bridge-nf-call-ip*tables',
+  'return 0',
+  '}',
+  'take "grep -r . /proc/sys/net" settings',
+].join('; ');
 
 export const TAKE_CONTEXT = [
   take('iptables-save -c'),
@@ -79,12 +111,17 @@ export const TAKE_CONTEXT = [
   takeLegacyRules('ip'),
   takeLegacyRules('ip6'),
   take('nft list ruleset'),
+  takeEither('ipset list -n', 'ipset save'),
   take('ip addr'),
+  takeEither('ip -d link show lo', 'ip -d link'),
+  takeEither('ip neigh', 'ip neigh'),
   take('ip route show table all'),
   take('ip -6 route show table all'),
   take('ip rule'),
   take('ip -6 rule'),
-  `${take('ss -tuanp')} || ${TAKE_NETSTAT}`,
+  `${take('ss -tuanpoi')} || ${TAKE_NETSTAT}`,
+  TAKE_STACK_COUNTERS,
+  TAKE_SETTINGS,
 ];
 
 /** The commands of a capture, with `context` after the table and its counters. It needs `now`. */

@@ -39,7 +39,9 @@ async function open(folder: vscode.Uri): Promise<void> {
 function inputsOf({ files, later, logs }: BurstNotice): Input[] {
   const withRole = (role: Input['role'], paths: string[]): Input[] =>
     paths.map((file) => ({ ...inputOf(vscode.Uri.file(file)), role }));
-  const kept = (paths: string[]): string[] => [...new Set(paths.flatMap((file) => keptAs(file) ?? []))];
+  const kept = (paths: string[]): string[] => [
+    ...new Set(paths.flatMap((file) => keptAs(file) ?? [])),
+  ];
   return [...withRole('dump', [...files, ...kept(later)]), ...withRole('log', kept(logs))];
 }
 

@@ -26,7 +26,8 @@ export async function conclusionOf(job: BurstFiles, signal: AbortSignal): Promis
     const [conclusion] = (await once(thread, 'message', { signal })) as [BurstConclusion];
     return conclusion;
   } catch (error) {
-    if (signal.aborted) return { headline: 'The recording was stopped before the captures were compared.' };
+    if (signal.aborted)
+      return { headline: 'The recording was stopped before the captures were compared.' };
     return { headline: `The captures could not be compared: ${(error as Error).message}` };
   } finally {
     await thread.terminate();

@@ -13,7 +13,14 @@ async function opened(file) {
   const { snapshots, problems } = await investigate('diagnose', [file], {});
   expect(snapshots).toHaveLength(1);
   const [{ dump, pieces, time }] = snapshots;
-  return { dump, time, problems, kinds: [...new Set(pieces.map(({ kind }) => kind))].sort() };
+  const counters = pieces.filter(({ kind }) => kind === 'counters').map(({ data }) => data);
+  return {
+    dump,
+    time,
+    problems,
+    counters,
+    kinds: [...new Set(pieces.map(({ kind }) => kind))].sort(),
+  };
 }
 
 const capturedIn = (folder) =>
@@ -119,6 +126,8 @@ test.skipIf(!HAS_REAL_TABLE)(
     const [client, gateway] = hosts(onTestFinished, 'cli', 'gw');
     attach(client, '10.0.1.2/24', gateway.route(), '10.0.1.1/24');
     gateway.run('iptables -t nat -A PREROUTING -d 10.96.0.1 -j DNAT --to-destination 10.0.1.1');
+    gateway.run('ipset create pool hash:net', 'ipset add pool 10.0.0.0/8');
+    gateway.run('ip link add br.1 type bridge', 'sysctl -q net.ipv4.conf.br/1.rp_filter=2');
     await gateway.listen(80);
     await client.open(3, '10.96.0.1:80');
     const state = () =>
@@ -128,8 +137,16 @@ test.skipIf(!HAS_REAL_TABLE)(
     gateway.run(`cd ${folder}`, CAPTURE_COMMAND);
     expect(await opened(capturedIn(folder))).toMatchObject({
       dump: { table: { size: 3 } },
-      kinds: EVERY_KIND,
+      kinds: [...EVERY_KIND, 'ipsets', 'links', 'neighbours'].sort(),
       problems: [],
+      counters: expect.arrayContaining([
+        expect.objectContaining({ stack: expect.anything() }),
+        expect.objectContaining({
+          settings: expect.arrayContaining([
+            expect.objectContaining({ name: 'ipv4.rp_filter', scope: 'br.1', value: 2 }),
+          ]),
+        }),
+      ]),
     });
     expect(state()).toBe(before);
   },
