@@ -1,0 +1,86 @@
+import { fullTime } from '../base/time';
+import { counted, entries } from '../base/words';
+import type { DumpSnapshot } from '../investigation/investigation';
+import { LEFT_OUT } from '../restore/reasons';
+import type { Restoration } from '../restore/restoration';
+import { restoreScript } from '../restore/script';
+import { entryAt, type Entry } from '../table/entry';
+import { heading, item, paragraph, type Cell, type Report } from './document';
+import { entriesBlocks, entryCells, entryColumns } from './parts/entries';
+import { inputBlocks, inputsJson } from './parts/inputs';
+import type { RestoreResult } from './results';
+
+function placeWords({ place: { node, namespace }, before }: Restoration): string {
+  const host = node ?? `the node of ${before.label}`;
+  if (!namespace) return host;
+  if (namespace.by === 'process') return `${host}, in the namespace of process ${namespace.pid}`;
+  const kind = namespace.by === 'name' ? 'namespace' : 'container';
+  return `${host}, in the ${kind} ${namespace.name}`;
+}
+
+/** How many connections the script covers, and on which node. */
+export function describeRestoration(restoration: Restoration): string {
+  const { putBack, leftOut, after } = restoration;
+  const place = placeWords(restoration);
+  if (putBack.length > 0) {
+    const covered = `The script covers ${counted(putBack.length, 'connection')} on ${place}.`;
+    return `${covered} Run it there as root${after ? ', soon' : ' after a flush'}.`;
+  }
+  const commonest = [...leftOut].sort(([, a], [, b]) => b.length - a.length).slice(0, 2);
+  const reasons = commonest.map(([why, rows]) => ` ${entries(rows.length)}: ${LEFT_OUT[why]}.`);
+  return `There is nothing to put back on ${place}.${reasons.join('') || ' No entry matches.'}`;
+}
+
+const dumpJson = ({ dump, time }: DumpSnapshot): RestoreResult['before'] => ({
+  file: dump.file,
+  time: fullTime(time),
+});
+
+function* putBackJson({ before, putBack }: Restoration): Generator<Entry> {
+  for (const row of putBack) yield entryAt(before.dump.table, row);
+}
+
+function* leftOutJson({ before, leftOut }: Restoration): Generator<RestoreResult['leftOut'][0]> {
+  for (const [reason, rows] of leftOut) {
+    const why = LEFT_OUT[reason];
+    for (const row of rows) yield Object.assign(entryAt(before.dump.table, row), { reason, why });
+  }
+}
+
+function* outcomeTable(restoration: Restoration): Generator<Cell[]> {
+  yield ['outcome', ...entryColumns()];
+  for (const entry of putBackJson(restoration)) yield ['put-back', ...entryCells(entry)];
+  for (const entry of leftOutJson(restoration)) yield [entry.reason, ...entryCells(entry)];
+}
+
+/** As text, it is the script. */
+export function reportRestoration(restoration: Restoration): Report<RestoreResult> {
+  const { investigation, before, after, place, putBack, leftOut, problems } = restoration;
+  const { readings, logs, names } = investigation;
+  const conclusion = describeRestoration(restoration);
+  return {
+    title: `Conntrack entries to put back: ${before.label}`,
+    problems,
+    text: () => restoreScript(restoration),
+    json: () => ({
+      conclusion,
+      node: place.node,
+      before: dumpJson(before),
+      after: after && dumpJson(after),
+      ...inputsJson(readings, logs),
+      putBack: putBackJson(restoration),
+      leftOut: leftOutJson(restoration),
+      script: [...restoreScript(restoration)].join(''),
+    }),
+    table: () => outcomeTable(restoration),
+    *blocks(capped) {
+      yield paragraph(conclusion);
+      if (leftOut.size > 0) yield heading('Left out');
+      for (const [why, rows] of leftOut) yield item(`${entries(rows.length)}: ${LEFT_OUT[why]}`);
+      const { file, table } = before.dump;
+      const listing = { file, table, names, rows: Int32Array.from(putBack) };
+      yield* entriesBlocks({ listings: [listing], note: 'These are put back.' }, capped);
+      yield* inputBlocks(readings, logs);
+    },
+  };
+}

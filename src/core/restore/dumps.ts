@@ -1,0 +1,81 @@
+// Which dump the entries are taken from, and whether its table can be written to at all.
+import { InputError } from '../base/problem';
+import { hostPart, joined, say } from '../base/sentence';
+import type { Comparison } from '../compare/comparison';
+import { hasCause } from '../compare/outcome';
+import type { Series } from '../compare/series';
+import { flaggedIn } from '../compare/verdicts/verdicts';
+import type { Dump } from '../dump/dumps';
+import { NETFILTER, OPEN_VSWITCH } from '../formats/trackers';
+import type { DumpSnapshot } from '../investigation/investigation';
+import { extra } from '../table/table';
+
+const USERSPACE = joined('userspace-tracker', [
+  "this is the table of Open vSwitch's userspace datapath, to which no command can add an entry.",
+]);
+const OTHER_TRACKER = joined('other-tracker', [
+  'this table is not one that the conntrack command can write to, so its entries cannot be put back.',
+]);
+const EVENTS = joined('only-events', [
+  'these are conntrack -E events. Entries are put back from a dump that was taken before the flush.',
+]);
+const EMPTY = joined('no-entries', [
+  'it has no entries to put back. Give the dump from before the flush first.',
+]);
+const WRONG_ORDER = joined('wrong-order', [
+  'it is later than the other dump. Give the dump from before the flush first.',
+]);
+
+/** With `-m`, Open vSwitch prints ids, and its userspace datapath's are all 0. */
+export function datapathOf({ tracker, table }: Dump): 'kernel' | 'userspace' | 'unknown' {
+  if (tracker.name !== OPEN_VSWITCH.name) return 'kernel';
+  const id = extra(table, 'id', 0);
+  if (id === undefined) return 'unknown';
+  return id === 0 ? 'userspace' : 'kernel';
+}
+
+export function refuseOtherTables({ snapshots }: Series): void {
+  for (const { dump } of snapshots) {
+    const isLinux = [NETFILTER.name, OPEN_VSWITCH.name].includes(dump.tracker.name);
+    if (!isLinux) throw new InputError(OTHER_TRACKER, dump.file);
+    if (datapathOf(dump) === 'userspace') throw new InputError(USERSPACE, dump.file);
+    if (dump.notSnapshot === 'events') throw new InputError(EVENTS, dump.file);
+  }
+}
+
+export function refuseUnfit({ dump }: DumpSnapshot, comparison: Comparison | undefined): void {
+  if (dump.table.size === 0) throw new InputError(EMPTY, dump.file);
+  for (const doubt of comparison?.evidence.doubts ?? []) {
+    if (doubt.kind === 'order') throw new InputError(WRONG_ORDER, dump.file);
+    if (doubt.kind !== 'unrelated') continue;
+    if (doubt.shownBy === 'hops')
+      throw new InputError(say('two-nodes')`The dumps are of two nodes. Give those of one.`);
+    if (doubt.shownBy !== 'hosts') continue;
+    const [one, other] = doubt.hosts.map(hostPart);
+    throw new InputError(
+      say('two-nodes')`The dumps are of two nodes, ${one} and ${other}. Give those of one.`,
+    );
+  }
+}
+
+/** A logged flush takes a while, and a capture may fall in the middle of it. */
+function shareFlush(earlier: Comparison, later: Comparison): boolean {
+  const logged = later.series.catalog.flushes.length;
+  return [...later.linked.byIndex].some(
+    ([index, { placement }]) =>
+      index < logged && placement !== 'unknown' && earlier.linked.byIndex.has(index),
+  );
+}
+
+/** The last dump before each flush, the latest first. Where none is seen, before other damage. */
+export function* dumpsBeforeFlushes(series: Series): Generator<DumpSnapshot> {
+  const { snapshots } = series;
+  const stepFrom = (at: number): Comparison => series.between(snapshots[at], snapshots[at + 1]);
+  for (let at = snapshots.length - 2; at >= 0; at--) {
+    if (!hasCause(stepFrom(at))) continue;
+    while (at > 0 && shareFlush(stepFrom(at - 1), stepFrom(at))) at--;
+    yield snapshots[at];
+  }
+  const damaged = series.neighbours.findLast((step) => flaggedIn(step.counts) > 0);
+  if (damaged) yield damaged.snapshots.before;
+}

@@ -1,0 +1,125 @@
+import { InputError, type Problem } from '../base/problem';
+import { say } from '../base/sentence';
+import type { Comparison } from '../compare/comparison';
+import { seriesOf, type Series } from '../compare/series';
+import { describeShortfall } from '../dump/coverage';
+import { hasDump, type DumpSnapshot, type Investigation } from '../investigation/investigation';
+import { entryFilter, flowFilter } from '../query/filter';
+import { idsIn } from '../query/masks';
+import type { Place } from '../shell/place';
+import { dumpsBeforeFlushes, refuseOtherTables, refuseUnfit } from './dumps';
+import { laterObjection } from './fate';
+import { goneEndObjection } from './gone-ends';
+import type { LeftOutReason, Objection } from './reasons';
+import { checkedPlace } from './script';
+import { ownObjection, unwritableObjection } from './worth';
+
+/** Which entries of one dump a script puts back, and why not the others. */
+export interface Restoration {
+  investigation: Investigation;
+  before: DumpSnapshot;
+  /** The node's last dump. With none, the script is one to have ready. */
+  after?: DumpSnapshot;
+  place: Place;
+  /** Rows of `before`. Those that the filter does not match are in neither. */
+  putBack: number[];
+  leftOut: Map<LeftOutReason, number[]>;
+  /** No input gives `nf_conntrack_tcp_loose`, so it is taken to be 1. */
+  assumesLoose: boolean;
+  problems: Problem[];
+}
+
+export interface RestoreQuery {
+  filter?: string;
+  /** By default, the last dump before the latest flush. */
+  before?: DumpSnapshot;
+}
+
+const NO_FLUSH = say(
+  'no-flush',
+)`No flush was found, so the script is written from this dump, the last that has entries.`;
+
+function hasRebooted({ before, after }: Comparison): boolean {
+  return Boolean(before.bootId && after.bootId) && before.bootId !== after.bootId;
+}
+
+function matchingRows(
+  { investigation }: Series,
+  before: DumpSnapshot,
+  comparison: Comparison | undefined,
+  filter: string,
+): Int32Array {
+  const { table } = before.dump;
+  if (!comparison) return idsIn(entryFilter(filter, table, { investigation, snapshot: before }));
+  return idsIn(flowFilter(filter, comparison, { investigation }).subarray(0, table.size));
+}
+
+function shortfallOf({ dump: { file, partial } }: DumpSnapshot): Problem[] {
+  if (!partial) return [];
+  const note = say('partial-dump')`It ${describeShortfall(partial)}, so entries may be missing.`;
+  return [{ file, ...note }];
+}
+
+function restorationFrom(series: Series, before: DumpSnapshot, filter: string): Restoration {
+  const { investigation, node, snapshots } = series;
+  const after = snapshots.slice(snapshots.indexOf(before) + 1).at(-1);
+  const comparison = after && series.between(before, after);
+  refuseUnfit(before, comparison);
+
+  const later = node.snapshots.slice(node.snapshots.indexOf(before) + 1);
+  const loose = [before, ...later]
+    .map(({ context }) => context.counters?.sysctl('tcp_loose'))
+    .findLast(Boolean);
+  const objections: Objection[] =
+    comparison && hasRebooted(comparison)
+      ? [() => 'rebooted']
+      : [
+          ownObjection(before.dump, loose?.value !== 0),
+          ...(comparison ? [laterObjection(comparison)] : []),
+          unwritableObjection(before.dump.table),
+          goneEndObjection(before, later),
+        ];
+
+  const putBack: number[] = [];
+  const leftOut = new Map<LeftOutReason, number[]>();
+  for (const row of matchingRows(series, before, comparison, filter)) {
+    let reason: LeftOutReason | undefined;
+    for (const objection of objections) reason ??= objection(row);
+    if (!reason) putBack.push(row);
+    else if (!leftOut.get(reason)?.push(row)) leftOut.set(reason, [row]);
+  }
+  const problems = [...investigation.problems, ...series.problems, ...shortfallOf(before)];
+  const place = checkedPlace(before, after);
+  return { investigation, before, after, place, putBack, leftOut, assumesLoose: !loose, problems };
+}
+
+/** Throws an `InputError` for a table that cannot be written to, and a `FilterError`. */
+export function restorationOf(
+  investigation: Investigation,
+  { filter = '', before }: RestoreQuery = {},
+): Restoration {
+  const node = investigation.nodes.find(({ snapshots }) =>
+    before ? snapshots.includes(before) : snapshots.some(hasDump),
+  );
+  if (!node) throw new InputError(say('no-dump')`No dump was found to take entries from.`);
+  const series = seriesOf(investigation, node);
+  refuseOtherTables(series);
+  const { snapshots } = series;
+  if (before) return restorationFrom(series, before, filter);
+  const isRecording = investigation.journals.length > 0;
+  if (snapshots.length <= 2 && !isRecording) return restorationFrom(series, snapshots[0], filter);
+
+  // A cure that deletes stale entries is a flush too, and must not hide the one before it.
+  let latest: Restoration | undefined;
+  for (const dump of dumpsBeforeFlushes(series)) {
+    if (dump.dump.table.size === 0) continue;
+    const restoration = restorationFrom(series, dump, filter);
+    const isCure = restoration.leftOut.has('backend-gone') || restoration.leftOut.has('snat-gone');
+    if (restoration.putBack.length > 0 || !isCure) return restoration;
+    latest ??= restoration;
+  }
+  if (latest) return latest;
+  const last = snapshots.findLast(({ dump }) => dump.table.size > 0) ?? snapshots[0];
+  const ready = restorationFrom(series, last, filter);
+  return { ...ready, problems: [{ file: last.dump.file, ...NO_FLUSH }, ...ready.problems] };
+}

@@ -1,0 +1,126 @@
+// The script: a header for people, the guards, the program, and a line for each entry.
+import { InputError } from '../base/problem';
+import { quote, say } from '../base/sentence';
+import { fullTime } from '../base/time';
+import { counted, entries } from '../base/words';
+import type { DumpSnapshot } from '../investigation/investigation';
+import { entering, isPlainName, placeComment, type Place } from '../shell/place';
+import { TCP } from '../table/protocols';
+import { extraIn, Flag, type Table } from '../table/table';
+import { addressOf } from '../table/values';
+import { datapathOf } from './dumps';
+import { PROGRAM } from './program';
+import { LEFT_OUT } from './reasons';
+import type { Restoration } from './restoration';
+
+/** Refuses names that could act in a shell: a script that cannot say where it belongs is unsafe. */
+export function checkedPlace(before: DumpSnapshot, after: DumpSnapshot | undefined): Place {
+  const { dump, namespace } = before;
+  const node = dump.host ?? after?.dump.host;
+  const names = [node, dump.bootId, namespace?.by === 'process' ? undefined : namespace?.name];
+  const odd = names.find((name) => name !== undefined && !isPlainName(name));
+  if (odd === undefined) return { node, namespace };
+  const sentence = say(
+    'odd-name',
+  )`${quote(odd)} cannot stand in a script as the name of its node, boot or namespace.`;
+  throw new InputError(sentence, dump.file);
+}
+
+function header({ before, place, putBack, leftOut }: Restoration): string[] {
+  const time = fullTime(before.time);
+  const reasons = [...leftOut].map(
+    ([reason, rows]) => `#   ${entries(rows.length)}: ${LEFT_OUT[reason]}`,
+  );
+  const inside = entering(place)?.trim();
+  return [
+    '#!/bin/sh',
+    placeComment(place) ?? '# On the node that the dump was taken on:',
+    ...(inside ? [`# in the network namespace that it enters with "${inside}",`] : []),
+    `# puts back ${counted(putBack.length, 'conntrack entry', 'conntrack entries')} from ${time ? `the dump of ${time}` : 'a dump with no time'}. Run it as root.`,
+    '#',
+    '# It lists the table first. It removes only strays: entries that hold the ports of a lost',
+    '# connection and get no answer. It leaves working connections alone, and can be run twice.',
+    ...(reasons.length > 0 ? ['#', '# Left out:', ...reasons] : []),
+    '',
+  ];
+}
+
+const HOST_GUARD = [
+  '# Either name may be the short form of the other.',
+  'here=$(uname -n | tr A-Z a-z)',
+  'case $here. in "$node".*) ;; *) case $node. in "$here".*) ;; *)',
+  '  refuse "This script is for $node, and this is $here. In a debug pod of that node, change node= in it." ;;',
+  'esac ;; esac',
+];
+
+const BOOT_GUARD = [
+  '[ "$(cat /proc/sys/kernel/random/boot_id)" = "$boot" ] ||',
+  '  refuse "This is another node than that of the dump, or it has rebooted since."',
+];
+
+/** A plain dump of Open vSwitch does not say whose table it is. Each datapath has an interface. */
+function datapathGuard(enter: string): string[] {
+  return [
+    `links=$(${enter}cat /proc/net/dev)`,
+    'case $links in *ovs-netdev:*) false ;; *ovs-system:*) ;; *) false ;; esac ||',
+    `  refuse "The dump is Open vSwitch's, and here it does not use the kernel's table alone."`,
+  ];
+}
+
+function guards({ before, after, place }: Restoration, enter: string): string[] {
+  const boot = before.dump.bootId;
+  // A container has a host name of its own.
+  const node = place.namespace?.by === 'container' ? undefined : place.node?.toLowerCase();
+  const isKernel = [before, after].some((each) => each && datapathOf(each.dump) === 'kernel');
+  return [
+    'refuse() { echo "$1 Nothing was changed." >&2; exit 1; }',
+    ...(node ? [`node='${node}'`, ...HOST_GUARD] : []),
+    ...(boot ? [`boot='${boot}'`, ...BOOT_GUARD] : []),
+    ...(isKernel ? [] : datapathGuard(enter)),
+    'command -v awk > /dev/null || refuse "This script needs awk."',
+  ];
+}
+
+/** One number, or that of requests and that of replies. */
+function zoneOf({ zone, extras }: Table, row: number): string {
+  const there = extraIn(extras['original.zone'], row);
+  const back = extraIn(extras['reply.zone'], row);
+  return (there ?? back) === undefined ? String(zone[row]) : `${there ?? 0}/${back ?? 0}`;
+}
+
+function entryLine(table: Table, row: number): string {
+  const { protocol, original, reply, texts, flags, extras } = table;
+  const client = `${addressOf(original.src[row], texts)} ${original.sport[row]}`;
+  const dialled = `${addressOf(original.dst[row], texts)} ${original.dport[row]}`;
+  const server = `${addressOf(reply.src[row], texts)} ${reply.sport[row]}`;
+  const seenAs = `${addressOf(reply.dst[row], texts)} ${reply.dport[row]}`;
+  const name = protocol[row] === TCP ? 'tcp' : 'udp';
+  const mark = extraIn(extras.mark, row) ?? 0;
+  const isAssured = (flags[row] & (Flag.KNOWN | Flag.ASSURED)) !== Flag.KNOWN;
+  return `${name} ${zoneOf(table, row)} ${client} ${dialled} ${server} ${seenAs} ${mark} ${Number(isAssured)}\n`;
+}
+
+const text = (lines: readonly string[]): string => `${lines.join('\n')}\n`;
+
+/** In pieces. Nothing here ever runs it. */
+export function* restoreScript(restoration: Restoration): Generator<string> {
+  const { before, place, putBack, assumesLoose } = restoration;
+  yield text(header(restoration));
+  if (putBack.length === 0) {
+    yield text(['echo "There is nothing to put back."']);
+    return;
+  }
+  const enter = entering(place) ?? '';
+  yield text([
+    '# The braces keep a copy that was cut short from running.',
+    '{',
+    ...guards(restoration, enter),
+    '',
+    `program='${PROGRAM}'`,
+    '',
+    '# protocol, zone, client, what it dialled, server, the client as the server sees it, mark, assured',
+    `LC_ALL=C ${enter}awk -v assumesLoose=${Number(assumesLoose)} "$program" <<'ENTRIES'`,
+  ]);
+  for (const row of putBack) yield entryLine(before.dump.table, row);
+  yield text(['ENTRIES', '}']);
+}
