@@ -18,6 +18,7 @@ const CORE_LAYERS = [
   'wording',
   'findings',
   'query',
+  'restore',
   'diagnose',
   'timeline',
   'views',

@@ -1,6 +1,7 @@
 // The commands, up to a report that can be printed in any format.
 import {
   analyze,
+  describeRestoration,
   diagnose,
   FLAGGED,
   reportDiagnosis,
@@ -9,15 +10,17 @@ import {
   type DiagnoseResult,
   type ExplainResult,
   incidentOf,
+  InputError,
   lastReading,
   notingEarlierDumps,
   reportAnalysis,
   reportIncident,
   reportEntries,
   reportFlushes,
-  reportTraces,
-  InputError,
+  reportRestoration,
+  restorationOf,
   say,
+  reportTraces,
   type TraceResult,
   VERDICTS,
   type AnalyzeResult,
@@ -27,6 +30,7 @@ import {
   type KeyedHash,
   type ParseResult,
   type Report,
+  type RestoreResult,
   type Result,
 } from '../core';
 import { secretHash } from '../node/secret';
@@ -37,6 +41,8 @@ export interface Outcome<Json extends Result = Result> {
   report: Report<Json>;
   /** What makes the command line exit with 1. */
   flagged: boolean;
+  /** For people, where the result is for a program. */
+  note?: string;
 }
 
 export type Job<Json extends Result = Result> = (
@@ -108,4 +114,16 @@ export const parseJob: Job<ParseResult> = async (dumps, options) => {
 export const flushesJob: Job<FlushesResult> = async (logs, options) => {
   const investigation = await investigate('flushes', logs, options);
   return { investigation, report: reportFlushes(investigation, hashFor(options)), flagged: false };
+};
+
+const NEEDS_REAL_ADDRESSES = say(
+  'not-anonymous',
+)`A restore script needs the real addresses, so it cannot be anonymised.`;
+
+export const restoreJob: Job<RestoreResult> = async (dumps, options) => {
+  if (options.anonymize) throw new InputError(NEEDS_REAL_ADDRESSES);
+  const investigation = await investigate('compare', dumps, options);
+  const restoration = restorationOf(investigation, { filter: options.filter });
+  const note = describeRestoration(restoration);
+  return { investigation, report: reportRestoration(restoration), flagged: false, note };
 };

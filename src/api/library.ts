@@ -7,6 +7,7 @@ import {
   type ExplainResult,
   type FlushesResult,
   type ParseResult,
+  type RestoreResult,
   type Result,
   type TraceResult,
 } from '../core';
@@ -18,6 +19,7 @@ import {
   explainJob,
   flushesJob,
   parseJob,
+  restoreJob,
   traceJob,
   type Outcome,
 } from './jobs';
@@ -29,6 +31,7 @@ import type {
   FlushesOptions,
   Input,
   ParseOptions,
+  RestoreOptions,
   TraceOptions,
 } from './options';
 
@@ -44,6 +47,7 @@ export type {
   FindingResult,
   FlushesResult,
   ParseResult,
+  RestoreResult,
   TraceResult,
   Verdict,
 } from '../core';
@@ -55,6 +59,7 @@ export type {
   FlushesOptions,
   Input,
   ParseOptions,
+  RestoreOptions,
   TraceOptions,
 };
 
@@ -116,4 +121,12 @@ export async function flushes(
   options: FlushesOptions = {},
 ): Promise<FlushesResult> {
   return resultFrom(flushesJob(checkedInputs(logs), options));
+}
+
+/** Writes a shell script that puts back the entries of a dump from before a flush. */
+export async function restore(
+  dumps: Input | readonly Input[],
+  options: RestoreOptions = {},
+): Promise<RestoreResult> {
+  return resultFrom(restoreJob(checkedInputs(dumps), options));
 }

@@ -56,3 +56,5 @@ export interface CompareOptions extends InvestigationOptions {
   /** When the last dump was taken. */
   afterTime?: string;
 }
+
+export type RestoreOptions = Omit<InvestigationOptions, 'anonymize'>;

@@ -7,11 +7,12 @@ import {
   explainJob,
   flushesJob,
   parseJob,
+  restoreJob,
   traceJob,
 } from '../api';
 import { FORMATS } from '../core';
 import { addRecordCommand } from './record';
-import { actionOf } from './run';
+import { actionOf, type Flags } from './run';
 
 const repeatable = (flags: string, description: string): Option =>
   new Option(flags, `${description}; may be repeated`).argParser((file, files: string[] = []) => [
@@ -107,6 +108,12 @@ export function program(): Command {
   command('flushes', 'list the flushes that logs speak of', OF_LOGS)
     .argument('<logs...>')
     .action(actionOf(flushesJob));
+  command('restore', 'print a script that puts back what a flush deleted', OF_INVESTIGATIONS)
+    .argument('<before>', 'a dump or capture from before the flush, a folder or a recording')
+    .argument('[after]', 'one from after it')
+    .action((before: string, after: string | undefined, flags: Flags) =>
+      actionOf(restoreJob)(after === undefined ? before : [before, after], flags),
+    );
   addRecordCommand(root);
   return root;
 }

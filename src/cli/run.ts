@@ -3,7 +3,7 @@ import { describeFolder, describeProblem, printable, render, type Format } from 
 import { print } from './output';
 import { withProgress } from './progress';
 
-interface Flags extends Omit<HostOptions, 'log' | 'context' | 'endpoints'> {
+export interface Flags extends Omit<HostOptions, 'log' | 'context' | 'endpoints'> {
   format: Format;
   log?: string[];
   context?: string[];
@@ -21,13 +21,14 @@ function optionsOf({ log, context, endpoints, ...others }: Flags): HostOptions {
   };
 }
 
-function printNotes({ investigation, report }: Outcome, { anonymize, format }: Flags): void {
+function printNotes({ investigation, report, note }: Outcome, { anonymize, format }: Flags): void {
   // These name hosts and files, and people paste a terminal whole.
   const folders = anonymize ? [] : investigation.folders;
   for (const folder of folders) console.error(printable(describeFolder(folder, investigation)));
   // The other formats hold the problems themselves.
   const problems = format === 'text' || format === 'csv' ? report.problems : [];
   for (const problem of problems) console.error(printable(describeProblem(problem)));
+  if (note && format === 'text') console.error(printable(note));
 }
 
 /** Makes a job the action of a command. */

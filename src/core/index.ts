@@ -109,6 +109,7 @@ export { deletionOf } from './connections/deletion';
 export { completeFilter, type Completion } from './query/completion';
 export { FilterError } from './query/filter-error';
 export type { FilterContext } from './query/subject';
+export { restorationOf, type Restoration } from './restore/restoration';
 export { analyze } from './diagnose/analysis';
 export { headlineOf } from './diagnose/conclusion';
 export { diagnose, type Diagnosis } from './diagnose/diagnosis';
@@ -199,6 +200,7 @@ export {
   reportIncident,
   reportTraces,
 } from './report/reports';
+export { describeRestoration, reportRestoration } from './report/restore-report';
 export type {
   AnalyzeResult,
   CompareResult,
@@ -209,6 +211,7 @@ export type {
   FlushesResult,
   NamedEntry,
   ParseResult,
+  RestoreResult,
   Result,
   TraceResult,
 } from './report/results';

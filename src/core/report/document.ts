@@ -26,6 +26,8 @@ export interface Report<Json extends Result = Result> {
   /** Of a comparison, for a host that shows less than all of it. */
   conclusion?: () => Conclusion;
   json: () => Streamed<Json>;
+  /** The plain text, where that is not its blocks. */
+  text?: () => Iterable<string>;
   /** `capped`: short enough for a ticket. */
   blocks: (capped: boolean) => Iterable<Block>;
   /** The first row holds the column names. */

@@ -32,7 +32,8 @@ export function describeRestoration(restoration: Restoration): string {
 }
 
 const dumpJson = ({ dump, time }: DumpSnapshot): RestoreResult['before'] => ({
-  file: dump.file,
+  file: dump.label,
+  entries: dump.table.size,
   time: fullTime(time),
 });
 
@@ -43,14 +44,14 @@ function* putBackJson({ before, putBack }: Restoration): Generator<Entry> {
 function* leftOutJson({ before, leftOut }: Restoration): Generator<RestoreResult['leftOut'][0]> {
   for (const [reason, rows] of leftOut) {
     const why = LEFT_OUT[reason];
-    for (const row of rows) yield Object.assign(entryAt(before.dump.table, row), { reason, why });
+    for (const row of rows) yield { entry: entryAt(before.dump.table, row), reason, why };
   }
 }
 
 function* outcomeTable(restoration: Restoration): Generator<Cell[]> {
   yield ['outcome', ...entryColumns()];
   for (const entry of putBackJson(restoration)) yield ['put-back', ...entryCells(entry)];
-  for (const entry of leftOutJson(restoration)) yield [entry.reason, ...entryCells(entry)];
+  for (const { entry, reason } of leftOutJson(restoration)) yield [reason, ...entryCells(entry)];
 }
 
 /** As text, it is the script. */

@@ -8,6 +8,7 @@ import type { FlushStatus } from '../compare/links/status';
 import type { Verdict } from '../compare/verdicts/verdicts';
 import type { RulesVerdict } from '../explain/rule-check';
 import type { Strength } from '../logs/flush';
+import type { LeftOutReason } from '../restore/reasons';
 import type { Entry } from '../table/entry';
 import type { Scope } from '../table/scope';
 import type { Direction, Step, StepName, TraceVerdict } from '../trace/model';
@@ -282,4 +283,17 @@ export interface ParseResult extends Result, InputsResult {
 
 export interface FlushesResult extends Result, InputsResult {
   flushes: FlushResult[];
+}
+
+export interface RestoreResult extends Result, InputsResult {
+  conclusion: string;
+  /** Where the dump names it. */
+  node?: string;
+  /** The dump that the entries are taken from, and the last one after it. */
+  before: CompareResult['before'];
+  after?: CompareResult['after'];
+  /** The script leaves out more of these, if the table or the node gives it a reason to. */
+  putBack: Entry[];
+  leftOut: { entry: Entry; reason: LeftOutReason; why: string }[];
+  script: string;
 }

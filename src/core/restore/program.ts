@@ -200,9 +200,10 @@ function insertion(n,   e, zones, ways, text) {
   if (end(e[7], e[8]) != end(e[5], e[6]) || end(e[9], e[10]) != end(e[3], e[4]))
     text = text " --dst-nat " end(e[7], e[8]) " --src-nat " end(e[9], e[10])
   if (e[2] != 0) text = text " " zoneOption(zones[1], zones[ways])
-  if (e[11] != 0) text = text " -m " e[11]
-  if (e[1] == "tcp") return text " --state ESTABLISHED -u SEEN_REPLY,ASSURED -t " established
-  return text (e[12] ? " -u SEEN_REPLY,ASSURED -t " udpStream : " -u SEEN_REPLY -t " udpOnce)
+  if (e[1] == "tcp") text = text " --state ESTABLISHED -u SEEN_REPLY,ASSURED -t " established
+  else text = text (e[12] ? " -u SEEN_REPLY,ASSURED -t " udpStream : " -u SEEN_REPLY -t " udpOnce)
+  # In conntrack 1.4.7, -u overwrites a mark that stands before it.
+  return text (e[11] == 0 ? "" : " -m " e[11])
 }
 
 function run(commands) { print commands | shell }
@@ -222,8 +223,9 @@ function load(n) {
   batched = 0
 }
 
-function sortOut(   n, room) {
-  split("", count); split("", free); split("", blocked)
+function sortOut(   n, room, outcomes) {
+  split("back there closed taken unsure unproven failed full blocked free", outcomes)
+  for (n in outcomes) count[outcomes[n]] = 0
   size = setting("count", 0)
   # A full table would drop new connections.
   room = setting("max", 0) ? 0.9 * setting("max", 0) - size : total
@@ -250,6 +252,7 @@ function act(   i, j) {
 }
 
 function setMarks(   n, asked) {
+  asked = 0
   for (n in unmarked) if (unmarked[n] != "") { run(unmarked[n]); asked++ }
   close(shell)
   return asked
@@ -258,6 +261,7 @@ function setMarks(   n, asked) {
 function tell(number, words) { if (number) print "  " number " " words }
 
 function report(marks,   n, lacking) {
+  lacking = 0
   for (n in unmarked) lacking++
   print count["back"] + count["there"] " of " total " entries are in place."
   tell(count["back"], "put back")

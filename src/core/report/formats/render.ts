@@ -60,7 +60,7 @@ function* markdownText(report: Report): Generator<string> {
 }
 
 const WRITERS: Readonly<Record<Format, (report: Report) => Iterable<string>>> = {
-  text: (report) => plainText(report.blocks(false)),
+  text: (report) => report.text?.() ?? plainText(report.blocks(false)),
   json: jsonText,
   csv: (report) => csvText(report.table()),
   markdown: markdownText,
