@@ -1,12 +1,15 @@
 // A gateway with every kind of NAT, and real connections through it that a flush can break.
-import { execFile, spawn } from 'node:child_process';
+import { execFile, execFileSync, spawn } from 'node:child_process';
+import fs from 'node:fs';
+import path from 'node:path';
 import { setTimeout as pause } from 'node:timers/promises';
 import { fileURLToPath } from 'node:url';
+import { scratch } from './files.mjs';
 import { attach, hosts } from './stage.mjs';
 
 const PEER = fileURLToPath(new URL('flush-peer.mjs', import.meta.url));
 const PORT = 8080;
-const SERVERS = [2, 3, 4, 5, 6, 7, 8, 9, 10, 11].map((last) => `10.2.0.${last}`);
+const SERVERS = [2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12].map((last) => `10.2.0.${last}`);
 const SERVERS_6 = ['fd00:2::2', 'fd00:2::3'];
 /** Long enough for the next retransmission of data that has waited several seconds. */
 const PATIENCE_MS = 30_000;
@@ -20,6 +23,7 @@ const RULES = `table inet stage {
     ip saddr 10.2.0.10 ct zone set 5
     ip daddr 10.2.0.11 ct original zone set 6
   }
+  chain replaceable { dnat ip to 10.2.0.12; }
   chain destinations {
     type nat hook prerouting priority dstnat
     ip daddr 10.9.0.1 dnat ip to 10.2.0.2
@@ -27,6 +31,7 @@ const RULES = `table inet stage {
     ip daddr 10.9.0.3 tcp dport 80 dnat ip to 10.2.0.7:${PORT}
     ip daddr 10.9.0.4 dnat ip to 10.2.0.8
     ip daddr 10.9.0.5 dnat ip to 10.2.0.10
+    ip daddr 10.9.0.6 jump replaceable
     ip6 daddr fd00:9::1 dnat ip6 to numgen inc mod 2 map { 0 : fd00:2::2, 1 : fd00:2::3 }
   }
   chain marks {
@@ -48,7 +53,7 @@ const NO_RESETS = `table inet quiet {
 }`;
 
 /** What the client dials. Where there are two, it dials both from one port, so one is rewritten. */
-export const KINDS = {
+const KINDS = {
   'DNAT to one backend': [{ address: '10.9.0.1' }],
   'DNAT to several': [{ address: '10.9.0.2' }],
   masquerade: [{ address: '10.2.0.5' }],
@@ -63,6 +68,11 @@ export const KINDS = {
   'UDP with DNAT': [{ address: '10.9.0.2', protocol: 'udp' }],
   'UDP with masquerade': [{ address: '10.2.0.6', protocol: 'udp' }],
   'UDP over IPv6': [{ address: 'fd00:9::1', protocol: 'udp' }],
+};
+
+const OTHER_KINDS = {
+  'no NAT': [{ address: '10.2.0.2' }],
+  'UDP to one backend': [{ address: '10.9.0.6', protocol: 'udp' }],
 };
 
 const SPEAKERS = ['nobody', 'server', 'client', 'server and client'];
@@ -90,6 +100,23 @@ export function runScript({ inside }, script, shell = ['sh']) {
     );
     child.stdin.on('error', () => undefined).end(script);
   });
+}
+
+/**
+ * A shell that finds BusyBox's tools, and of the others only conntrack and nft.
+ * `beforeConntrack` is a line of shell that runs before each conntrack.
+ */
+export function busyboxShell(cleanUp, beforeConntrack = '') {
+  const bin = scratch({}, cleanUp);
+  const [busybox, conntrack, nft] = ['busybox', 'conntrack', 'nft'].map((tool) =>
+    String(execFileSync('which', [tool])).trim(),
+  );
+  for (const tool of ['sh', 'awk', 'cat', 'ip', 'sleep', 'tr', 'uname'])
+    fs.symlinkSync(busybox, path.join(bin, tool));
+  fs.symlinkSync(nft, path.join(bin, 'nft'));
+  const wrapper = `#!/bin/sh\nreal=${conntrack}\n${beforeConntrack}\nexec $real "$@"\n`;
+  fs.writeFileSync(path.join(bin, 'conntrack'), wrapper, { mode: 0o755 });
+  return ['env', `PATH=${bin}`, 'sh'];
 }
 
 const namesOf = (connections) => connections.map(({ name }) => name);
@@ -120,7 +147,7 @@ export async function flushStage(cleanUp, strays = 'drops') {
     gateway,
     /** Opens one of a kind, and gives its connections. */
     async open(kind, { sourcePort = nextPort++, ...others } = {}) {
-      const connections = KINDS[kind].map((dialled, at) => ({
+      const connections = (KINDS[kind] ?? OTHER_KINDS[kind]).map((dialled, at) => ({
         name: `${kind}, ${Object.values(others).join(' ')} ${sourcePort}.${at}`,
         ...{ kind, port: PORT, sourcePort, ...dialled, ...others },
       }));
@@ -148,6 +175,11 @@ export async function flushStage(cleanUp, strays = 'drops') {
       atClient('failing', { names: namesOf(connections), patienceMs }),
     /** The names of those that either end knows to be reset. */
     reset: async () => new Set([...(await atClient('reset')), ...(await atServer('reset'))]),
+    /** The backend of 'UDP to one backend' goes, and the rule gets another. */
+    replaceBackend() {
+      server.run('ip addr del 10.2.0.12/32 dev to-gw');
+      load(gateway, 'flush chain inet stage replaceable\nadd rule inet stage replaceable dnat ip to 10.2.0.2');
+    },
     close: (connections) => atClient('close', namesOf(connections)),
   };
 }

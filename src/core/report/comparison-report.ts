@@ -34,7 +34,7 @@ import { inputBlocks, inputsJson } from './parts/inputs';
 const MOST_STEPS = 20;
 const MOST_FLOWS_OF_A_STEP = 1000;
 
-function dumpJson({ file, table, host }: Dump, time: SnapshotTime | undefined): DumpResult {
+export function dumpJson({ file, table, host }: Dump, time: SnapshotTime | undefined): DumpResult {
   const dated = time && !time.dateless ? isoTime(time) : undefined;
   return { file, line: table.line[0], entries: table.size, host, time: dated };
 }

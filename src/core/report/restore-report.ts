@@ -1,10 +1,9 @@
-import { fullTime } from '../base/time';
 import { counted, entries } from '../base/words';
-import type { DumpSnapshot } from '../investigation/investigation';
 import { LEFT_OUT } from '../restore/reasons';
 import type { Restoration } from '../restore/restoration';
 import { restoreScript } from '../restore/script';
 import { entryAt, type Entry } from '../table/entry';
+import { dumpJson } from './comparison-report';
 import { heading, item, paragraph, type Cell, type Report } from './document';
 import { entriesBlocks, entryCells, entryColumns } from './parts/entries';
 import { inputBlocks, inputsJson } from './parts/inputs';
@@ -30,12 +29,6 @@ export function describeRestoration(restoration: Restoration): string {
   const reasons = commonest.map(([why, rows]) => ` ${entries(rows.length)}: ${LEFT_OUT[why]}.`);
   return `There is nothing to put back on ${place}.${reasons.join('') || ' No entry matches.'}`;
 }
-
-const dumpJson = ({ dump, time }: DumpSnapshot): RestoreResult['before'] => ({
-  file: dump.label,
-  entries: dump.table.size,
-  time: fullTime(time),
-});
 
 function* putBackJson({ before, putBack }: Restoration): Generator<Entry> {
   for (const row of putBack) yield entryAt(before.dump.table, row);
@@ -66,8 +59,8 @@ export function reportRestoration(restoration: Restoration): Report<RestoreResul
     json: () => ({
       conclusion,
       node: place.node,
-      before: dumpJson(before),
-      after: after && dumpJson(after),
+      before: dumpJson(before.dump, before.time),
+      after: after && dumpJson(after.dump, after.time),
       ...inputsJson(readings, logs),
       putBack: putBackJson(restoration),
       leftOut: leftOutJson(restoration),

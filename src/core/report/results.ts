@@ -287,11 +287,11 @@ export interface FlushesResult extends Result, InputsResult {
 
 export interface RestoreResult extends Result, InputsResult {
   conclusion: string;
-  /** Where the dump names it. */
+  /** Where an input names it. */
   node?: string;
   /** The dump that the entries are taken from, and the last one after it. */
-  before: CompareResult['before'];
-  after?: CompareResult['after'];
+  before: DumpResult;
+  after?: DumpResult;
   /** The script leaves out more of these, if the table or the node gives it a reason to. */
   putBack: Entry[];
   leftOut: { entry: Entry; reason: LeftOutReason; why: string }[];

@@ -5,9 +5,9 @@ import type { Comparison } from '../compare/comparison';
 import { hasCause } from '../compare/outcome';
 import type { Series } from '../compare/series';
 import { flaggedIn } from '../compare/verdicts/verdicts';
-import type { Dump } from '../dump/dumps';
+import { placeOf } from '../connections/deletion';
 import { NETFILTER, OPEN_VSWITCH } from '../formats/trackers';
-import type { DumpSnapshot } from '../investigation/investigation';
+import type { DumpSnapshot, Investigation } from '../investigation/investigation';
 import { extra } from '../table/table';
 
 const USERSPACE = joined('userspace-tracker', [
@@ -27,18 +27,22 @@ const WRONG_ORDER = joined('wrong-order', [
 ]);
 
 /** With `-m`, Open vSwitch prints ids, and its userspace datapath's are all 0. */
-export function datapathOf({ tracker, table }: Dump): 'kernel' | 'userspace' | 'unknown' {
+export function datapathOf(snapshot: DumpSnapshot, investigation: Investigation): 'kernel' | 'userspace' | 'unknown' {
+  const { tracker, table } = snapshot.dump;
   if (tracker.name !== OPEN_VSWITCH.name) return 'kernel';
+  const named = placeOf(snapshot, investigation).datapath;
+  if (named) return named.startsWith('netdev@') ? 'userspace' : 'kernel';
   const id = extra(table, 'id', 0);
   if (id === undefined) return 'unknown';
   return id === 0 ? 'userspace' : 'kernel';
 }
 
-export function refuseOtherTables({ snapshots }: Series): void {
-  for (const { dump } of snapshots) {
+export function refuseOtherTables({ snapshots, investigation }: Series): void {
+  for (const snapshot of snapshots) {
+    const { dump } = snapshot;
     const isLinux = [NETFILTER.name, OPEN_VSWITCH.name].includes(dump.tracker.name);
     if (!isLinux) throw new InputError(OTHER_TRACKER, dump.file);
-    if (datapathOf(dump) === 'userspace') throw new InputError(USERSPACE, dump.file);
+    if (datapathOf(snapshot, investigation) === 'userspace') throw new InputError(USERSPACE, dump.file);
     if (dump.notSnapshot === 'events') throw new InputError(EVENTS, dump.file);
   }
 }

@@ -2,6 +2,7 @@ import { InputError, type Problem } from '../base/problem';
 import { say } from '../base/sentence';
 import type { Comparison } from '../compare/comparison';
 import { seriesOf, type Series } from '../compare/series';
+import { placeOf } from '../connections/deletion';
 import { describeShortfall } from '../dump/coverage';
 import { hasDump, type DumpSnapshot, type Investigation } from '../investigation/investigation';
 import { entryFilter, flowFilter } from '../query/filter';
@@ -11,7 +12,7 @@ import { dumpsBeforeFlushes, refuseOtherTables, refuseUnfit } from './dumps';
 import { laterObjection } from './fate';
 import { goneEndObjection } from './gone-ends';
 import type { LeftOutReason, Objection } from './reasons';
-import { checkedPlace } from './script';
+import { refuseOddNames } from './script';
 import { ownObjection, unwritableObjection } from './worth';
 
 /** Which entries of one dump a script puts back, and why not the others. */
@@ -89,8 +90,11 @@ function restorationFrom(series: Series, before: DumpSnapshot, filter: string): 
     else if (!leftOut.get(reason)?.push(row)) leftOut.set(reason, [row]);
   }
   const problems = [...investigation.problems, ...series.problems, ...shortfallOf(before)];
-  const place = checkedPlace(before, after);
-  return { investigation, before, after, place, putBack, leftOut, assumesLoose: !loose, problems };
+  const place = placeOf(before, investigation);
+  const assumesLoose = loose === undefined;
+  const restoration = { investigation, before, after, place, putBack, leftOut, assumesLoose, problems };
+  refuseOddNames(restoration);
+  return restoration;
 }
 
 /** Throws an `InputError` for a table that cannot be written to, and a `FilterError`. */

@@ -3,8 +3,7 @@ import { InputError } from '../base/problem';
 import { quote, say } from '../base/sentence';
 import { fullTime } from '../base/time';
 import { counted, entries } from '../base/words';
-import type { DumpSnapshot } from '../investigation/investigation';
-import { entering, isPlainName, placeComment, type Place } from '../shell/place';
+import { entering, isPlainName, placeComment } from '../shell/place';
 import { TCP } from '../table/protocols';
 import { extraIn, Flag, type Table } from '../table/table';
 import { addressOf } from '../table/values';
@@ -13,13 +12,15 @@ import { PROGRAM } from './program';
 import { LEFT_OUT } from './reasons';
 import type { Restoration } from './restoration';
 
-/** Refuses names that could act in a shell: a script that cannot say where it belongs is unsafe. */
-export function checkedPlace(before: DumpSnapshot, after: DumpSnapshot | undefined): Place {
-  const { dump, namespace } = before;
-  const node = dump.host ?? after?.dump.host;
-  const names = [node, dump.bootId, namespace?.by === 'process' ? undefined : namespace?.name];
-  const odd = names.find((name) => name !== undefined && !isPlainName(name));
-  if (odd === undefined) return { node, namespace };
+const hostOf = ({ before, after }: Restoration): string | undefined =>
+  before.dump.host ?? after?.dump.host;
+
+/** Such names could act in a shell, and a script that cannot tell where it belongs is unsafe. */
+export function refuseOddNames(restoration: Restoration): void {
+  const { dump, namespace } = restoration.before;
+  const names = [hostOf(restoration), dump.bootId, namespace?.by === 'name' && namespace.name];
+  const odd = names.find((name) => name && !isPlainName(name));
+  if (!odd) return;
   const sentence = say(
     'odd-name',
   )`${quote(odd)} cannot stand in a script as the name of its node, boot or namespace.`;
@@ -67,11 +68,12 @@ function datapathGuard(enter: string): string[] {
   ];
 }
 
-function guards({ before, after, place }: Restoration, enter: string): string[] {
+function guards(restoration: Restoration, enter: string): string[] {
+  const { investigation, before, place } = restoration;
   const boot = before.dump.bootId;
   // A container has a host name of its own.
-  const node = place.namespace?.by === 'container' ? undefined : place.node?.toLowerCase();
-  const isKernel = [before, after].some((each) => each && datapathOf(each.dump) === 'kernel');
+  const node = place.namespace?.by === 'container' ? undefined : hostOf(restoration)?.toLowerCase();
+  const isKernel = datapathOf(before, investigation) === 'kernel';
   return [
     'refuse() { echo "$1 Nothing was changed." >&2; exit 1; }',
     ...(node ? [`node='${node}'`, ...HOST_GUARD] : []),
