@@ -89,7 +89,9 @@ const ACTIONS = {
   /** Those that get no echo. TCP sends more than a window that has lost its scale would allow. */
   async failing({ names, patienceMs }) {
     const textFor = (name) => `?${asked++}`.padEnd(ends.get(name).repeats ? 0 : 30_000, '.');
-    const echoed = await Promise.all(names.map((each) => isEchoed(each, textFor(each), patienceMs)));
+    const echoed = await Promise.all(
+      names.map((each) => isEchoed(each, textFor(each), patienceMs)),
+    );
     return names.filter((_, at) => !echoed[at]);
   },
   reset: () => [...reset],

@@ -111,7 +111,7 @@ export function busyboxShell(cleanUp, beforeConntrack = '') {
   const [busybox, conntrack, nft] = ['busybox', 'conntrack', 'nft'].map((tool) =>
     String(execFileSync('which', [tool])).trim(),
   );
-  for (const tool of ['sh', 'awk', 'cat', 'ip', 'sleep', 'tr', 'uname'])
+  for (const tool of ['sh', 'awk', 'cat', 'ip', 'readlink', 'sleep', 'tr', 'uname'])
     fs.symlinkSync(busybox, path.join(bin, tool));
   fs.symlinkSync(nft, path.join(bin, 'nft'));
   const wrapper = `#!/bin/sh\nreal=${conntrack}\n${beforeConntrack}\nexec $real "$@"\n`;
@@ -178,7 +178,10 @@ export async function flushStage(cleanUp, strays = 'drops') {
     /** The backend of 'UDP to one backend' goes, and the rule gets another. */
     replaceBackend() {
       server.run('ip addr del 10.2.0.12/32 dev to-gw');
-      load(gateway, 'flush chain inet stage replaceable\nadd rule inet stage replaceable dnat ip to 10.2.0.2');
+      load(
+        gateway,
+        'flush chain inet stage replaceable\nadd rule inet stage replaceable dnat ip to 10.2.0.2',
+      );
     },
     close: (connections) => atClient('close', namesOf(connections)),
   };
@@ -187,7 +190,10 @@ export async function flushStage(cleanUp, strays = 'drops') {
 /** Flushes under all kinds of connections, and gives them with the dumps from before and after. */
 export async function flushedUnderAll(stage) {
   const { gateway } = stage;
-  const dump = (name) => ({ name, text: gateway.run('conntrack -L -f ipv4', 'conntrack -L -f ipv6') });
+  const dump = (name) => ({
+    name,
+    text: gateway.run('conntrack -L -f ipv4', 'conntrack -L -f ipv6'),
+  });
   const connections = await stage.openAll();
   const before = dump('before.txt');
   gateway.run('conntrack -F');

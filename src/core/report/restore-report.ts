@@ -13,7 +13,7 @@ function placeWords({ place: { node, namespace }, before }: Restoration): string
   const host = node ?? `the node of ${before.label}`;
   if (!namespace) return host;
   if (namespace.by === 'process') return `${host}, in the namespace of process ${namespace.pid}`;
-  const kind = namespace.by === 'name' ? 'namespace' : 'container';
+  const kind = namespace.by === 'container' ? 'container' : 'namespace';
   return `${host}, in the ${kind} ${namespace.name}`;
 }
 

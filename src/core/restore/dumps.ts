@@ -1,6 +1,7 @@
 // Which dump the entries are taken from, and whether its table can be written to at all.
 import { InputError } from '../base/problem';
 import { hostPart, joined, say } from '../base/sentence';
+import { sameNamespace } from '../base/source';
 import type { Comparison } from '../compare/comparison';
 import { hasCause } from '../compare/outcome';
 import type { Series } from '../compare/series';
@@ -22,12 +23,18 @@ const EVENTS = joined('only-events', [
 const EMPTY = joined('no-entries', [
   'it has no entries to put back. Give the dump from before the flush first.',
 ]);
+const TWO_NAMESPACES = joined('two-namespaces', [
+  'The dumps are of two network namespaces. Give those of one.',
+]);
 const WRONG_ORDER = joined('wrong-order', [
   'it is later than the other dump. Give the dump from before the flush first.',
 ]);
 
 /** With `-m`, Open vSwitch prints ids, and its userspace datapath's are all 0. */
-export function datapathOf(snapshot: DumpSnapshot, investigation: Investigation): 'kernel' | 'userspace' | 'unknown' {
+export function datapathOf(
+  snapshot: DumpSnapshot,
+  investigation: Investigation,
+): 'kernel' | 'userspace' | 'unknown' {
   const { tracker, table } = snapshot.dump;
   if (tracker.name !== OPEN_VSWITCH.name) return 'kernel';
   const named = placeOf(snapshot, investigation).datapath;
@@ -42,13 +49,22 @@ export function refuseOtherTables({ snapshots, investigation }: Series): void {
     const { dump } = snapshot;
     const isLinux = [NETFILTER.name, OPEN_VSWITCH.name].includes(dump.tracker.name);
     if (!isLinux) throw new InputError(OTHER_TRACKER, dump.file);
-    if (datapathOf(snapshot, investigation) === 'userspace') throw new InputError(USERSPACE, dump.file);
+    if (datapathOf(snapshot, investigation) === 'userspace')
+      throw new InputError(USERSPACE, dump.file);
     if (dump.notSnapshot === 'events') throw new InputError(EVENTS, dump.file);
   }
 }
 
+function areOfTwoNamespaces({ before, after, snapshots }: Comparison): boolean {
+  const hasInodes = before.netnsInode && after.netnsInode;
+  if (hasInodes) return before.bootId === after.bootId && before.netnsInode !== after.netnsInode;
+  const [first, last] = [snapshots.before.namespace, snapshots.after.namespace];
+  return Boolean(first && last) && !sameNamespace(first, last);
+}
+
 export function refuseUnfit({ dump }: DumpSnapshot, comparison: Comparison | undefined): void {
   if (dump.table.size === 0) throw new InputError(EMPTY, dump.file);
+  if (comparison && areOfTwoNamespaces(comparison)) throw new InputError(TWO_NAMESPACES);
   for (const doubt of comparison?.evidence.doubts ?? []) {
     if (doubt.kind === 'order') throw new InputError(WRONG_ORDER, dump.file);
     if (doubt.kind !== 'unrelated') continue;

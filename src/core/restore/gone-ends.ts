@@ -4,18 +4,23 @@ import { Explainer, explainerOf } from '../explain/explainer';
 import type { DumpSnapshot, Snapshot } from '../investigation/investigation';
 import { groupRows } from '../table/groups';
 import { TCP } from '../table/protocols';
+import { DNAT, natOf, SNAT } from '../table/table';
 import { addressOf } from '../table/values';
 import type { Objection } from './reasons';
 
 /** The entry's end that the latest rules replace, or that only the earlier rules gave. */
 function byRules(before: DumpSnapshot, context: Context): Objection {
+  const { table } = before.dump;
   const now = new Explainer({ dump: before.dump, context });
   return (row) => {
     const end = now.mismatch(row);
     const check = end && now.check(row);
-    if (!check || (check.match && before.dump.table.protocol[row] === TCP)) return undefined;
+    if (!check) return undefined;
+    // UDP starts again by itself. TCP is lost for good, so it takes more to leave it out.
+    const hadNone = !(natOf(table, row) & (end === 'dnat' ? DNAT : SNAT));
+    if (table.protocol[row] === TCP && (check.match ?? hadNone)) return undefined;
     // Where no rule ever gave it, the NAT may be the work of something else, such as OVN.
-    const isReplaced = check.likely.some((fresh) => fresh[end] && !fresh[end].unknown);
+    const isReplaced = check.fresh.some((fresh) => fresh[end] && !fresh[end].unknown);
     if (!isReplaced && !explainerOf(before).check(row)?.match?.[end]) return undefined;
     return end === 'dnat' ? 'backend-gone' : 'snat-gone';
   };

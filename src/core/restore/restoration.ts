@@ -55,6 +55,13 @@ function matchingRows(
   return idsIn(flowFilter(filter, comparison, { investigation }).subarray(0, table.size));
 }
 
+/** A node that nothing names may be called after its folder, which says nothing unless it has others. */
+function placeIn(investigation: Investigation, before: DumpSnapshot): Place {
+  const place = placeOf(before, investigation);
+  const hasOthers = investigation.nodes.length > 1 || investigation.choices.nodes.length > 1;
+  return { ...place, node: before.dump.host ?? (hasOthers ? place.node : undefined) };
+}
+
 function shortfallOf({ dump: { file, partial } }: DumpSnapshot): Problem[] {
   if (!partial) return [];
   const note = say('partial-dump')`It ${describeShortfall(partial)}, so entries may be missing.`;
@@ -90,9 +97,18 @@ function restorationFrom(series: Series, before: DumpSnapshot, filter: string): 
     else if (!leftOut.get(reason)?.push(row)) leftOut.set(reason, [row]);
   }
   const problems = [...investigation.problems, ...series.problems, ...shortfallOf(before)];
-  const place = placeOf(before, investigation);
+  const place = placeIn(investigation, before);
   const assumesLoose = loose === undefined;
-  const restoration = { investigation, before, after, place, putBack, leftOut, assumesLoose, problems };
+  const restoration = {
+    investigation,
+    before,
+    after,
+    place,
+    putBack,
+    leftOut,
+    assumesLoose,
+    problems,
+  };
   refuseOddNames(restoration);
   return restoration;
 }

@@ -3,7 +3,7 @@ import { InputError } from '../base/problem';
 import { quote, say } from '../base/sentence';
 import { fullTime } from '../base/time';
 import { counted, entries } from '../base/words';
-import { entering, isPlainName, placeComment } from '../shell/place';
+import { entering, isPlainName, placeComment, type Place } from '../shell/place';
 import { TCP } from '../table/protocols';
 import { extraIn, Flag, type Table } from '../table/table';
 import { addressOf } from '../table/values';
@@ -14,6 +14,10 @@ import type { Restoration } from './restoration';
 
 const hostOf = ({ before, after }: Restoration): string | undefined =>
   before.dump.host ?? after?.dump.host;
+
+/** The script cannot enter it, so whoever runs it must. */
+const mustBeEntered = ({ namespace }: Place): boolean =>
+  namespace?.by === 'container' || namespace?.by === 'other';
 
 /** Such names could act in a shell, and a script that cannot tell where it belongs is unsafe. */
 export function refuseOddNames(restoration: Restoration): void {
@@ -38,6 +42,7 @@ function header({ before, place, putBack, leftOut }: Restoration): string[] {
     placeComment(place) ?? '# On the node that the dump was taken on:',
     ...(inside ? [`# in the network namespace that it enters with "${inside}",`] : []),
     `# puts back ${counted(putBack.length, 'conntrack entry', 'conntrack entries')} from ${time ? `the dump of ${time}` : 'a dump with no time'}. Run it as root.`,
+    ...(mustBeEntered(place) ? ["# Enter the dump's network namespace first."] : []),
     '#',
     '# It lists the table first. It removes only strays: entries that hold the ports of a lost',
     '# connection and get no answer. It leaves working connections alone, and can be run twice.',
@@ -59,6 +64,14 @@ const BOOT_GUARD = [
   '  refuse "This is another node than that of the dump, or it has rebooted since."',
 ];
 
+function namespaceGuard(enter: string, inode: number): string[] {
+  return [
+    `case $(${enter}readlink /proc/self/ns/net) in 'net:[${inode}]') ;; *)`,
+    '  refuse "This is another network namespace than that of the dump." ;;',
+    'esac',
+  ];
+}
+
 /** A plain dump of Open vSwitch does not say whose table it is. Each datapath has an interface. */
 function datapathGuard(enter: string): string[] {
   return [
@@ -70,14 +83,15 @@ function datapathGuard(enter: string): string[] {
 
 function guards(restoration: Restoration, enter: string): string[] {
   const { investigation, before, place } = restoration;
-  const boot = before.dump.bootId;
+  const { bootId: boot, netnsInode } = before.dump;
   // A container has a host name of its own.
-  const node = place.namespace?.by === 'container' ? undefined : hostOf(restoration)?.toLowerCase();
+  const node = mustBeEntered(place) ? undefined : hostOf(restoration)?.toLowerCase();
   const isKernel = datapathOf(before, investigation) === 'kernel';
   return [
     'refuse() { echo "$1 Nothing was changed." >&2; exit 1; }',
     ...(node ? [`node='${node}'`, ...HOST_GUARD] : []),
     ...(boot ? [`boot='${boot}'`, ...BOOT_GUARD] : []),
+    ...(netnsInode ? namespaceGuard(enter, netnsInode) : []),
     ...(isKernel ? [] : datapathGuard(enter)),
     'command -v awk > /dev/null || refuse "This script needs awk."',
   ];

@@ -31,11 +31,19 @@ describe('by the dump from before', () => {
     ['DNAT', LOST, 'put back'],
     ['a mark', line().replace('mark=0', 'mark=3'), 'put back'],
     ['neither', line(), 'needs-nothing'],
-    ["no NAT, but the port that another's had to leave", line({ dialled: NAT.server }) + line({ ...NAT, seenAs: '10.0.128.4:999' }), 'put back'],
+    [
+      "no NAT, but the port that another's had to leave",
+      line({ dialled: NAT.server }) + line({ ...NAT, seenAs: '10.0.128.4:999' }),
+      'put back',
+    ],
     ['a handshake', line({ ...NAT, state: 'SYN_SENT', unreplied: true }), 'not-open'],
     ['a closed connection', line({ ...NAT, state: 'TIME_WAIT' }), 'not-open'],
     ['UDP that nobody answered', line({ ...NAT, protocol: 'udp', unreplied: true }), 'not-open'],
-    ['an offloaded connection', LOST.replace('431999 ESTABLISHED ', '').replace('ASSURED', 'OFFLOAD'), 'put back'],
+    [
+      'an offloaded connection',
+      LOST.replace('431999 ESTABLISHED ', '').replace('ASSURED', 'OFFLOAD'),
+      'put back',
+    ],
     ['SCTP', LOST.replace('tcp 6', 'sctp 132'), 'protocol'],
     ['a helper', line({ ...NAT, tail: 'helper=ftp' }), 'helper'],
     ['labels', LOST.replace('use=1', 'use=1 labels=blocked'), 'labels'],
@@ -87,24 +95,48 @@ describe('by what came later', () => {
     expect(putBack).toHaveLength(4);
   });
 
-  const rulesTo = (rule) => `*nat\n:PREROUTING ACCEPT [0:0]\n:POSTROUTING ACCEPT [0:0]\n${rule}\nCOMMIT\n`;
-  const dnat = (backend) => rulesTo(`-A PREROUTING -d 10.0.0.2/32 -j DNAT --to-destination ${backend}`);
-  const snat = (address) => rulesTo(`-A POSTROUTING -s 10.0.128.4/32 -j SNAT --to-source ${address}`);
+  const rulesTo = (rule) =>
+    `*nat\n:PREROUTING ACCEPT [0:0]\n:INPUT ACCEPT [0:0]\n:OUTPUT ACCEPT [0:0]\n:POSTROUTING ACCEPT [0:0]\n${rule}\nCOMMIT\n`;
+  const dnat = (backend) =>
+    rulesTo(`-A PREROUTING -d 10.0.0.2/32 -j DNAT --to-destination ${backend}`);
+  const snat = (address) =>
+    rulesTo(`-A POSTROUTING -s 10.0.128.4/32 -j SNAT --to-source ${address}`);
   const addresses = (address) => `lo UNKNOWN 127.0.0.1/8\neth0 UP ${address}/24\n`;
   const service = (backend) =>
-    'NAME TYPE CLUSTER-IP EXTERNAL-IP PORT(S) AGE\napi ClusterIP 10.0.0.2 <none> 6443/TCP 1d\n\n'.replaceAll(' ', '   ') +
-    `NAME   ENDPOINTS   AGE\napi   ${backend}:6443   1d\n`;
+    'NAME TYPE CLUSTER-IP EXTERNAL-IP PORT(S) AGE\napi ClusterIP 10.0.0.2 <none> 6443/TCP 1d\n\n'.replaceAll(
+      ' ',
+      '   ',
+    ) + `NAME   ENDPOINTS   AGE\napi   ${backend}:6443   1d\n`;
   const MASQUERADED = line({ seenAs: '192.0.2.1:5000' });
   test.each([
     ['the same backend in the rules', LOST, '', dnat('10.0.0.5'), 'put back'],
     ['another backend in the rules', LOST, '', dnat('10.0.0.6'), 'backend-gone'],
     ['its rule deleted', LOST, dnat('10.0.0.5'), rulesTo(''), 'backend-gone'],
     ['NAT that was never in the rules', LOST, rulesTo(''), rulesTo(''), 'put back'],
+    [
+      'a mark, and a DNAT rule that is newer than it',
+      line().replace('mark=0', 'mark=3'),
+      '',
+      dnat('10.0.0.6'),
+      'put back',
+    ],
     ['its backend among the endpoints', LOST, '', service('10.0.0.5'), 'put back'],
     ['its backend not among them', LOST, '', service('10.0.0.6'), 'backend-gone'],
     ['another SNAT address in the rules', MASQUERADED, '', snat('192.0.2.2'), 'snat-gone'],
-    ['an address that the node lost', MASQUERADED, addresses('192.0.2.1'), addresses('192.0.2.2'), 'snat-gone'],
-    ['an address that was never its own', MASQUERADED, addresses('192.0.2.2'), addresses('192.0.2.2'), 'put back'],
+    [
+      'an address that the node lost',
+      MASQUERADED,
+      addresses('192.0.2.1'),
+      addresses('192.0.2.2'),
+      'snat-gone',
+    ],
+    [
+      'an address that was never its own',
+      MASQUERADED,
+      addresses('192.0.2.2'),
+      addresses('192.0.2.2'),
+      'put back',
+    ],
   ])('an entry with %s', async (_, entry, earlier, later, expected) => {
     expect(await outcome([entry + OTHER + earlier, OTHER + later])).toBe(expected);
   });
@@ -128,7 +160,10 @@ describe('of several dumps', () => {
     captured(15, strays(2000)),
     captured(20, open(3000)),
     captured(25, open(3000) + OTHER),
-    captured(30, strays(3000) + line({ ...NAT, client: '10.0.128.4:3015', state: 'CLOSE', timeout: 4 })),
+    captured(
+      30,
+      strays(3000) + line({ ...NAT, client: '10.0.128.4:3015', state: 'CLOSE', timeout: 4 }),
+    ),
     captured(45, strays(3000)),
   ];
 
@@ -153,12 +188,25 @@ describe('it refuses', () => {
     ' 0  SAC protocol=tcp src-address=10.0.0.1:1 dst-address=10.0.0.2:2 reply-src-address=10.0.0.5:2 reply-dst-address=10.0.0.1:1 tcp-state=established timeout=23h59m\n';
   test.each([
     ["the userspace datapath's table, by its ids", [`${OVS},id=0,status=0\n`], 'userspace-tracker'],
-    ['the same, by its command', [`$ ovs-appctl dpctl/dump-conntrack netdev@ovs-netdev\n${OVS}\n`], 'userspace-tracker'],
+    [
+      'the same, by its command',
+      [`$ ovs-appctl dpctl/dump-conntrack netdev@ovs-netdev\n${OVS}\n`],
+      'userspace-tracker',
+    ],
     ["RouterOS's table", [ROUTEROS], 'other-tracker'],
     ['events', [`[DESTROY] ${LOST}`], 'only-events'],
     ['an empty dump from before', ['', LOST], 'no-entries'],
     ['dumps in the wrong order', [sample('after.txt'), sample('before.txt')], 'wrong-order'],
-    ['dumps of two nodes', [captured(10, LOST, 'host=a'), captured(20, LOST, 'host=b')], 'two-nodes'],
+    [
+      'dumps of two nodes',
+      [captured(10, LOST, 'host=a'), captured(20, LOST, 'host=b')],
+      'two-nodes',
+    ],
+    [
+      'dumps of two namespaces',
+      [captured(10, LOST, 'netns=1'), captured(20, LOST, 'netns=2')],
+      'two-namespaces',
+    ],
     ['a name that is no name', [captured(10, LOST, "host=gw boot-id=1'2")], 'odd-name'],
   ])('%s', async (_, texts, code) => {
     await expect(restored(texts)).rejects.toMatchObject({ sentence: { code } });
@@ -181,7 +229,7 @@ test('a script that is saved beside the dumps is taken for no input', async () =
 });
 
 test.each([
-  ['verdict == broken', SAMPLE, 3],
+  ['verdict == broken and src == 10.0.128.4', SAMPLE, 5],
   ['zone == 7', SAMPLE.slice(0, 1), 3],
 ])('the filter %s narrows it', async (filter, dumps, count) => {
   expect((await restore(dumps, { filter })).putBack).toHaveLength(count);
@@ -191,7 +239,11 @@ describe('the command line', () => {
   test('prints the script, and says on standard error what it covers', async () => {
     const { script, conclusion } = await restore(SAMPLE);
     expect(conclusion).toContain('covers 9 connections');
-    expect(cli(['restore', ...SAMPLE])).toEqual({ status: 0, stdout: script, stderr: `${conclusion}\n` });
+    expect(cli(['restore', ...SAMPLE])).toEqual({
+      status: 0,
+      stdout: script,
+      stderr: `${conclusion}\n`,
+    });
   });
 
   test('prints JSON that fits the schema, as the library returns it', async () => {

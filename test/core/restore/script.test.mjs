@@ -34,10 +34,19 @@ describe.skipIf(!HAS_REAL_TABLE).concurrent('the script', () => {
     ['an idle connection', `${ELSEWHERE} ${OPEN} -t 400000`, 'may work'],
     ['a connection with data in flight', `${ELSEWHERE} ${OPEN} -t 290`, 'may work'],
     ['a pickup that its sender has reset', `${ELSEWHERE} --state CLOSE -t 10`, 'closed or reset'],
-    ['its own closed entry', `${REQUEST} --dst-nat 10.0.0.5:6443 --state TIME_WAIT -u SEEN_REPLY -t 99`, 'closed or reset'],
+    [
+      'its own closed entry',
+      `${REQUEST} --dst-nat 10.0.0.5:6443 --state TIME_WAIT -u SEEN_REPLY -t 99`,
+      'closed or reset',
+    ],
   ])('meets %s', async ([, entry, outcome], { expect, onTestFinished }) => {
     const table = node(onTestFinished, `-p tcp ${entry}`, `-p tcp ${ELSEWHERE} ${PICKUP} -w 9`);
-    const withoutTimeouts = () => table.list().replaceAll(/ 6 \d+/g, '').split('\n').sort();
+    const withoutTimeouts = () =>
+      table
+        .list()
+        .replaceAll(/ 6 \d+/g, '')
+        .split('\n')
+        .sort();
     const was = withoutTimeouts();
     const { status, stdout } = await runScript(table, await scriptOf(LOST));
     expect({ status, stdout }).toEqual({ status: 0, stdout: expect.stringContaining(outcome) });
@@ -49,7 +58,10 @@ describe.skipIf(!HAS_REAL_TABLE).concurrent('the script', () => {
   test('spares a pickup that is answered while it waits', async ({ expect, onTestFinished }) => {
     const table = node(onTestFinished, `-p tcp ${ELSEWHERE} ${PICKUP}`);
     const answer = `$real -U -p tcp ${REQUEST} -u SEEN_REPLY,ASSURED -t 400000 >/dev/null`;
-    const shell = busyboxShell(onTestFinished, `[ "$1" = -L ] && { $real "$@"; ${answer}; exit 0; }`);
+    const shell = busyboxShell(
+      onTestFinished,
+      `[ "$1" = -L ] && { $real "$@"; ${answer}; exit 0; }`,
+    );
     expect((await runScript(table, await scriptOf(LOST), shell)).stdout).toContain('may work');
     expect(table.list()).toContain('src=10.0.0.6');
   });
@@ -129,8 +141,14 @@ describe.skipIf(!HAS_REAL_TABLE).concurrent('the script', () => {
   test.for([
     ['on another host', captured('host=another-node'), [], 'This script is for another-node'],
     ['after a reboot', captured(`host=${os.hostname()} boot-id=0-1`), [], 'rebooted'],
+    ['in another namespace', captured(`host=${os.hostname()} netns=1`), [], 'network namespace'],
     ["with no Open vSwitch for Open vSwitch's dump", OVS, [], "kernel's table"],
-    ['beside a userspace datapath', OVS, ['ovs-system', 'ovs-netdev'].map(datapath), "kernel's table"],
+    [
+      'beside a userspace datapath',
+      OVS,
+      ['ovs-system', 'ovs-netdev'].map(datapath),
+      "kernel's table",
+    ],
   ])('refuses to run %s', async ([, text, setUp, reason], { expect, onTestFinished }) => {
     const table = node(onTestFinished);
     table.run(...setUp);

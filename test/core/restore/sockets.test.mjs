@@ -15,7 +15,9 @@ const capture = ({ gateway }, name) => ({ name, text: gateway.run(`sh -c '${CAPT
 const listing = ({ gateway }, name) => ({ name, text: gateway.list() });
 /** Each entry by its id, which a new one hardly ever shares. */
 const idsIn = ({ gateway }) =>
-  gateway.run('conntrack -L -f ipv4 -o id', 'conntrack -L -f ipv6 -o id').match(/^(tcp|udp).* id=\d+$/gm)
+  gateway
+    .run('conntrack -L -f ipv4 -o id', 'conntrack -L -f ipv6 -o id')
+    .match(/^(tcp|udp).* id=\d+$/gm)
     .map((row) => row.split(' ').at(-1))
     .sort();
 
@@ -46,7 +48,10 @@ describe.skipIf(!HAS_REAL_TABLE).concurrent('with real sockets', () => {
     expect(await stage.failing(connections)).toEqual([]);
   });
 
-  test('where strays are reset, all are saved that were not', async ({ expect, onTestFinished }) => {
+  test('where strays are reset, all are saved that were not', async ({
+    expect,
+    onTestFinished,
+  }) => {
     const stage = await flushStage(onTestFinished, 'resets');
     const { connections, before, after } = await flushedUnderAll(stage);
     const reset = await stage.reset();
@@ -76,7 +81,9 @@ describe.skipIf(!HAS_REAL_TABLE).concurrent('with real sockets', () => {
     const connections = await stage.openAll();
     const ids = idsIn(stage);
     const { script } = await restore(capture(stage, 'before.conntrack'));
-    expect((await runScript(stage.gateway, script)).stdout).toMatch(/^(\d+) of.*\n {2}\1 there already\n$/);
+    expect((await runScript(stage.gateway, script)).stdout).toMatch(
+      /^(\d+) of.*\n {2}\1 there already\n$/,
+    );
     expect(idsIn(stage)).toEqual(ids);
     expect(await stage.failing(connections)).toEqual([]);
   });
@@ -85,7 +92,7 @@ describe.skipIf(!HAS_REAL_TABLE).concurrent('with real sockets', () => {
     expect,
     onTestFinished,
   }) => {
-    const stage = await flushStage(onTestFinished);
+    const stage = await flushStage(onTestFinished, 'resets');
     const kinds = ['DNAT to several', 'random masquerade', 'UDP with DNAT', 'UDP with masquerade'];
     const onPorts = (first, generation) =>
       several(8, (at) => stage.open(kinds[at % 4], { sourcePort: first + at, generation }));
@@ -109,7 +116,9 @@ describe.skipIf(!HAS_REAL_TABLE).concurrent('with real sockets', () => {
     async (given, { expect, onTestFinished }) => {
       const stage = await flushStage(onTestFinished);
       const open = (generation) =>
-        several(4, (at) => stage.open('UDP to one backend', { sourcePort: 30_000 + at, generation }));
+        several(4, (at) =>
+          stage.open('UDP to one backend', { sourcePort: 30_000 + at, generation }),
+        );
       const old = await open('old');
       const before = given === 'captures' ? capture(stage, 'a.conntrack') : listing(stage, 'a.txt');
       stage.replaceBackend();
