@@ -30,8 +30,8 @@ function parsed(text: string): unknown {
 }
 
 /**
- * Twenty thousand pods differ in little but their names and addresses, and the parser takes ten
- * times as long as everything else. So it parses each shape once, with blanks for those.
+ * Twenty thousand pods differ in little but their names and addresses, and parsing each nearly
+ * triples the time that reading them takes. So this parses each shape once, with blanks for those.
  */
 export class YamlShapes {
   private readonly templates = new Map<string, unknown>();
