@@ -73,7 +73,7 @@ export async function writeReport(
 }
 
 export function fixOf({ findings, investigation }: Diagnosis, index: number): Fix {
-  const { lines, commandCount, leftOut } = deletionOf(findings[index].entries, investigation);
+  const { lines, commandCount, leftOut } = deletionOf(findings[index].fix, investigation);
   const rest = leftOut > 0 ? `; none is safe for ${counted(leftOut, 'entry', 'entries')}` : '';
   return { text: lines.join('\n'), about: counted(commandCount, 'command') + rest };
 }

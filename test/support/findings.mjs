@@ -4,6 +4,12 @@ import { analyzed, lines } from './core.mjs';
 export const BACKEND = '10.0.0.5:6443';
 export const TRANSLATED = { server: BACKEND };
 export const WAITING = { state: 'SYN_SENT', unreplied: true, timeout: 100 };
+/** An unanswered handshake that is sent to this backend, so that its answer must pass the node. */
+export const waitingFor = (server) => ({
+  ...WAITING,
+  dialled: server.replace(/^\d+/, '100'),
+  server,
+});
 export const PICKED_UP = { unreplied: true, timeout: 298 };
 
 export const clientAt = (index) => `10.1.${index >> 8}.${index & 255}:${20000 + (index % 40000)}`;

@@ -11,6 +11,9 @@ const PATIENCE_MS = 1500;
 const LONGEST_WAIT_MS = 20_000;
 const POLL_MS = 100;
 
+/** For `collectWhen`: some data has gone unacknowledged for longer than it stays in flight. */
+export const UNACKNOWLEDGED = / 2(?:[0-8]\d|9[0-6]) ESTABLISHED/;
+
 /** What an engineer would collect, by file name. */
 const COLLECTED = {
   'date.txt': 'date -u +%Y-%m-%dT%H:%M:%S.%3NZ',
@@ -87,7 +90,7 @@ class Host {
   }
 
   /** `collect`, with the first listing of the table that matches a pattern. */
-  async collectWhen(pattern, folder = this.name) {
+  async collectWhen(pattern, folder = this.name, commands = {}) {
     // A timeout that falls sends no event to wait for.
     const deadline = Date.now() + LONGEST_WAIT_MS;
     let table = this.list();
@@ -95,7 +98,7 @@ class Host {
       await pause(POLL_MS);
       table = this.list();
     }
-    return { ...this.collect(folder), [`${folder}/conntrack.txt`]: table };
+    return { ...this.collect(folder, commands), [`${folder}/conntrack.txt`]: table };
   }
 
   #start() {

@@ -7,7 +7,7 @@ import { chatService } from '../../src/worker/chat/service';
 import { openDumps } from '../../src/worker/editor/open-dumps';
 import { line, textOf } from '../support/core.mjs';
 import { sample } from '../support/files.mjs';
-import { capture, many, WAITING } from '../support/findings.mjs';
+import { BACKEND, capture, many, WAITING, waitingFor } from '../support/findings.mjs';
 import { direct, toVip, turnedRound } from '../support/flows.mjs';
 import { GATEWAY } from '../support/gateway.mjs';
 import { CLUSTER, onDisk, openPanel } from '../support/panel.mjs';
@@ -63,7 +63,7 @@ describe('one dump', () => {
       GATEWAY['iptables-save.txt'] + GATEWAY['ip-addr.txt'] + GATEWAY['after.txt'],
       /10\.0\.2\.6/,
     ],
-    ['a symptom', many(5, WAITING), /does not answer/],
+    ['a symptom', many(5, waitingFor(BACKEND)), /does not answer/],
     ['a note', line(WAITING), /unanswered|no answer/],
     ['a healthy entry', line(), /^No cause was found/],
   ])('%s', async (_, text, expected) => {
@@ -82,7 +82,11 @@ describe('two dumps', () => {
   test.each([
     ['a flush', pair(toVip(6) + direct(2), turnedRound(6) + direct(2)), /probably flushed/],
     ['a flush of a zone', pair(sample('before.txt'), sample('after.txt')), /^Zone 0 was/],
-    ['another cause', pair(direct(2), direct(2) + many(5, WAITING, 100)), /does not answer/],
+    [
+      'another cause',
+      pair(direct(2), direct(2) + many(5, waitingFor(BACKEND), 100)),
+      /does not answer/,
+    ],
     ['connections that vanish', pair(toVip(6) + direct(2), direct(2)), /^6 open TCP/],
     ['no change', pair(toVip(6), toVip(6)), /^No live connection has another NAT/],
   ])('%s', async (_, text, expected) => {

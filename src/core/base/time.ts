@@ -182,3 +182,18 @@ export function parseTime(text: string): Stamp | undefined {
 
 /** A time that lacks them was most likely printed in whole seconds. */
 export const hasMilliseconds = (ms: number): boolean => ms % 1000 !== 0;
+
+const DAY = 86_400;
+
+/** Undefined unless both are known, and on one clock: a local time does not compare with UTC. */
+export function secondsBetween(
+  before: Stamp | undefined,
+  after: Stamp | undefined,
+): number | undefined {
+  if (!before || !after) return undefined;
+  const seconds = (after.ms - before.ms) / 1000;
+  // Times of day alone: the nearer reading, so that midnight can lie between them.
+  if (before.dateless && after.dateless) return ((seconds + DAY * 1.5) % DAY) - DAY / 2;
+  if (before.dateless || after.dateless) return undefined;
+  return before.zoned === after.zoned ? seconds : undefined;
+}

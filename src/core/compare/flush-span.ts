@@ -1,7 +1,7 @@
 import { hasMilliseconds, type Stamp } from '../base/time';
+import { SLACK } from '../connections/measures';
 import type { Comparison } from './comparison';
 import { isDated } from './evidence/placement';
-import { TIMEOUT_SLACK } from './evidence/timeouts';
 import type { Span } from './verdicts/dating';
 import type { JudgedFlush } from './verdicts/judged-flushes';
 
@@ -24,7 +24,7 @@ export function spanOf(comparison: Comparison, flush: JudgedFlush): Partial<Span
   if (onset) return onset;
   const { before, after } = comparison.evidence.timing;
   // The oldest TIME_WAIT entry was made after the flush.
-  const sinceFlush = age === undefined ? 0 : Math.max(0, age - TIMEOUT_SLACK);
+  const sinceFlush = age === undefined ? 0 : Math.max(0, age - SLACK);
   return {
     from: isDated(before) ? before : undefined,
     to: isDated(after) ? later(after, -sinceFlush * 1000) : undefined,

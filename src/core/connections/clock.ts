@@ -1,19 +1,30 @@
+// A timeout dates an entry's last packet, and not its wait: each retransmission renews it.
 import type { DumpSnapshot } from '../investigation/investigation';
+import { isDns } from '../table/ports';
 import {
   ESTABLISHED,
-  STATES,
+  GRE,
+  isIcmp,
+  SCTP,
+  SYN_RECV,
   SYN_SENT,
   TCP,
   TIME_WAIT,
   UDP,
-  UNKNOWN_PROTOCOL,
+  UDPLITE,
 } from '../table/protocols';
-import { Flag, type Table } from '../table/table';
-import { ABSENT } from '../table/values';
-import { unansweredEvents } from './last-events';
-import { limitsOf, type Limits } from './limits';
+import {
+  isAssured,
+  isEstablishedTcp,
+  isOffloaded,
+  isUnreplied,
+  likelyProtocol,
+  type Table,
+} from '../table/table';
+import { fallFrom, Limits, limitsOf, type Timer } from './limits';
+import type { Evidence } from './sighting';
 
-/** What an entry is waiting for. */
+/** What a connection is waiting for. */
 export type Awaited =
   /** The answer to its SYN. */
   | 'handshake'
@@ -24,127 +35,152 @@ export type Awaited =
   /** The acknowledgement of data. */
   | 'acknowledgement'
   /** Replies, which its packet counters show to have stopped. */
-  | 'replies';
+  | 'replies'
+  /** The first answer since it was picked up mid-stream. */
+  | 'resumption';
 
 export interface Wait {
   awaits: Awaited;
   /** Whole seconds, at least. Zero while the answer may be on its way. */
   seconds: number;
+  /** Seconds since its last try, which has had no answer either. */
+  sinceLastTry: number;
+  /** What shows that the sender has tried again, and so has had no answer by another way either. */
+  retry?: Evidence;
 }
 
-const SYN_RECV = STATES.indexOf('SYN_RECV');
-const DNS_PORT = 53;
-/** Linux retransmits at least this often, and each time renews the timeout. */
-export const LONGEST_RETRANSMISSION_GAP = 120;
-const LONGEST_SHORT_LIMIT = 1200;
 /** An entry whose timeout is not shown was hardly caught in its first second. */
-const UNKNOWN_WAIT = 1;
+export const UNKNOWN_WAIT = 1;
 
-/**
- * Reads a table's timeouts as times: each packet sets a timeout to its limit, and then it falls.
- */
+export const waitFor = (awaits: Awaited, seconds: number): Wait => ({
+  awaits,
+  seconds,
+  sinceLastTry: seconds,
+});
+
+/** Its answer can no longer be on its way. */
+export const isOverdue = ({ seconds }: Wait): boolean => seconds > 0;
+
+/** What the timeouts of one table show. Checks take a connection's progress, and never this. */
 export class Clock {
   readonly limits: Limits;
   private readonly table: Table;
-  /** Set for a stream of events, whose timeouts have had no time to fall. */
-  private readonly unansweredEvents?: ReadonlySet<number>;
+  private readonly quirks: Quirks;
 
   constructor(snapshot: DumpSnapshot) {
     this.table = snapshot.dump.table;
     this.limits = limitsOf(snapshot);
-    if (snapshot.dump.notSnapshot === 'events')
-      this.unansweredEvents = unansweredEvents(this.table);
+    this.quirks = quirksOf(snapshot);
   }
 
+  /** The least wait. An assumed limit is good for that. */
   waitOf(row: number): Wait | undefined {
-    const { limits, table } = this;
-    if (this.unansweredEvents) return this.waitOfEvent(row);
-    if (this.protocolOf(row) === UDP) {
-      const isOpenQuery = this.isDns(row) && this.isUnreplied(row);
-      return isOpenQuery ? this.wait('query', limits.udp, row) : undefined;
+    const { table } = this;
+    const protocol = likelyProtocol(table, row);
+    if (protocol === UDP) {
+      const isOpenQuery = isDns(table, row) && isUnreplied(table, row);
+      return isOpenQuery ? this.wait('query', 'udp', row) : undefined;
     }
-    if (this.protocolOf(row) !== TCP) return undefined;
-    if (table.state[row] === SYN_SENT) return this.wait('handshake', limits.synSent, row);
-    if (table.state[row] === SYN_RECV) return this.wait('completion', limits.synReceived, row);
-    return this.isCapped(row)
-      ? this.wait('acknowledgement', limits.unacknowledged, row)
-      : undefined;
+    if (protocol !== TCP) return undefined;
+    if (table.state[row] === SYN_SENT) return this.wait('handshake', 'synSent', row);
+    if (table.state[row] === SYN_RECV) return this.wait('completion', 'synReceived', row);
+    const isWaiting = this.isCapped(row) && !this.mayBeHandedBack(row);
+    return isWaiting ? this.wait('acknowledgement', 'unacknowledged', row) : undefined;
   }
 
   /**
-   * Seconds since the entry showed that both ends are alive. Undefined if it does not show that.
+   * The least time since the entry showed that both ends are alive. Undefined if it does not show
+   * that.
    */
   answeredAgo(row: number): number | undefined {
-    const { limits, table } = this;
-    if (this.isUnreplied(row)) return undefined;
+    const { table } = this;
+    const timer = this.answerTimer(row);
+    if (timer === undefined) return undefined;
+    if (timer === 'established') return this.limits.idleTime(table, row);
+    return fallFrom(this.limits.of(timer).least, table.timeout[row]);
+  }
+
+  /** `answeredAgo` is a time, and no mere bound: its limit is not assumed. */
+  datesAnswer(row: number): boolean {
+    const timer = this.answerTimer(row);
+    if (timer === undefined || this.table.timeout[row] < 0) return false;
+    return this.limits.of(timer).basis !== 'assumed';
+  }
+
+  /** Seconds since the last packet, in either direction, of an entry that is not TCP. */
+  idleOf(row: number): number {
+    const timer = this.datagramTimer(row, this.quirks.assuresEarly === true);
+    return fallFrom(this.limits.of(timer).seconds, this.table.timeout[row]);
+  }
+
+  /** Its limit is near enough for it to fall to where it will look like an unacknowledged entry. */
+  isNearCap(row: number): boolean {
+    const cap = this.limits.of('unacknowledged').seconds;
+    const timeout = this.table.timeout[row];
+    return timeout > cap && timeout <= 2 * cap && isEstablishedTcp(this.table, row);
+  }
+
+  private answerTimer(row: number): Timer | undefined {
+    const { table } = this;
+    if (isUnreplied(table, row)) return undefined;
+    const protocol = likelyProtocol(table, row);
     // Requests alone keep other UDP entries fresh.
-    if (this.protocolOf(row) === UDP) return this.isDns(row) ? this.udpIdle(row) : undefined;
-    if (this.protocolOf(row) !== TCP) return undefined;
-    if (table.state[row] === TIME_WAIT) return this.elapsed(limits.timeWait, row);
-    if (table.state[row] !== ESTABLISHED || this.isCapped(row)) return undefined;
-    for (const limit of limits.established) {
-      if (limit >= table.timeout[row]) return this.elapsed(limit, row);
-    }
-    return 0;
+    if (protocol === UDP && isDns(table, row))
+      return this.datagramTimer(row, this.quirks.assuresEarly !== false);
+    if (protocol !== TCP) return undefined;
+    if (table.state[row] === TIME_WAIT) return 'timeWait';
+    return table.state[row] === ESTABLISHED && !this.isCapped(row) ? 'established' : undefined;
   }
 
-  /** Seconds since a UDP entry's last packet, in either direction. */
-  udpIdle(row: number): number {
-    const { udp, udpStream } = this.limits;
-    const isStream = this.table.timeout[row] > udp || this.table.flags[row] & Flag.ASSURED;
-    return this.elapsed(isStream ? udpStream : udp, row);
+  private datagramTimer(row: number, assuresEarly: boolean): Timer {
+    const { table } = this;
+    const protocol = likelyProtocol(table, row);
+    if (isIcmp(protocol)) return 'icmp';
+    if (protocol === SCTP) return 'sctp';
+    if (protocol === GRE) return isAssured(table, row) ? 'greStream' : 'gre';
+    if (protocol !== UDP && protocol !== UDPLITE) return 'generic';
+    if (table.timeout[row] > this.limits.of('udp').seconds) return 'udpStream';
+    return isAssured(table, row) && !assuresEarly ? 'udpStream' : 'udp';
   }
 
-  /** Under a short limit, a pool that has been idle for some minutes looks like a stalled one. */
-  get hasLongLimit(): boolean {
-    const { knowsEstablished, established } = this.limits;
-    return knowsEstablished && established[0] > LONGEST_SHORT_LIMIT;
+  private isCapped(row: number): boolean {
+    const { table } = this;
+    if (table.state[row] !== ESTABLISHED || isUnreplied(table, row)) return false;
+    return this.limits.isCapped(table.timeout[row]);
+  }
+
+  private mayBeHandedBack(row: number): boolean {
+    return this.table.timeout[row] <= (this.quirks.handsBackWith ?? -1);
+  }
+
+  private wait(awaits: Awaited, timer: Timer, row: number): Wait {
+    const timeout = this.table.timeout[row];
+    const { seconds } = this.limits.of(timer);
+    return waitFor(awaits, timeout < 0 ? UNKNOWN_WAIT : fallFrom(seconds, timeout));
   }
 
   isUnreplied(row: number): boolean {
-    return (this.table.flags[row] & Flag.UNREPLIED) !== 0 || this.table.state[row] === SYN_SENT;
+    return isUnreplied(this.table, row);
   }
 
   isDns(row: number): boolean {
-    return this.table.original.dport[row] === DNS_PORT || this.table.reply.sport[row] === DNS_PORT;
+    return isDns(this.table, row);
   }
+}
 
-  /** It holds the short timeout of unacknowledged data, as far as the limits let that be told. */
-  private isCapped(row: number): boolean {
-    const { unacknowledged, established, knowsEstablished } = this.limits;
-    const timeout = this.table.timeout[row];
-    if (this.table.state[row] !== ESTABLISHED || timeout < 0 || timeout > unacknowledged)
-      return false;
-    if (this.isUnreplied(row)) return false;
-    if (knowsEstablished) return established[0] > unacknowledged;
-    return established[0] > unacknowledged - LONGEST_RETRANSMISSION_GAP;
-  }
+/** Where kernels differ in what a timeout means. */
+interface Quirks {
+  /** A UDP entry is ASSURED by its third packet, but keeps the short timeout for two seconds. */
+  assuresEarly?: boolean;
+  /** The timeout that an idle TCP connection gets when a flowtable hands it back. */
+  handsBackWith?: number;
+}
 
-  /** Of an entry that was trimmed of its protocol word, only TCP's has a state. */
-  private protocolOf(row: number): number {
-    const { protocol, state } = this.table;
-    if (protocol[row] !== UNKNOWN_PROTOCOL) return protocol[row];
-    return state[row] === ABSENT ? UDP : TCP;
-  }
+const PICKUP_TIMEOUT = 120;
 
-  private waitOfEvent(row: number): Wait | undefined {
-    const { protocol, state } = this.table;
-    if (!this.unansweredEvents?.has(row)) return undefined;
-    if (protocol[row] === TCP && state[row] !== ESTABLISHED)
-      return { awaits: 'handshake', seconds: UNKNOWN_WAIT };
-    return this.isDns(row) ? { awaits: 'query', seconds: UNKNOWN_WAIT } : undefined;
-  }
-
-  private wait(awaits: Awaited, limit: number, row: number): Wait {
-    const isShown = this.table.timeout[row] >= 0;
-    return { awaits, seconds: isShown ? this.elapsed(limit, row) : UNKNOWN_WAIT };
-  }
-
-  /** A printed timeout is rounded down. One that is not printed counts as fresh. */
-  private elapsed(limit: number, row: number): number {
-    const timeout = this.table.timeout[row];
-    return timeout < 0 ? 0 : Math.max(0, limit - timeout - 1);
-  }
+function quirksOf({ dump: { table } }: DumpSnapshot): Quirks {
+  const hasFlowtable = table.flags.some((_, row) => isOffloaded(table, row));
+  return { handsBackWith: hasFlowtable ? PICKUP_TIMEOUT : undefined };
 }
 
 const clocks = new WeakMap<DumpSnapshot, Clock>();

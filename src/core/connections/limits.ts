@@ -1,60 +1,170 @@
+import type { Location } from '../base/problem';
+import type { Timeouts, Tracker } from '../formats/trackers';
 import type { DumpSnapshot } from '../investigation/investigation';
-import { TCP, UDP } from '../table/protocols';
-import { Flag, isEstablishedTcp, type Table } from '../table/table';
+import { rowsWhere } from '../table/groups';
+import { ESTABLISHED, SYN_RECV, SYN_SENT, TCP, TIME_WAIT, UDP } from '../table/protocols';
+import { Flag, isAssured, isEstablishedTcp, type Table } from '../table/table';
+import { LONGEST_RETRANSMISSION_GAP } from './measures';
 
-/** In seconds, what a packet sets an entry's timeout to. */
-export interface Limits {
-  synSent: number;
-  synReceived: number;
-  timeWait: number;
-  /** The cap on an ESTABLISHED timeout while data is unacknowledged or retransmitted. */
-  unacknowledged: number;
-  /** Ascending. An entry is taken to have the lowest that its timeout allows. */
-  established: number[];
-  /** The sysctls give the ESTABLISHED limit, or some entry shows that it is above the cap. */
-  knowsEstablished: boolean;
-  udp: number;
-  udpStream: number;
+export type Timer = keyof Timeouts;
+
+/** What a packet sets an entry's timeout to. How far it has fallen since is the entry's idle time. */
+export interface Limit {
+  seconds: number;
+  /** The lowest that the table allows. It is below `seconds` only where that is assumed. */
+  least: number;
+  /** `set` by a sysctl, `seen` in the table, or `assumed` to be the tracker's default. */
+  basis: 'set' | 'seen' | 'assumed';
+  /** The sysctl's line. */
+  location?: Location;
 }
 
-const KERNEL_DEFAULTS = { synSent: 120, synReceived: 60, timeWait: 120, udp: 30, udpStream: 120 };
+const SYSCTLS: Readonly<Record<Timer, [protocol: string, state?: string]>> = {
+  synSent: ['tcp', 'syn_sent'],
+  synReceived: ['tcp', 'syn_recv'],
+  established: ['tcp', 'established'],
+  unacknowledged: ['tcp', 'unacknowledged'],
+  timeWait: ['tcp', 'time_wait'],
+  udp: ['udp'],
+  udpStream: ['udp', 'stream'],
+  icmp: ['icmp'],
+  gre: ['gre'],
+  greStream: ['gre', 'stream'],
+  sctp: ['sctp', 'established'],
+  generic: ['generic'],
+};
 
-/** The longest timeouts in a table. A printed timeout is rounded down, so the limit is one more. */
-function longestIn(table: Table): { established: number; udp: number; udpStream: number } {
-  const { size, protocol, timeout, flags } = table;
-  const longest = { established: 0, udp: 0, udpStream: 0 };
+/** Under a limit of no more seconds, a pool that has been idle for some minutes looks stalled. */
+const LONGEST_SHORT_LIMIT = 1200;
+
+/** The longest timeout of fewer connections says little of a limit that is below the cap. */
+const FEWEST_TO_READ_OFF = 10;
+
+/** By timer, one more than the longest timeout, as a printed timeout is rounded down. */
+type Reached = Partial<Record<Timer, number>>;
+
+function reachedIn(table: Table): Reached {
+  const { size, protocol, state, timeout, flags } = table;
+  let [synSent, synReceived, established, timeWait, udp, udpStream] = [0, 0, 0, 0, 0, 0];
   for (let row = 0; row < size; row++) {
-    const limit = timeout[row] + 1;
-    if (protocol[row] === TCP) {
-      if (limit > longest.established && isEstablishedTcp(table, row)) longest.established = limit;
-    } else if (protocol[row] === UDP) {
-      if (flags[row] & Flag.UNREPLIED) longest.udp = Math.max(longest.udp, limit);
-      else longest.udpStream = Math.max(longest.udpStream, limit);
-    }
+    const reached = timeout[row] + 1;
+    if (protocol[row] === UDP) {
+      const isShort = (flags[row] & (Flag.KNOWN | Flag.ASSURED)) === Flag.KNOWN;
+      if (isShort) udp = Math.max(udp, reached);
+      else udpStream = Math.max(udpStream, reached);
+    } else if (protocol[row] !== TCP) continue;
+    else if (state[row] === ESTABLISHED) established = Math.max(established, reached);
+    else if (state[row] === TIME_WAIT) timeWait = Math.max(timeWait, reached);
+    else if (state[row] === SYN_SENT) synSent = Math.max(synSent, reached);
+    else if (state[row] === SYN_RECV) synReceived = Math.max(synReceived, reached);
   }
-  return longest;
+  return { synSent, synReceived, established, timeWait, udp, udpStream };
+}
+
+const reachedByTable = new WeakMap<Table, Reached>();
+
+function highestReached(tables: readonly Table[], timer: Timer): number {
+  const reached = tables.map((table) => {
+    const own = reachedByTable.get(table) ?? reachedIn(table);
+    reachedByTable.set(table, own);
+    return own[timer] ?? 0;
+  });
+  return Math.max(...reached);
 }
 
 /**
- * From the sysctls. Without them a guess errs low, which makes entries seem fresher than they are.
+ * Above the cap for unacknowledged data, the longest timeout shows the limit. Just under the cap,
+ * every entry may be stalled. Further down, it takes many entries to rule out that they are old.
  */
-export function limitsOf({ dump, context }: DumpSnapshot): Limits {
-  const set = (protocol: string, state?: string): number | undefined =>
-    context.counters?.timeout(protocol, state)?.value;
-  const longest = longestIn(dump.table);
-  const unacknowledged = set('tcp', 'unacknowledged') ?? dump.tracker.unacknowledgedTimeout;
-  const established = set('tcp', 'established');
-  const usual = dump.tracker.establishedLimits.filter((limit) => limit < longest.established);
-  return {
-    synSent: set('tcp', 'syn_sent') ?? KERNEL_DEFAULTS.synSent,
-    synReceived: set('tcp', 'syn_recv') ?? KERNEL_DEFAULTS.synReceived,
-    timeWait: set('tcp', 'time_wait') ?? KERNEL_DEFAULTS.timeWait,
-    unacknowledged,
-    established: established
-      ? [established, Math.max(established, longest.established)]
-      : [...usual, longest.established],
-    knowsEstablished: established !== undefined || longest.established > unacknowledged + 1,
-    udp: set('udp') ?? Math.max(KERNEL_DEFAULTS.udp, longest.udp),
-    udpStream: set('udp', 'stream') ?? Math.max(KERNEL_DEFAULTS.udpStream, longest.udpStream),
-  };
+function establishedLimit(reached: number, tables: readonly Table[], { defaults }: Tracker): Limit {
+  const cap = defaults.unacknowledged;
+  const openIn = (table: Table): number =>
+    rowsWhere(table.size, (row) => isEstablishedTcp(table, row) && isAssured(table, row)).length;
+  const isFarBelow = reached > 0 && reached <= cap - LONGEST_RETRANSMISSION_GAP + 1;
+  const isSeen =
+    reached > cap + 1 ||
+    (isFarBelow && tables.some((table) => openIn(table) >= FEWEST_TO_READ_OFF));
+  if (isSeen) return { seconds: reached, least: reached, basis: 'seen' };
+  return { seconds: defaults.established, least: reached, basis: 'assumed' };
+}
+
+/** The limits of one node's table, from one dump or from several. */
+export class Limits {
+  private readonly limits: Record<Timer, Limit>;
+  /** Ascending. One table can hold ESTABLISHED entries that were made under several limits. */
+  private readonly ladder: readonly number[];
+
+  /** The last snapshot that has sysctls gives them. */
+  constructor(snapshots: readonly DumpSnapshot[]) {
+    const { tracker } = snapshots[0].dump;
+    const tables = snapshots.map(({ dump }) => dump.table);
+    const counters = snapshots.findLast(({ context }) => context.counters)?.context.counters;
+    const limitOf = (timer: Timer): Limit => {
+      const set = counters?.timeout(...SYSCTLS[timer]);
+      if (set)
+        return { seconds: set.value, least: set.value, basis: 'set', location: set.location };
+      const reached = highestReached(tables, timer);
+      const usual = tracker.defaults[timer];
+      if (timer === 'established') return establishedLimit(reached, tables, tracker);
+      // Whoever lowers a limit halves it at least.
+      if (reached <= usual / 2 + 1) return { seconds: usual, least: reached, basis: 'assumed' };
+      const seconds = reached > usual + 1 ? reached : usual;
+      return { seconds, least: seconds, basis: 'seen' };
+    };
+    const timers = Object.keys(SYSCTLS) as Timer[];
+    this.limits = Object.fromEntries(timers.map((timer) => [timer, limitOf(timer)])) as Record<
+      Timer,
+      Limit
+    >;
+    const { basis, least } = this.limits.established;
+    const lower = basis === 'set' ? [] : tracker.establishedLimits.filter((each) => each < least);
+    this.ladder = [...lower, least];
+  }
+
+  of(timer: Timer): Limit {
+    return this.limits[timer];
+  }
+
+  /** Seconds that an open connection's entry surely has left. One packet can lower its timeout. */
+  leastLifetime(table: Table, row: number): number {
+    return Math.min(table.timeout[row], this.ladder[0], this.limits.unacknowledged.seconds);
+  }
+
+  /** Only then does a stalled entry stand out from those that are merely idle. */
+  get hasLongEstablished(): boolean {
+    return this.limits.established.basis !== 'assumed' && this.ladder[0] > LONGEST_SHORT_LIMIT;
+  }
+
+  /** An ESTABLISHED timeout is that of unacknowledged data, as far as the limits let that be told. */
+  isCapped(timeout: number): boolean {
+    const cap = this.limits.unacknowledged.seconds;
+    if (timeout < 0 || timeout > cap) return false;
+    const isKnown = this.limits.established.basis !== 'assumed';
+    return this.ladder[0] > (isKnown ? cap : cap - LONGEST_RETRANSMISSION_GAP);
+  }
+
+  /** The least time for which an open TCP connection has been idle. Zero for any other entry. */
+  idleTime(table: Table, row: number): number {
+    const timeout = table.timeout[row];
+    if (timeout < 0 || !isEstablishedTcp(table, row)) return 0;
+    const { established, unacknowledged } = this.limits;
+    const mayBeCapped = timeout <= unacknowledged.seconds;
+    if (mayBeCapped && established.seconds > unacknowledged.seconds) return 0;
+    for (let at = 0; at < this.ladder.length; at++) {
+      if (timeout <= this.ladder[at]) return fallFrom(this.ladder[at], timeout);
+    }
+    return 0;
+  }
+}
+
+/** A printed timeout is rounded down. One that is not printed counts as fresh. */
+export const fallFrom = (limit: number, timeout: number): number =>
+  timeout < 0 ? 0 : Math.max(0, limit - timeout - 1);
+
+const limitsBySnapshot = new WeakMap<DumpSnapshot, Limits>();
+
+export function limitsOf(snapshot: DumpSnapshot): Limits {
+  const limits = limitsBySnapshot.get(snapshot) ?? new Limits([snapshot]);
+  limitsBySnapshot.set(snapshot, limits);
+  return limits;
 }

@@ -1,79 +1,74 @@
+// A UDP timeout is renewed by requests alone, so only packet counters show whether replies come.
 import { rowsWhere } from '../table/groups';
 import { UDP } from '../table/protocols';
-import { bothTuplesKey, NONE, RowIndex } from '../table/row-index';
-import { extra, Flag, hasExtra, recode, type Table } from '../table/table';
-import { Texts } from '../table/values';
-import type { SnapshotSubject } from './subject';
+import { extra, hasExtra, isAssured, type Table } from '../table/table';
+import { earlierRows } from './earlier-rows';
+import { FEW } from './measures';
+import { SnapshotSubject } from './subject';
 
-/** What the packet counters of two dumps show of the later one's UDP flows. */
-export interface ReplyCounts {
-  /** Requests went on, and replies did not. */
-  stopped: ReadonlySet<number>;
-  /** Replies came between the dumps. */
-  answered: ReadonlySet<number>;
-}
+/**
+ * - `stopped`: requests went on, and replies did not.
+ * - `some`: replies came between two dumps, but may have stopped since.
+ * - `all`: they keep pace with the requests.
+ */
+export type Replies = 'stopped' | 'some' | 'all';
 
-const FEWEST_REQUESTS = 3;
-/** At the flow's earlier rate of replies, this many should have come. */
-const FEWEST_MISSED_REPLIES = 3;
 /** Replies seldom stop just as a dump is taken, so this share of those that were due may have come. */
 const MOST_STILL_ANSWERED = 1 / 4;
 /** A flow of questions and answers has about a reply for each request. Others vary their share. */
 const ONE_FOR_ONE = 0.9;
+/** With fewer packets, equal counters are chance. */
+const FEWEST_EXCHANGES = 10;
 
 interface Packets {
   requests: number;
   replies: number;
 }
 
-function haveStopped(old: Packets, now: Packets): boolean {
+const packetsOf = (table: Table, row: number): Packets => ({
+  requests: extra(table, 'original.packets', row) ?? 0,
+  replies: extra(table, 'reply.packets', row) ?? 0,
+});
+
+function repliesSince(old: Packets, now: Packets): Replies | undefined {
   const requests = now.requests - old.requests;
   const replies = now.replies - old.replies;
+  if (replies < 0) return 'some';
   const rate = old.replies / old.requests;
   const due = requests * rate;
   const isOneForOne = rate >= ONE_FOR_ONE && rate <= 1 / ONE_FOR_ONE;
   const mostReplies = isOneForOne ? due * MOST_STILL_ANSWERED : 0;
-  const areMissing =
-    replies >= 0 && replies <= mostReplies && due - replies >= FEWEST_MISSED_REPLIES;
-  return requests >= FEWEST_REQUESTS && areMissing;
+  if (requests >= FEW && replies <= mostReplies && due - replies >= FEW) return 'stopped';
+  if (replies === 0) return undefined;
+  return replies >= due * ONE_FOR_ONE || due - replies < FEW ? 'all' : 'some';
 }
 
-function packetsOf(table: Table, row: number): Packets {
-  return {
-    requests: extra(table, 'original.packets', row) ?? 0,
-    replies: extra(table, 'reply.packets', row) ?? 0,
+/** Every request since the entry was made has had its reply, but for one that may be in flight. */
+const areEven = ({ requests, replies }: Packets): boolean =>
+  replies >= FEWEST_EXCHANGES && Math.abs(requests - replies) <= 1;
+
+const isStream = (table: Table, row: number): boolean =>
+  table.protocol[row] === UDP && isAssured(table, row);
+
+/** By row, what the counters show of a UDP flow's replies. */
+export function replyCounts(subject: SnapshotSubject): ReadonlyMap<number, Replies> {
+  const { table } = subject;
+  const counts = new Map<number, Replies>();
+  if (!hasExtra(table, 'reply.packets')) return counts;
+  const previous = subject.earlier.at(-1)?.dump.table;
+  const before = previous && hasExtra(previous, 'reply.packets') ? previous : undefined;
+  const oldRows = before && earlierRows(subject, isStream);
+
+  const repliesAt = (row: number): Replies | undefined => {
+    const now = packetsOf(table, row);
+    const old = oldRows?.get(row);
+    if (before && old !== undefined) return repliesSince(packetsOf(before, old), now);
+    if (areEven(now)) return 'all';
+    return before && 'some';
   };
-}
-
-/** UDP flows that went on after their first answer. */
-const streamsIn = ({ size, protocol, flags }: Table): number[] =>
-  rowsWhere(size, (row) => protocol[row] === UDP && (flags[row] & Flag.ASSURED) !== 0);
-
-/** A UDP timeout is renewed by requests alone, so only counters can show that replies stopped. */
-export function replyCounts({ table: latest, earlier }: SnapshotSubject): ReplyCounts {
-  const stopped = new Set<number>();
-  const answered = new Set<number>();
-  const previous = earlier.at(-1)?.dump.table;
-  const haveCounters =
-    previous && [previous, latest].every((table) => hasExtra(table, 'reply.packets'));
-  if (!haveCounters) return { stopped, answered };
-
-  const oldRows = streamsIn(previous);
-  if (oldRows.length === 0) return { stopped, answered };
-
-  const texts = new Texts();
-  const before = recode(previous, texts);
-  const after = recode(latest, texts);
-  const index = new RowIndex(bothTuplesKey(before), oldRows.length);
-  for (const row of oldRows) index.add(row);
-
-  const key = bothTuplesKey(after);
-  for (const row of streamsIn(after)) {
-    const oldRow = index.find(key, row);
-    const old = oldRow === NONE ? undefined : packetsOf(before, oldRow);
-    const now = packetsOf(after, row);
-    if (old && haveStopped(old, now)) stopped.add(row);
-    else if (now.replies !== old?.replies) answered.add(row);
+  for (const row of rowsWhere(table.size, (each) => isStream(table, each))) {
+    const replies = repliesAt(row);
+    if (replies) counts.set(row, replies);
   }
-  return { stopped, answered };
+  return counts;
 }

@@ -1,6 +1,5 @@
 // A connection that has lost its entry goes on if the node picks it up again, with the same NAT.
 import type { Context } from '../context/context';
-import type { Socket } from '../context/sockets/sockets';
 import type { Table } from '../table/table';
 
 /** The node makes an entry only for a SYN, so no open connection gets a new one. */
@@ -10,6 +9,3 @@ export const refusesPickups = ({ counters }: Context): boolean =>
 /** SNAT keeps a client's port where it can. One that it drew at random is not drawn again. */
 export const hasDrawnPort = ({ original, reply }: Table, row: number): boolean =>
   reply.dport[row] !== original.sport[row];
-
-/** It has sent data that is not acknowledged. */
-export const isStuck = ({ sendQueue, timer }: Socket): boolean => sendQueue > 0 || timer === 'on';

@@ -2,6 +2,7 @@ import { addTo } from '../base/lists';
 import type { Location } from '../base/problem';
 import type { Sentence } from '../base/sentence';
 import type { DumpSnapshot } from '../investigation/investigation';
+import { isUnreplied } from '../table/table';
 
 /** One entry of one snapshot. */
 export interface Sighting {
@@ -34,3 +35,10 @@ export function* sightingsOf(entries: readonly Entries[]): Generator<Sighting> {
 
 export const sizeOf = (entries: readonly Entries[]): number =>
   entries.reduce((size, { rows }) => size + rows.length, 0);
+
+export function locationOf({ snapshot: { dump }, row }: Sighting): Location {
+  return { file: dump.file, line: dump.table.line[row] };
+}
+
+export const isUnrepliedAt = ({ snapshot, row }: Sighting): boolean =>
+  isUnreplied(snapshot.dump.table, row);

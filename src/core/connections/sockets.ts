@@ -39,17 +39,23 @@ function senderOf(
   return undefined;
 }
 
-/** Takes a connection's path. */
-export function clientSocket(
-  hops: readonly Sighting[],
-  subject: Subject,
-): ListedSocket | undefined {
-  return senderOf(hops[0], 'original', subject);
+export interface ConnectionSockets {
+  client?: ListedSocket;
+  server?: ListedSocket;
 }
 
-export function serverSocket(
-  hops: readonly Sighting[],
-  subject: Subject,
-): ListedSocket | undefined {
-  return senderOf(hops[hops.length - 1], 'reply', subject);
+/** Takes a connection's path. Sockets are those of the latest moment, so an older path has none. */
+export function socketsOf(hops: readonly Sighting[], subject: Subject): ConnectionSockets {
+  if (subject.shared(socketSnapshots).length === 0) return {};
+  if (subject.pathsAt(hops[0].snapshot) !== subject.paths) return {};
+  return {
+    client: senderOf(hops[0], 'original', subject),
+    server: senderOf(hops[hops.length - 1], 'reply', subject),
+  };
+}
+
+/** It has sent data that is not acknowledged. Where retries are shown, it has sent it again. */
+export function isStuck({ sendQueue, timer, retries }: Socket): boolean {
+  if (timer === 'on' && retries !== undefined) return retries > 0;
+  return sendQueue > 0 || timer === 'on';
 }

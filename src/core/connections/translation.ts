@@ -1,4 +1,5 @@
 import { say, type Part } from '../base/sentence';
+import { secondsBetween } from '../base/time';
 import { evaluatorOf } from '../explain/evaluator';
 import type { PacketTuple } from '../explain/facts/flow';
 import type { Translation } from '../explain/rule-check';
@@ -77,8 +78,9 @@ export function secondsWrong(
   let seconds = 0;
   for (const { context, time } of earlier.toReversed()) {
     const then = evaluatorOf(context)?.translationsOf(packet);
-    if (!time || !snapshot.time || !then?.certain || then.likely.some(fits)) break;
-    seconds = (snapshot.time.ms - time.ms) / 1000;
+    const age = secondsBetween(time, snapshot.time);
+    if (age === undefined || !then?.certain || then.likely.some(fits)) break;
+    seconds = age;
   }
   return seconds;
 }

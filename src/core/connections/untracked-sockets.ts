@@ -1,4 +1,5 @@
 import { say } from '../base/sentence';
+import { secondsBetween } from '../base/time';
 import type { Socket, SocketEnd } from '../context/sockets/sockets';
 import type { Snapshot } from '../investigation/investigation';
 import { endOf } from '../table/ports';
@@ -45,7 +46,7 @@ class UntrackedSockets {
       .filter(({ context }) => context.sockets)
       .map((snapshot) => ({
         snapshot,
-        afterMs: own.time && snapshot.time ? snapshot.time.ms - own.time.ms : 0,
+        afterMs: (secondsBetween(own.time, snapshot.time) ?? 0) * 1000,
       }))
       .filter(({ afterMs }) => afterMs >= EARLIEST_MS);
   }

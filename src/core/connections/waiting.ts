@@ -1,37 +1,34 @@
+// What a connection waits for, by its entries at every hop and by its two sockets.
+import { say } from '../base/sentence';
+import { secondsBetween } from '../base/time';
+import type { Socket } from '../context/sockets/sockets';
 import type { DumpSnapshot } from '../investigation/investigation';
-import { clockOf, type Wait } from './clock';
+import { clockOf, isOverdue, UNKNOWN_WAIT, waitFor, type Wait } from './clock';
+import { prolonged, waitOfEntry } from './entry-waits';
+import { SLACK } from './measures';
 import { replyCounts } from './reply-counts';
-import { isStuck } from './resumption';
 import type { Sighting } from './sighting';
-import { clientSocket, serverSocket, socketSnapshots } from './sockets';
-import type { Subject } from './subject';
+import { isStuck, socketsOf } from './sockets';
+import { Subject } from './subject';
 
 /** A connection that is waiting for the other end, with its entry at every hop. */
 export interface Waiting extends Wait {
   hops: Sighting[];
 }
 
-const STOPPED_REPLIES: Wait = { awaits: 'replies', seconds: 1 };
-/** Dumps of one round are taken this far apart, in seconds, and timeouts are rounded. */
-export const SLACK = 2;
+const STOPPED_REPLIES = waitFor('replies', UNKNOWN_WAIT);
+const RETRANSMITS = say('socket-retries')`This socket has sent its packet again`;
 
 export const lastHop = ({ hops }: { hops: readonly Sighting[] }): Sighting => hops[hops.length - 1];
 
-/** Its answer can no longer be on its way. */
-export const isOverdue = ({ seconds }: Wait): boolean => seconds > 0;
-
 function lags({ latest }: Subject): Map<DumpSnapshot, number> {
-  const times = latest.flatMap(({ snapshot }) => snapshot.time ?? []);
-  const areComparable =
-    times.length === latest.length &&
-    times.every(
-      ({ zoned, dateless }) => zoned === times[0].zoned && dateless === times[0].dateless,
-    );
-  if (!areComparable) return new Map();
-  const last = Math.max(...times.map(({ ms }) => ms));
-  return new Map(
-    latest.map(({ snapshot }, at) => [snapshot, Math.floor((last - times[at].ms) / 1000)]),
+  const after = latest.map(({ snapshot }) =>
+    secondsBetween(latest[0].snapshot.time, snapshot.time),
   );
+  const known = after.filter((seconds) => seconds !== undefined);
+  if (known.length < latest.length) return new Map();
+  const last = Math.max(...known);
+  return new Map(latest.map(({ snapshot }, at) => [snapshot, Math.floor(last - known[at])]));
 }
 
 /** How many seconds before the last of the nodes' dumps this one was taken, as far as is known. */
@@ -53,10 +50,10 @@ function isAnsweredElsewhere(wait: Wait, hops: readonly Sighting[]): boolean {
 /**
  * The hop nearest to the client knows how long it has waited, and any hop that the server answered.
  */
-export function waitAlong(hops: readonly Sighting[]): Wait | undefined {
-  const waits = hops.flatMap(({ snapshot, row }) => clockOf(snapshot).waitOf(row) ?? []);
+function waitAtHops(hops: readonly Sighting[], subject: Subject): Wait | undefined {
+  const waits = hops.flatMap(({ snapshot, row }) => waitOfEntry(subject.at(snapshot), row) ?? []);
   const first = waits.at(0);
-  if (!first || isAnsweredElsewhere(first, hops)) return undefined;
+  if (!first || (hops.length > 1 && isAnsweredElsewhere(first, hops))) return undefined;
   // Each retransmission renews a timeout, so one hop's dump may be too fresh to show the wait.
   if (first.awaits === 'acknowledgement' && !isOverdue(first))
     return waits.find((wait) => wait.awaits === first.awaits && isOverdue(wait)) ?? first;
@@ -65,43 +62,58 @@ export function waitAlong(hops: readonly Sighting[]): Wait | undefined {
   return isHalfOpen ? { ...first, awaits: 'completion' } : first;
 }
 
-/** The answer to a SYN can go round every node that was collected. The two ends know better. */
-function asTheEndsSeeIt(wait: Wait, hops: readonly Sighting[], subject: Subject): Wait | undefined {
-  if (wait.awaits !== 'handshake' || subject.shared(socketSnapshots).length === 0) return wait;
-  const client = clientSocket(hops, subject)?.socket;
-  const server = serverSocket(hops, subject)?.socket;
-  if (server?.state === 'SYN_RECV') return { ...wait, awaits: 'completion' };
-  const ends = [client, server].filter((socket) => socket !== undefined);
-  const works =
-    ends.length > 0 && ends.every((end) => end.state === 'ESTABLISHED' && !isStuck(end));
-  return works ? undefined : wait;
+/** A handshake is repeated after a second at the soonest, and data after 0.2, 0.4 and 0.8 s. */
+function byRetries(wait: Wait, { state, timer, retries = 0, location }: Socket): Wait {
+  if (retries === 0 || timer === 'keepalive' || timer === 'persist') return wait;
+  const isHandshake = state === 'SYN_SENT' || state === 'SYN_RECV';
+  const seconds = isHandshake ? retries : Math.floor(0.2 * (2 ** Math.min(retries, 9) - 1));
+  return prolonged(wait, seconds, { ...location, why: RETRANSMITS });
 }
 
-/** In the latest dumps, each connection once. Those in flight are among them. */
+/** The answer to a SYN can go round every node that was collected. The two ends know better. */
+function asTheEndsSeeIt(wait: Wait, hops: readonly Sighting[], subject: Subject): Wait | undefined {
+  const { client, server } = socketsOf(hops, subject);
+  const ends = [client?.socket, server?.socket].filter((socket) => socket !== undefined);
+  if (ends.length === 0) return wait;
+  // A window of zero caps the timeout too, though every byte is acknowledged.
+  if (wait.awaits === 'acknowledgement' && ends.some(({ timer }) => timer === 'persist'))
+    return undefined;
+  const longest = ends.reduce(byRetries, wait);
+  if (wait.awaits !== 'handshake') return longest;
+  if (server?.socket.state === 'SYN_RECV') return { ...longest, awaits: 'completion' };
+  const works = ends.every((end) => end.state === 'ESTABLISHED' && !isStuck(end));
+  return works ? undefined : longest;
+}
+
+/** The one answer to whether a connection waits. Those in flight do. */
+export function waitAlong(hops: readonly Sighting[], subject: Subject): Wait | undefined {
+  const wait = waitAtHops(hops, subject);
+  if (wait) return asTheEndsSeeIt(wait, hops, subject);
+  const hasStopped = ({ snapshot, row }: Sighting): boolean =>
+    subject.at(snapshot).shared(replyCounts).get(row) === 'stopped';
+  return hops.some(hasStopped) ? STOPPED_REPLIES : undefined;
+}
+
+/** In the latest dumps, each connection once. */
 export function waitingConnections(subject: Subject): Waiting[] {
   const { paths, latest } = subject;
   const seen = new Map(latest.map(({ snapshot, table }) => [snapshot, new Uint8Array(table.size)]));
   const connections: Waiting[] = [];
 
-  const add = (sighting: Sighting, own: Wait): void => {
+  const add = (sighting: Sighting): void => {
     if (seen.get(sighting.snapshot)?.[sighting.row]) return;
     const hops = paths.of(sighting);
-    const isAlone = hops.length === 1;
-    if (!isAlone) for (const { snapshot, row } of hops) seen.get(snapshot)?.fill(1, row, row + 1);
-    const tracked = isAlone || own === STOPPED_REPLIES ? own : waitAlong(hops);
-    const wait = tracked && asTheEndsSeeIt(tracked, hops, subject);
-    if (wait) connections.push({ awaits: wait.awaits, seconds: wait.seconds, hops });
+    for (const { snapshot, row } of hops) seen.get(snapshot)?.fill(1, row, row + 1);
+    const wait = waitAlong(hops, subject);
+    if (wait) connections.push({ ...wait, hops });
   };
 
   for (const own of latest) {
     const { snapshot, table } = own;
-    const clock = clockOf(snapshot);
-    const { stopped } = own.shared(replyCounts);
-    for (let row = 0; row < table.size; row++) {
-      const wait = clock.waitOf(row);
-      if (wait) add({ snapshot, row }, wait);
+    for (let row = 0; row < table.size; row++) if (waitOfEntry(own, row)) add({ snapshot, row });
+    for (const [row, replies] of own.shared(replyCounts)) {
+      if (replies === 'stopped') add({ snapshot, row });
     }
-    for (const row of stopped) add({ snapshot, row }, STOPPED_REPLIES);
   }
   return connections;
 }

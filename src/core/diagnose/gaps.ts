@@ -82,8 +82,8 @@ function describeGaps(checks: readonly CheckRun[]): Sentence[] {
 
 function collectingCommands(checks: readonly CheckRun[]): string[] {
   const codes = checks.flatMap(({ needs }) => needs?.code ?? []);
-  const lacksEndpoints = codes.includes(NEEDS.endpoints.code);
-  const lacksMore = codes.some((code) => code !== NEEDS.endpoints.code);
+  const lacksEndpoints = codes.includes(NEEDS.endpoints.lacking.code);
+  const lacksMore = codes.some((code) => code !== NEEDS.endpoints.lacking.code);
   return [...(lacksMore ? [COLLECT_ON_NODE] : []), ...(lacksEndpoints ? [COLLECT_ON_CLUSTER] : [])];
 }
 

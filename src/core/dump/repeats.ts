@@ -9,7 +9,7 @@ const VAGUE_ADDRESS = /[<*]|xx/i;
 const FIRST_WINDOW = 64;
 
 /** Rows with masked values or a one-direction zone can share a tuple within one table. */
-function ownsItsTuples(table: Table, row: number): boolean {
+export function ownsItsTuples(table: Table, row: number): boolean {
   const src = table.original.src[row];
   if (table.original.sport[row] < 0 || isText(table.zone[row])) return false;
   if (isText(src) && VAGUE_ADDRESS.test(addressOf(src, table.texts))) return false;

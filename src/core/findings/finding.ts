@@ -5,6 +5,31 @@ import type { Entries, Evidence, Sighting } from '../connections/sighting';
 import type { SnapshotSubject, Subject } from '../connections/subject';
 import type { Flush } from '../logs/flush';
 import type { Value } from '../table/values';
+import type { Need } from './engine/needs';
+
+/** Every finding's stable name. */
+export type FindingCode =
+  | 'asymmetric-route'
+  | 'failover'
+  | 'flush'
+  | 'hairpin'
+  | 'idle-timeout'
+  | 'insert-failed'
+  | 'leak'
+  | 'lost-in-path'
+  | 'midstream-pickup'
+  | 'nat-missing'
+  | 'no-reply'
+  | 'port-clash'
+  | 'rules-behind'
+  | 'snat-exhaustion'
+  | 'stale-backend'
+  | 'stale-snat'
+  | 'stalled'
+  | 'table-full'
+  | 'table-hog'
+  | 'tunnel-tracked'
+  | 'zone-mismatch';
 
 /** A warning says that connections fail now, did between the snapshots, or soon will. */
 export type Severity = 'warning' | 'info';
@@ -22,6 +47,16 @@ export interface Tally {
   nodes: string[];
   /** The zones of its entries. Empty if their tables have only one. */
   zones: Value[];
+}
+
+/** The claim that some entries hold another translation than a new connection would get. */
+export interface Staleness {
+  /** What says so. `siblings`: only other entries, or a Service's address. */
+  by: 'rules' | 'endpoints' | 'siblings';
+  /** The backend's pod, or the SNAT address, is known to be gone. */
+  isGone?: boolean;
+  /** A command whose output could overturn the claim. */
+  unless?: string;
 }
 
 /** What a check saw. It needs no filter, cap or command: those follow from its entries. */
@@ -46,8 +81,8 @@ export interface Observation {
   to?: Stamp;
   /** This one shows where connections fail and not why, though its check can name a cause. */
   symptom?: boolean;
-  /** Deleting its entries mends it. */
-  curedByDeleting?: boolean;
+  /** Deleting its entries may mend it. `engine/fix.ts` decides, and if not replaces `next`. */
+  stale?: Staleness;
   /** The flushes that bear on it, strongest first. */
   flushes?: Flush[];
   /** In place of the filter that follows from its entries. */
@@ -55,7 +90,7 @@ export interface Observation {
 }
 
 interface CheckOn<Scope, Seen> {
-  code: string;
+  code: FindingCode;
   /** What it looks for, in a few words, for the list of checks. */
   title: string;
   /** Any cause on the same connections takes it in. */
@@ -63,12 +98,12 @@ interface CheckOn<Scope, Seen> {
   /** Its entries do not fail, however many they are, so its warning comes after the others. */
   harmlessSoFar?: boolean;
   /** The codes that it takes in besides, where they are about the same connections. */
-  explains?: readonly string[];
+  explains?: readonly FindingCode[];
   scope: Scope;
-  /** What is missing for it to run, as a noun phrase (needs.ts). Without this it always runs. */
-  needs?: (subject: Seen) => Sentence | undefined;
-  /** What is missing for it to see every case. It runs all the same, and its check says so. */
-  wants?: (subject: Seen) => Sentence | undefined;
+  /** Without these it does not run. One that sees the whole investigation needs them of some node. */
+  needs?: readonly Need[];
+  /** Without these it sees only some cases, and the list of checks says so. */
+  wants?: readonly Need[];
   run: (subject: Seen) => Observation[];
 }
 
@@ -78,9 +113,9 @@ export type Check = CheckOn<'snapshot', SnapshotSubject> | CheckOn<'investigatio
 /** One cause. */
 export interface Finding extends Omit<
   Observation,
-  'cause' | 'place' | 'describe' | 'filter' | 'symptom'
+  'cause' | 'place' | 'describe' | 'filter' | 'symptom' | 'stale'
 > {
-  code: string;
+  code: FindingCode;
   sentence: Sentence;
   /** Each snapshot once, with its rows in order. */
   entries: Entries[];
@@ -91,13 +126,15 @@ export interface Finding extends Omit<
   evidence: Evidence[];
   flushes: Flush[];
   filter: Condition;
+  /** Those of its entries whose deletion is a safe cure. Mostly there are none. */
+  fix: Entries[];
   /** What it explains, and so has taken in. */
-  symptoms: { code: string; sentence: Sentence }[];
+  symptoms: { code: FindingCode; sentence: Sentence }[];
 }
 
 /** Whether one check could look, so that "nothing found" says no more than it may. */
 export interface CheckRun {
-  code: string;
+  code: FindingCode;
   title: string;
   ran: boolean;
   /** What it lacked. If it ran all the same, it saw only some cases, or only some nodes. */

@@ -1,21 +1,35 @@
 import { UNACKNOWLEDGED_TIMEOUT } from '../table/protocols';
 import { isPickup, type Table } from '../table/table';
 
+/** In seconds, what a packet sets an entry's timeout to, by the entry's state. */
+export interface Timeouts {
+  synSent: number;
+  synReceived: number;
+  established: number;
+  /** The cap on an ESTABLISHED timeout while data is unacknowledged. A pickup starts with it. */
+  unacknowledged: number;
+  timeWait: number;
+  udp: number;
+  udpStream: number;
+  icmp: number;
+  gre: number;
+  greStream: number;
+  sctp: number;
+  generic: number;
+}
+
 /** The software that keeps a table. It decides what timeouts mean, and how entries are deleted. */
 export interface Tracker {
   /** Chooses the delete command. A tracker that has none listed is offered none. */
   name: string;
-  /** The ESTABLISHED limit, in seconds, where nobody has set another. */
-  defaultEstablishedLimit: number;
+  /** Where nobody has set others. */
+  defaults: Readonly<Timeouts>;
   /** Lower ESTABLISHED limits in wide use, ascending. One table can hold entries of several. */
   establishedLimits: readonly number[];
-  /** The cap on an ESTABLISHED timeout while data is unacknowledged. A pickup starts with it. */
-  unacknowledgedTimeout: number;
   /** Was this entry made from the middle of a connection, and not answered since? */
   isPickup: (table: Table, row: number) => boolean;
 }
 
-const KERNEL_LIMIT = 432_000;
 const ONE_HOUR_LIMIT = 3600;
 const OPENWRT_LIMIT = 7440;
 const KUBE_PROXY_LIMIT = 86_400;
@@ -23,9 +37,21 @@ const KUBE_PROXY_LIMIT = 86_400;
 /** The Linux kernel's own tracker. */
 export const NETFILTER: Tracker = {
   name: 'netfilter',
-  defaultEstablishedLimit: KERNEL_LIMIT,
+  defaults: {
+    synSent: 120,
+    synReceived: 60,
+    established: 432_000,
+    unacknowledged: UNACKNOWLEDGED_TIMEOUT,
+    timeWait: 120,
+    udp: 30,
+    udpStream: 120,
+    icmp: 30,
+    gre: 30,
+    greStream: 180,
+    sctp: 210,
+    generic: 600,
+  },
   establishedLimits: [ONE_HOUR_LIMIT, OPENWRT_LIMIT, KUBE_PROXY_LIMIT],
-  unacknowledgedTimeout: UNACKNOWLEDGED_TIMEOUT,
   isPickup,
 };
 

@@ -36,3 +36,8 @@ export function endOf(table: Table, side: Side, end: 'src' | 'dst', row: number)
   const ports = end === 'src' ? tuple.sport : tuple.dport;
   return { address, port: valueOf(ports[row], table.texts) };
 }
+
+const DNS_PORT = 53;
+
+export const isDns = ({ original, reply }: Table, row: number): boolean =>
+  original.dport[row] === DNS_PORT || reply.sport[row] === DNS_PORT;

@@ -7,7 +7,7 @@ export const DCCP = 33;
 export const GRE = 47;
 export const ICMPV6 = 58;
 export const SCTP = 132;
-const UDPLITE = 136;
+export const UDPLITE = 136;
 
 export const PROTOCOLS: ReadonlyMap<string, number> = new Map([
   ['tcp', TCP],
@@ -89,6 +89,7 @@ export const PROTOCOL_STATES: ReadonlyMap<number, readonly string[]> = new Map([
 /** A state column holds indexes into this list. */
 export const STATES: readonly string[] = [...new Set([...PROTOCOL_STATES.values()].flat())];
 export const SYN_SENT = STATES.indexOf('SYN_SENT');
+export const SYN_RECV = STATES.indexOf('SYN_RECV');
 export const ESTABLISHED = STATES.indexOf('ESTABLISHED');
 export const TIME_WAIT = STATES.indexOf('TIME_WAIT');
 

@@ -1,5 +1,5 @@
 import type { Stamp } from '../base/time';
-import { ESTABLISHED, isClosing, isIcmp, TCP } from './protocols';
+import { ESTABLISHED, isClosing, isIcmp, SYN_SENT, TCP, UDP, UNKNOWN_PROTOCOL } from './protocols';
 import { isIpv6Text, type TextList } from './text-list';
 import { ABSENT, differ, EMPTY, isText, textIndex, Texts, valueOf, type Value } from './values';
 
@@ -103,6 +103,8 @@ export function hasReply({ reply }: Table, row: number): boolean {
   return reply.src[row] !== EMPTY || reply.dst[row] !== EMPTY || reply.sport[row] !== ABSENT;
 }
 
+export const hasTimeouts = ({ timeout }: Table): boolean => timeout.some((seconds) => seconds >= 0);
+
 export const DNAT = 1;
 export const SNAT = 2;
 
@@ -122,6 +124,24 @@ export const isLive = (table: Table, row: number): boolean => !isClosing(table.s
 
 export const isEstablishedTcp = (table: Table, row: number): boolean =>
   table.protocol[row] === TCP && table.state[row] === ESTABLISHED;
+
+/** No reply has passed. A form that prints no flags still shows that of a handshake. */
+export const isUnreplied = (table: Table, row: number): boolean =>
+  (table.flags[row] & Flag.UNREPLIED) !== 0 || table.state[row] === SYN_SENT;
+
+/** A flowtable forwards its packets. The kernel prints that in place of ASSURED and the timeout. */
+export const isOffloaded = ({ flags }: Table, row: number): boolean =>
+  (flags[row] & (Flag.OFFLOAD | Flag.HW_OFFLOAD)) !== 0;
+
+/** It went on after its first answer. */
+export const isAssured = (table: Table, row: number): boolean =>
+  (table.flags[row] & Flag.ASSURED) !== 0 || isOffloaded(table, row);
+
+/** Of an entry that was trimmed of its protocol word, only TCP's has a state. */
+export function likelyProtocol({ protocol, state }: Table, row: number): number {
+  if (protocol[row] !== UNKNOWN_PROTOCOL) return protocol[row];
+  return state[row] === ABSENT ? UDP : TCP;
+}
 
 /** A new connection starts as SYN_SENT, so an unanswered ESTABLISHED was picked up mid-stream. */
 export const isPickup = (table: Table, row: number): boolean =>
@@ -179,6 +199,13 @@ export function sliceRows(table: Table, start: number, end: number): Table {
     ...mapColumns(table, <T extends Column>(column: T) => column.subarray(start, end) as T),
     size: end - start,
   };
+}
+
+/** A copy that has only these rows, which must be in file order. */
+export function pickRows(table: Table, rows: readonly number[]): Table {
+  const picked = <T extends Column>(column: T): T =>
+    column.slice(0, rows.length).map((_, at) => column[rows[at]]) as T;
+  return { ...mapColumns(table, picked), size: rows.length };
 }
 
 const CODED = new Set<string>([...TUPLE_KEYS, 'zone', 'state']);

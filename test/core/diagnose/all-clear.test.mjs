@@ -6,7 +6,7 @@ import { resultOf } from '../../../src/core';
 import { compared, line, lines } from '../../support/core.mjs';
 import { diagnosed } from '../../support/diagnose.mjs';
 import { fixture, fixturePath, scratch } from '../../support/files.mjs';
-import { capture, many, WAITING } from '../../support/findings.mjs';
+import { capture, many, WAITING, waitingFor } from '../../support/findings.mjs';
 import { apart, direct, toVip, turnedRound } from '../../support/flows.mjs';
 
 const PAIRS = fs
@@ -38,7 +38,7 @@ describe('diagnose tells all that compare does', () => {
   });
 
   test('beside another cause', async () => {
-    const silent = many(5, { ...WAITING, dialled: '10.0.0.77:80' }, 100);
+    const silent = many(5, waitingFor('10.0.0.77:80'), 100);
     const { conclusion } = await diagnosed({
       '1.txt': capture('gw', toVip(40) + direct(1)),
       '2.txt': capture('gw', direct(1) + silent, 3),

@@ -1,14 +1,14 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { analyzed, line } from '../../support/core.mjs';
 import { diagnosed } from '../../support/diagnose.mjs';
-import { capture, many, WAITING } from '../../support/findings.mjs';
+import { capture, many, WAITING, waitingFor } from '../../support/findings.mjs';
 import { HAS_REAL_TABLE } from '../../support/real-table.mjs';
 import { hosts } from '../../support/stage.mjs';
 
 const EMPTY_TABLE = 'conntrack v1.4.7 (conntrack-tools): 0 flow entries have been shown.\n';
 
 test('the first sentence is the cause, and other warnings are counted', async () => {
-  const dump = many(5, WAITING) + many(3, { ...WAITING, dialled: '10.0.0.7:80' }, 50);
+  const dump = many(5, waitingFor('10.0.0.2:6443')) + many(3, waitingFor('10.0.0.7:80'), 50);
   const { conclusion } = await diagnosed(dump);
   expect(conclusion).toMatch(/^10.0.0.2:6443\/tcp does not answer.* 1 more warning was found/);
 });

@@ -68,7 +68,7 @@ test('an entry with no flags is not taken as unanswered', () => {
 
 test('its entries have a tracker of their own', () => {
   const [{ tracker }] = placeRows(DETAIL, 1);
-  expect(tracker).toMatchObject({ name: 'routeros', defaultEstablishedLimit: 86_400 });
+  expect(tracker).toMatchObject({ name: 'routeros', defaults: { established: 86_400 } });
 });
 
 test('an entry that lost its reply is reported', () => {

@@ -167,7 +167,8 @@ describe.skipIf(!HAS_REAL_TABLE)('on a real table', () => {
       'svc.txt': services,
     });
     const stale = findings.filter(({ code }) => code === 'stale-backend');
-    expect(stale.map(({ fix }) => fix.length)).toEqual([30]);
+    const commandsOf = ({ fix }) => fix.filter((each) => !each.startsWith('#'));
+    expect(stale.map((finding) => commandsOf(finding).length)).toEqual([30]);
 
     table.run(...stale[0].fix);
     const healthy = entriesOf(listed).filter(({ reply }) => reply.src !== DEAD);

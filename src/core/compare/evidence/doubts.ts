@@ -114,7 +114,7 @@ function unrelated({ before, after, pairing, zones, timing }: DoubtInputs): Doub
   if (before.table.size === 0 || after.table.size === 0) return undefined;
   if (![...zones.values()].every(hardlyPairs)) return undefined;
   // It is one node, and so soon that its closed connections should still be listed.
-  const isSoon = (timing.interval ?? Infinity) < timing.limits.timeWait;
+  const isSoon = (timing.interval ?? Infinity) < timing.limits.of('timeWait').least;
   if (isSoon && (hasBootIds || servesSameClients(pairing))) return undefined;
   return { kind: 'unrelated', shownBy: 'pairing' };
 }

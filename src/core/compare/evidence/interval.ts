@@ -1,7 +1,9 @@
-import { extraIn, isEstablishedTcp } from '../../table/table';
+import type { Limits } from '../../connections/limits';
+import { LONGER_THAN_KEEPALIVES, SLACK } from '../../connections/measures';
+import { TIME_WAIT } from '../../table/protocols';
+import { extraIn, isEstablishedTcp, type Table } from '../../table/table';
 import { Match } from '../pairing/matches';
 import type { Pairing } from '../pairing/pairing';
-import { isClock, TIMEOUT_SLACK, type Limits } from './timeouts';
 
 /** The time between two dumps as their entries show it. Negative when they are reversed. */
 export interface MeasuredInterval {
@@ -28,7 +30,7 @@ class Histogram {
   private total = 0;
 
   add(seconds: number, start: number): void {
-    if (seconds <= TIMEOUT_SLACK) return;
+    if (seconds <= SLACK) return;
     this.total++;
     const bin = this.bins.get(seconds);
     if (!bin) {
@@ -50,7 +52,7 @@ class Histogram {
     }
     let above = 0;
     for (const [seconds, { count }] of this.bins) {
-      if (seconds > best.seconds + TIMEOUT_SLACK) above += count;
+      if (seconds > best.seconds + SLACK) above += count;
     }
     const needed = this.total > SMALL_SAMPLE.size ? FEWEST_AGREEING : SMALL_SAMPLE.fewestAgreeing;
     const isAgreed = best.support >= needed && above <= best.support * MOST_ABOVE;
@@ -64,12 +66,26 @@ class Histogram {
     const near = [seconds - 1, seconds, seconds + 1].flatMap((each) => this.bins.get(each) ?? []);
     const least = Math.min(...near.map((bin) => bin.least));
     const most = Math.max(...near.map((bin) => bin.most));
-    return most - least > TIMEOUT_SLACK ? seconds : undefined;
+    return most - least > SLACK ? seconds : undefined;
   }
 
   private countAt(seconds: number): number {
     return this.bins.get(seconds)?.count ?? 0;
   }
+}
+
+/** No packet has touched its timeout for a while, so its fall measures time. */
+export function isClock(
+  earlier: Table,
+  from: number,
+  later: Table,
+  to: number,
+  limits: Limits,
+): boolean {
+  const state = later.state[to];
+  if (state !== earlier.state[from]) return false;
+  if (earlier.timeout[from] < 0 || later.timeout[to] < 0) return false;
+  return state === TIME_WAIT || limits.idleTime(later, to) > LONGER_THAN_KEEPALIVES;
 }
 
 export function measureInterval(pairing: Pairing, limits: Limits): MeasuredInterval | undefined {

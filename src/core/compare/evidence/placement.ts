@@ -1,8 +1,8 @@
 import { hasMilliseconds, type Stamp } from '../../base/time';
 import type { EventLog } from '../../connections/event-logs';
+import { SLACK } from '../../connections/measures';
 import type { SnapshotTime } from '../../investigation/snapshot-time';
 import { lastAtMost } from '../../table/table';
-import { TIMEOUT_SLACK } from './timeouts';
 
 /** Where a moment lies in relation to the time between two dumps. */
 export type Placement = 'inside' | 'outside' | 'unknown';
@@ -14,7 +14,7 @@ export interface Window {
 
 /** No time zone is further than this from UTC. */
 const WIDEST_OFFSET_MS = 14 * 3_600_000;
-const SLACK_MS = TIMEOUT_SLACK * 1000;
+const SLACK_MS = SLACK * 1000;
 
 /** A time in whole seconds was rounded down, by up to this much. */
 const rounding = (stamp: Stamp): number => (hasMilliseconds(stamp.ms) ? 0 : 999);

@@ -1,3 +1,4 @@
+import { LONGER_THAN_KEEPALIVES, SLACK } from '../../connections/measures';
 import { TCP, TIME_WAIT, UDP } from '../../table/protocols';
 import { keyOf, NONE, RowIndex } from '../../table/row-index';
 import { Flag, isEstablishedTcp, isLive, isPickup, natOf } from '../../table/table';
@@ -7,7 +8,6 @@ import type { Pairing } from '../pairing/pairing';
 import type { Renumbering } from '../pairing/renumbering';
 import { ASSURED_OR_OFFLOADED, renewalOf } from './renewal';
 import { elapsedOf, survivalOf, type Elapsed } from './survival';
-import { idleTime, LONGER_THAN_KEEPALIVES, TIMEOUT_SLACK } from './timeouts';
 import type { Timing } from './timing';
 
 /** What each before row shows. Inference, links and verdicts all work from these bits. */
@@ -71,7 +71,7 @@ function serverSpokeMidstream(
   if (swapped[old] === NONE) return false;
   if (isEstablishedTcp(after, swapped[old])) return true;
   if (before.protocol[old] !== UDP || timing.interval === undefined) return false;
-  return before.timeout[old] > timing.interval + TIMEOUT_SLACK;
+  return before.timeout[old] > timing.interval + SLACK;
 }
 
 function oneTupleSigns(pairing: Pairing, old: number, timing: Timing, changes: Uint8Array): number {
@@ -96,7 +96,7 @@ function ownSigns({ before }: Pairing, old: number, timing: Timing, elapsed?: El
   if (before.protocol[old] === TCP) signs |= Sign.TCP;
   if (natOf(before, old)) signs |= Sign.TRANSLATED;
   if (timeout >= 0 && timeout < (timing.interval ?? 0)) signs |= Sign.EXPIRABLE;
-  if (idleTime(before, old, timing.limits) > LONGER_THAN_KEEPALIVES) signs |= Sign.IDLE;
+  if (timing.limits.idleTime(before, old) > LONGER_THAN_KEEPALIVES) signs |= Sign.IDLE;
   const hasTimeLeft = elapsed !== undefined && timeout > elapsed.seconds + elapsed.slack;
   if (hasTimeLeft && before.state[old] === TIME_WAIT) signs |= Sign.WAITING;
   return signs;

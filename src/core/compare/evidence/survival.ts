@@ -1,8 +1,9 @@
 import { hasMilliseconds } from '../../base/time';
+import { SLACK } from '../../connections/measures';
 import { TIME_WAIT } from '../../table/protocols';
 import { extraIn } from '../../table/table';
 import type { Pairing } from '../pairing/pairing';
-import { idleTime, isClock, TIMEOUT_SLACK } from './timeouts';
+import { isClock } from './interval';
 import type { Timing } from './timing';
 
 /** Was an entry with the same tuples the same entry for the whole time between the dumps? */
@@ -20,7 +21,7 @@ export interface Elapsed {
 export function elapsedOf({ measured, interval }: Timing): Elapsed | undefined {
   const seconds = measured?.seconds ?? interval;
   if (seconds === undefined || seconds < 0) return undefined;
-  return { seconds, slack: measured ? TIMEOUT_SLACK : STATED_SLACK };
+  return { seconds, slack: measured ? SLACK : STATED_SLACK };
 }
 
 /** An entry made again within the second of the first dump would print the same whole second. */
@@ -46,10 +47,10 @@ export function survivalOf(
   const fall = before.timeout[old] - after.timeout[row];
   if (fall < seconds - slack) return undefined;
 
-  const ranDown = fall > TIMEOUT_SLACK && fall <= seconds + slack;
+  const ranDown = fall > SLACK && fall <= seconds + slack;
   const keepsTime = measured?.by === 'idle entries' || after.state[row] === TIME_WAIT;
   if (ranDown && keepsTime && isClock(before, old, after, row, limits)) return 'proven';
-  if (idleTime(after, row, limits) <= seconds + slack) return undefined;
+  if (limits.idleTime(after, row) <= seconds + slack) return undefined;
   // Under a lower limit than the one that was guessed, the entry could be a new one.
   return fall > slack ? 'proven' : 'guessed';
 }

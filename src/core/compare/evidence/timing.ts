@@ -1,9 +1,9 @@
-import type { Stamp } from '../../base/time';
+import { secondsBetween } from '../../base/time';
+import { Limits } from '../../connections/limits';
 import type { DumpSnapshot } from '../../investigation/investigation';
 import type { SnapshotTime } from '../../investigation/snapshot-time';
 import type { Pairing } from '../pairing/pairing';
 import { idleOnlyGained, measureInterval, type MeasuredInterval } from './interval';
-import { limitsOf, type Limits } from './timeouts';
 
 export interface Timing {
   before?: SnapshotTime;
@@ -18,16 +18,6 @@ export interface Timing {
   limits: Limits;
 }
 
-const DAY = 86_400;
-
-function secondsBetween(before: Stamp, after: Stamp): number | undefined {
-  const seconds = (after.ms - before.ms) / 1000;
-  // Times of day alone: the nearer reading, so that midnight can lie between them.
-  if (before.dateless && after.dateless) return ((seconds + DAY * 1.5) % DAY) - DAY / 2;
-  if (before.dateless || after.dateless) return undefined;
-  return before.zoned === after.zoned ? seconds : undefined;
-}
-
 function shifted(time: SnapshotTime | undefined, seconds: number): SnapshotTime | undefined {
   return time && { ...time, ms: time.ms + seconds * 1000, from: 'interval' };
 }
@@ -35,10 +25,9 @@ function shifted(time: SnapshotTime | undefined, seconds: number): SnapshotTime 
 export function timingOf(pairing: Pairing, first: DumpSnapshot, second: DumpSnapshot): Timing {
   const before = first.time;
   const after = second.time;
-  const counters = second.context.counters ?? first.context.counters;
-  const limits = limitsOf([pairing.before, pairing.after], first.dump.tracker, counters);
+  const limits = new Limits([first, second]);
   const measured = measureInterval(pairing, limits);
-  const stated = before && after && secondsBetween(before, after);
+  const stated = secondsBetween(before, after);
   if (stated !== undefined) {
     return { before, after, interval: stated, intervalFrom: 'times', measured, limits };
   }

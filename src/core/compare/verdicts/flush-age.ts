@@ -1,8 +1,8 @@
+import type { Limits } from '../../connections/limits';
 import { TIME_WAIT } from '../../table/protocols';
 import { scopeTest, type Scope } from '../../table/scope';
 import type { Table } from '../../table/table';
 import type { Texts } from '../../table/values';
-import type { Limits } from '../evidence/timeouts';
 import type { Pairing } from '../pairing/pairing';
 
 /** With fewer, a gap among their ages is chance. */
@@ -36,8 +36,9 @@ function oldestTimeWait(
 export function flushAge(
   { before, after, texts }: Pairing,
   scope: Scope,
-  { timeWait: limit }: Limits,
+  limits: Limits,
 ): number | undefined {
+  const limit = limits.of('timeWait').least;
   const was = oldestTimeWait(before, scope, texts, limit);
   if (was === undefined || was < limit - NEAR_THE_LIMIT) return undefined;
   const is = oldestTimeWait(after, scope, texts, limit);

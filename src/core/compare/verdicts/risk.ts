@@ -4,7 +4,6 @@ import { NONE } from '../../table/row-index';
 import { extra, type Table } from '../../table/table';
 import type { Evidence } from '../evidence/evidence';
 import { Sign } from '../evidence/signs';
-import { idleTime } from '../evidence/timeouts';
 import { VerdictCode } from './verdicts';
 
 /** Requests and transfers are over sooner. What is older, or idles longer, is being held open. */
@@ -42,7 +41,7 @@ export function riskScores(
     if (service === NONE || (state[row] >= 0 && state[row] !== ESTABLISHED)) {
       return signs[row] & Sign.EXPIRABLE ? LEAST.expirable : LEAST.other;
     }
-    const age = Math.max(idleTime(before, row, timing.limits), extra(before, 'age', row) ?? 0);
+    const age = Math.max(timing.limits.idleTime(before, row), extra(before, 'age', row) ?? 0);
     const lasting = live[service] / services.sizes[service];
     const neighbours = Math.min(1, (BROKEN_PER_SEEN * broken[service]) / live[service]);
     const longLived = age >= LONG_LIVED_SECONDS ? WEIGHTS.longLived : 0;

@@ -1,9 +1,10 @@
 import { addTo } from '../../base/lists';
+import { secondsBetween } from '../../base/time';
 import type { DumpSnapshot } from '../../investigation/investigation';
 import { TIME_WAIT } from '../../table/protocols';
 import { Flag, isIpv6, type Table } from '../../table/table';
 import { addressOf } from '../../table/values';
-import { clockOf } from '../clock';
+import { fallFrom, limitsOf } from '../limits';
 import type { Sighting } from '../sighting';
 import { Nearness } from './nearness';
 import type { Paths } from './paths';
@@ -74,7 +75,8 @@ export class Neighbours {
   skew(here: DumpSnapshot, there: DumpSnapshot): number | undefined {
     // The entries are believed before the stated times, as two nodes' clocks can differ.
     const measured = remembered(this.skews, here, () => measuredSkews(here, this.paths));
-    return measured.get(there) ?? statedSkew(here, there);
+    const stated = secondsBetween(here.time, there.time);
+    return measured.get(there) ?? (stated && Math.round(stated));
   }
 
   /** The node that a request reaches after this hop, if its dump would show it. */
@@ -141,7 +143,7 @@ const MOST_TRIES = 500;
 function closedAgo({ snapshot, row }: Sighting): number | undefined {
   const { state, timeout } = snapshot.dump.table;
   return state[row] === TIME_WAIT && timeout[row] >= 0
-    ? clockOf(snapshot).answeredAgo(row)
+    ? fallFrom(limitsOf(snapshot).of('timeWait').seconds, timeout[row])
     : undefined;
 }
 
@@ -164,14 +166,4 @@ function measuredSkews(here: DumpSnapshot, paths: Paths): Map<DumpSnapshot, numb
   const median = (own: number[]): number => own.sort((a, b) => a - b)[own.length >> 1];
   const enough = [...readings].filter(([, own]) => own.length >= FEWEST_READINGS);
   return new Map(enough.map(([there, own]) => [there, median(own)]));
-}
-
-/** The same, by the times that the files give. */
-function statedSkew(
-  { time: here }: DumpSnapshot,
-  { time: there }: DumpSnapshot,
-): number | undefined {
-  if (!here || !there) return undefined;
-  const areComparable = here.zoned === there.zoned && here.dateless === there.dateless;
-  return areComparable ? Math.round((there.ms - here.ms) / 1000) : undefined;
 }

@@ -1,7 +1,7 @@
 import { grouped } from '../../base/lists';
 import { UDP } from '../../table/protocols';
-import { clockOf } from '../clock';
 import { Neighbours } from '../hops/neighbours';
+import { isUnrepliedAt } from '../sighting';
 import type { Subject } from '../subject';
 import { waitAlong } from '../waiting';
 import { passes, serverOf, type Break, type Connection } from './break';
@@ -10,29 +10,36 @@ import { LossFinder, type Loss } from './loss';
 
 type Lost = Connection & { loss: Loss };
 
-const isOpening = ({ hops }: Connection): boolean =>
-  hops.every(({ snapshot, row }) => clockOf(snapshot).isUnreplied(row));
+const isOpening = ({ hops }: Connection): boolean => hops.every((hop) => isUnrepliedAt(hop));
 
 const placeOfLoss = ({ loss: { from, to, direction } }: Lost): string =>
   `${direction} ${from.snapshot.key} ${to.key}`;
 
 /** Connections that begin at the server's node, or reach it by another way, wait just the same. */
-function isSilentThereToo({ from, to }: Loss, others: readonly Connection[]): boolean {
+function isSilentThereToo(
+  { from, to }: Loss,
+  others: readonly Connection[],
+  subject: Subject,
+): boolean {
   const isOtherWay = (each: Connection): boolean =>
     passes(each, to) && !passes(each, from.snapshot);
-  return others.filter((each) => isOtherWay(each) && waitAlong(each.hops)).length > 1;
+  return others.filter((each) => isOtherWay(each) && waitAlong(each.hops, subject)).length > 1;
 }
 
 /**
  * A missing entry, or a UDP entry that lags, can also come of dumps that were not taken together,
  * of a NAT in between, or of a server that is gone. Then others that get past fare no better.
  */
-function standsOut(lost: readonly Lost[], others: readonly Connection[]): boolean {
+function standsOut(
+  lost: readonly Lost[],
+  others: readonly Connection[],
+  subject: Subject,
+): boolean {
   const [{ loss }] = lost;
   const { from, to, isUnseen } = loss;
   if (!isUnseen && from.snapshot.dump.table.protocol[from.row] !== UDP) return true;
   if (dropsFor(lost[0]).some(isCertain)) return true;
-  if (isUnseen && isSilentThereToo(loss, others)) return false;
+  if (isUnseen && isSilentThereToo(loss, others, subject)) return false;
   const through = others.filter((each) => passes(each, to) && (!isUnseen || isOpening(each)));
   return through.length < lost.length;
 }
@@ -40,6 +47,7 @@ function standsOut(lost: readonly Lost[], others: readonly Connection[]): boolea
 function lostAmong(
   toOneServer: readonly Connection[],
   losses: ReadonlyMap<Connection, Loss>,
+  subject: Subject,
 ): Lost[] {
   const lost = toOneServer.flatMap((each) => {
     const loss = losses.get(each);
@@ -47,7 +55,7 @@ function lostAmong(
   });
   const others = toOneServer.filter((each) => !losses.has(each));
   return grouped(lost, placeOfLoss)
-    .filter((own) => standsOut(own, others))
+    .filter((own) => standsOut(own, others, subject))
     .flat();
 }
 
@@ -90,6 +98,6 @@ export function breaksBetweenNodes(candidates: readonly Connection[], subject: S
     if (loss) losses.set(connection, loss);
   }
   if (losses.size === 0) return [];
-  const lost = grouped(candidates, serverOf).flatMap((own) => lostAmong(own, losses));
+  const lost = grouped(candidates, serverOf).flatMap((own) => lostAmong(own, losses, subject));
   return grouped(lost, placeOfLoss).map((own) => breakOf(own, neighbours));
 }

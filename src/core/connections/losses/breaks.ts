@@ -1,14 +1,16 @@
 import { addTo } from '../../base/lists';
+import { isDns } from '../../table/ports';
 import { UDP } from '../../table/protocols';
 import { Flag } from '../../table/table';
-import { clockOf } from '../clock';
+import { clockOf, isOverdue } from '../clock';
+import { IN_USE } from '../measures';
+import { isUnrepliedAt } from '../sighting';
 import type { Subject } from '../subject';
-import { isOverdue, waitingConnections, type Waiting } from '../waiting';
+import { waitingConnections, type Waiting } from '../waiting';
 import { breaksAtRules, isSeenToDrop } from './at-rules';
 import { breaksBetweenNodes } from './between-nodes';
 import { passes, serverOf, type Break, type Connection } from './break';
 import { isCertain } from './drops';
-import { IN_USE } from './loss';
 
 /** UDP flows that are being sent on. They show no waiting, but nodes or rules can show a loss. */
 function udpInUse({ latest, paths }: Subject, waiting: readonly Waiting[]): Connection[] {
@@ -21,11 +23,12 @@ function udpInUse({ latest, paths }: Subject, waiting: readonly Waiting[]): Conn
   waiting.filter(({ awaits }) => awaits === 'replies').forEach(markSeen);
   const flows: Connection[] = [];
   for (const [snapshot, isSeen] of seen) {
-    const { size, protocol, flags } = snapshot.dump.table;
+    const { table } = snapshot.dump;
+    const { size, protocol, flags } = table;
     const clock = clockOf(snapshot);
     for (let row = 0; row < size; row++) {
       const isLasting = protocol[row] === UDP && flags[row] & (Flag.UNREPLIED | Flag.ASSURED);
-      if (!isLasting || isSeen[row] || clock.isDns(row) || clock.udpIdle(row) > IN_USE) continue;
+      if (!isLasting || isSeen[row] || isDns(table, row) || clock.idleOf(row) > IN_USE) continue;
       const flow = { hops: paths.of({ snapshot, row }) };
       markSeen(flow);
       flows.push(flow);
@@ -87,5 +90,5 @@ export function breaks(subject: Subject): Break[] {
 }
 
 function wasAnswered({ hops }: Connection): boolean {
-  return hops.some(({ snapshot, row }) => !clockOf(snapshot).isUnreplied(row));
+  return hops.some((hop) => !isUnrepliedAt(hop));
 }

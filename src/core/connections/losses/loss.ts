@@ -5,10 +5,12 @@ import { addressOf } from '../../table/values';
 import { clockOf, type Clock } from '../clock';
 import { Nearness } from '../hops/nearness';
 import type { Neighbours } from '../hops/neighbours';
-import { replyCounts, type ReplyCounts } from '../reply-counts';
-import type { Sighting } from '../sighting';
+import { limitsOf } from '../limits';
+import { IN_USE, SLACK } from '../measures';
+import { replyCounts, type Replies } from '../reply-counts';
+import { isUnrepliedAt, type Sighting } from '../sighting';
 import type { Subject } from '../subject';
-import { lastHop, SLACK } from '../waiting';
+import { lastHop } from '../waiting';
 import { fateOnArrival, type Direction } from './drops';
 
 /** Packets of a connection that one node sees, and the next on their way does not. */
@@ -20,8 +22,6 @@ export interface Loss {
   isUnseen: boolean;
 }
 
-/** In seconds. A UDP flow that had a packet this lately is in use. */
-export const IN_USE = 5;
 /** Two nodes see the same packets, so their idle times differ by rounding only. */
 const CLEARLY_IDLER = 4;
 /** The last packet may have passed between the two dumps, after a pause of the flow's own. */
@@ -29,12 +29,11 @@ const IDLER_THAN_A_PAUSE = 10;
 
 const clockAt = ({ snapshot }: Sighting): Clock => clockOf(snapshot);
 const isUdp = ({ snapshot, row }: Sighting): boolean => snapshot.dump.table.protocol[row] === UDP;
-const isUnreplied = (hop: Sighting): boolean => clockAt(hop).isUnreplied(hop.row);
 const translates = ({ snapshot, row }: Sighting): boolean => natOf(snapshot.dump.table, row) !== 0;
 
 /** Finds where along its path a connection's packets are lost. */
 export class LossFinder {
-  private readonly counts: ReadonlyMap<DumpSnapshot, ReplyCounts>;
+  private readonly counts: ReadonlyMap<DumpSnapshot, ReadonlyMap<number, Replies>>;
 
   constructor(
     private readonly subject: Subject,
@@ -48,14 +47,14 @@ export class LossFinder {
       const near = hops[at - 1];
       const far = hops[at];
       if (near.snapshot === far.snapshot || this.subject.paths.areAlternatives(near, far)) continue;
-      const loss = isUnreplied(near)
+      const loss = isUnrepliedAt(near)
         ? this.lostAnswer(near, far, hops)
         : (this.lostReplies(near, far) ??
           this.lostData(near, far, 'request') ??
           this.lostData(far, near, 'reply'));
       if (loss) return loss;
     }
-    return hops.every(isUnreplied) ? this.unseen(lastHop({ hops })) : undefined;
+    return hops.every(isUnrepliedAt) ? this.unseen(lastHop({ hops })) : undefined;
   }
 
   /** Answered there, and not here. */
@@ -65,7 +64,7 @@ export class LossFinder {
     [first]: readonly Sighting[],
   ): Loss | undefined {
     // A client that has the answer got it by another way.
-    if (isUnreplied(far) || !isUnreplied(first)) return undefined;
+    if (isUnrepliedAt(far) || !isUnrepliedAt(first)) return undefined;
     const isLost = isUdp(near)
       ? this.mustSeeReplies(near)
       : clockAt(far).waitOf(far.row)?.awaits === 'completion';
@@ -89,8 +88,8 @@ export class LossFinder {
   private lostReplies(near: Sighting, far: Sighting): Loss | undefined {
     if (!isUdp(near)) return undefined;
     const isLost =
-      this.counts.get(near.snapshot)?.stopped.has(near.row) &&
-      this.counts.get(far.snapshot)?.answered.has(far.row);
+      this.counts.get(near.snapshot)?.get(near.row) === 'stopped' &&
+      (this.counts.get(far.snapshot)?.get(far.row) ?? 'stopped') !== 'stopped';
     return isLost
       ? { direction: 'reply', from: far, to: near.snapshot, isUnseen: false }
       : undefined;
@@ -105,7 +104,7 @@ export class LossFinder {
     const idle = clockAt(other).answeredAgo(other.row);
     if (wait?.awaits !== 'acknowledgement' || wait.seconds === 0 || idle === undefined)
       return undefined;
-    if (![sender, other].every((hop) => clockAt(hop).hasLongLimit)) return undefined;
+    if (![sender, other].every((hop) => clockAt(hop).limits.hasLongEstablished)) return undefined;
     const skew = this.neighbours.skew(sender.snapshot, other.snapshot) ?? 0;
     if (skew + wait.seconds < 0) return undefined;
     const idleLonger = idle - skew - wait.seconds;
@@ -117,9 +116,9 @@ export class LossFinder {
   }
 
   private isUdpLost(sender: Sighting, other: Sighting): boolean {
-    const idle = clockAt(sender).udpIdle(sender.row);
-    const otherIdle = clockAt(other).udpIdle(other.row);
-    if (idle > IN_USE || otherIdle - idle < CLEARLY_IDLER || isUnreplied(other)) return false;
+    const idle = clockAt(sender).idleOf(sender.row);
+    const otherIdle = clockAt(other).idleOf(other.row);
+    if (idle > IN_USE || otherIdle - idle < CLEARLY_IDLER || isUnrepliedAt(other)) return false;
     const skew = this.neighbours.skew(sender.snapshot, other.snapshot);
     if (skew === undefined || skew + idle < 0) return false;
     const least = skew + idle > 0 ? CLEARLY_IDLER : IDLER_THAN_A_PAUSE;
@@ -133,10 +132,9 @@ export class LossFinder {
     const isOpening = isUdp(last) || snapshot.dump.table.state[row] === SYN_SENT;
     const next = isOpening ? this.neighbours.nextAfter(last) : undefined;
     if (!next || !this.wouldTrack(last, next)) return undefined;
-    const age = clock.waitOf(row)?.seconds ?? clock.udpIdle(row);
+    const age = clock.waitOf(row)?.seconds ?? clock.idleOf(row);
     const ageThere = age + (this.neighbours.skew(snapshot, next) ?? 0);
-    const { udp, synSent } = clockOf(next).limits;
-    const lifetime = isUdp(last) ? udp : synSent;
+    const lifetime = limitsOf(next).of(isUdp(last) ? 'udp' : 'synSent').seconds;
     if (ageThere < 0 || ageThere + SLACK >= lifetime) return undefined;
     return { direction: 'request', from: last, to: next, isUnseen: true };
   }

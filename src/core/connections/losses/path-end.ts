@@ -1,7 +1,8 @@
 import { filePart, hostPart, say, type Sentence } from '../../base/sentence';
+import { isOverdue } from '../clock';
 import type { Sighting } from '../sighting';
 import type { Subject } from '../subject';
-import { isOverdue, waitAlong } from '../waiting';
+import { waitAlong } from '../waiting';
 import type { Break } from './break';
 import { breaks } from './breaks';
 import { isCertain, type Direction } from './drops';
@@ -65,7 +66,7 @@ function endOf(hops: Sighting[], subject: Subject): PathEnd | undefined {
     other.snapshot === first.snapshot && other.row === first.row;
   const found = subject.shared(breaks).find(({ connections }) => connections.some(isThisOne));
   if (found) return endAt(found, hops);
-  const wait = waitAlong(hops);
+  const wait = waitAlong(hops, subject);
   if (!wait || !isOverdue(wait)) return undefined;
   if (wait.awaits === 'completion') return { direction: 'reply', after: -1, sentence: INCOMPLETE };
   const sentence = wait.awaits === 'acknowledgement' ? UNACKNOWLEDGED : UNANSWERED;

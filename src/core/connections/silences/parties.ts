@@ -1,25 +1,27 @@
 import type { DumpSnapshot } from '../../investigation/investigation';
 import { rowsWhere } from '../../table/groups';
 import { KeyMap } from '../../table/key-map';
-import { hasReply, isEstablishedTcp, recode, type Table } from '../../table/table';
+import { hasReply, recode, type Table } from '../../table/table';
 import { EMPTY, Texts } from '../../table/values';
-import { clockOf } from '../clock';
+import { isOverdue } from '../clock';
 import { replyCounts } from '../reply-counts';
 import type { SnapshotSubject, Subject } from '../subject';
-import { isOverdue, lagOf, lastHop, type Waiting } from '../waiting';
+import { lagOf, lastHop, type Waiting } from '../waiting';
 
 /**
  * What waiting connections can have in common: one port of a server, a whole server, one client
  * of one port, or the source address that servers see, which is the client's or that of its SNAT.
  */
-export type SuspectKind = 'backend' | 'host' | 'pair' | 'source';
+export type PartyKind = 'backend' | 'host' | 'pair' | 'source';
 
-export interface Suspect {
-  kind: SuspectKind;
+export interface Party {
+  kind: PartyKind;
   /** Overdue or in flight. */
   waiting: Waiting[];
   /** Seconds since its last answer; `Infinity` if no entry shows one. */
   lastAnswer: number;
+  /** That is a time, and no mere bound. */
+  isLastAnswerDated: boolean;
   /** Its entries that show an answer within `RECENT`. */
   recentAnswers: number;
   /** Its idle entries that will soon fall to where they look like unacknowledged ones. */
@@ -29,7 +31,7 @@ export interface Suspect {
 /** In seconds. What began or was answered longer ago says little of now. */
 export const RECENT = 60;
 
-const COLUMNS: Readonly<Record<SuspectKind, (table: Table) => Int32Array[]>> = {
+const COLUMNS: Readonly<Record<PartyKind, (table: Table) => Int32Array[]>> = {
   backend: ({ reply, protocol }) => [reply.src, reply.sport, protocol],
   host: ({ reply }) => [reply.src],
   pair: ({ reply, protocol }) => [reply.dst, reply.src, reply.sport, protocol],
@@ -41,27 +43,27 @@ const NO_ANSWER = -1;
 
 /** By row, how many seconds ago it showed an answer. */
 function answersIn(own: SnapshotSubject): Int32Array {
-  const clock = clockOf(own.snapshot);
+  const { clock } = own;
   const answers = new Int32Array(own.table.size);
   for (let row = 0; row < answers.length; row++) answers[row] = clock.answeredAgo(row) ?? NO_ANSWER;
-  for (const row of own.shared(replyCounts).answered) answers[row] = 0;
+  for (const [row, replies] of own.shared(replyCounts)) if (replies !== 'stopped') answers[row] = 0;
   return answers;
 }
 
 /**
- * The suspects of one kind. Their keys are codes, as a million entries are looked up among them.
+ * The parties of one kind. Their keys are codes, as a million entries are looked up among them.
  */
-class Lineup {
-  readonly suspects: Suspect[] = [];
+class PartyIndex {
+  readonly parties: Party[] = [];
   private readonly numbers = new KeyMap();
-  /** By the low bits of an address, whether a suspect may have it. It spares most rows a lookup. */
+  /** By the low bits of an address, whether a party may have it. It spares most rows a lookup. */
   private readonly sieve = new Uint8Array(SIEVE_MASK + 1);
   private readonly key = new Int32Array(WIDEST_KEY);
   private readonly columns: ReadonlyMap<DumpSnapshot, Int32Array[]>;
 
   /** In all the tables, equal codes mean equal addresses. */
   constructor(
-    private readonly kind: SuspectKind,
+    private readonly kind: PartyKind,
     tables: ReadonlyMap<DumpSnapshot, Table>,
   ) {
     this.columns = new Map(
@@ -69,7 +71,7 @@ class Lineup {
     );
   }
 
-  /** Takes in each suspect that at least `fewest` of the connections are overdue with. */
+  /** Takes in each party that at least `fewest` of the connections are overdue with. */
   gather(waiting: readonly Waiting[], fewest: number): void {
     const overdue = new KeyMap();
     for (const connection of waiting) {
@@ -79,37 +81,39 @@ class Lineup {
       overdue.set(this.key, width, count);
       if (count !== fewest) continue;
       this.sieve[this.key[0] & SIEVE_MASK] = 1;
-      this.numbers.set(this.key, width, this.suspects.length);
-      this.suspects.push({
+      this.numbers.set(this.key, width, this.parties.length);
+      this.parties.push({
         kind: this.kind,
         waiting: [],
         lastAnswer: Infinity,
+        isLastAnswerDated: false,
         recentAnswers: 0,
         ageing: 0,
       });
     }
-    if (this.suspects.length === 0) return;
+    if (this.parties.length === 0) return;
     for (const connection of waiting)
-      this.suspectOfKey(this.setKeyOf(connection))?.waiting.push(connection);
+      this.partyOfKey(this.setKeyOf(connection))?.waiting.push(connection);
   }
 
   /** Notes the signs of life that one node's entries give. */
-  hear(own: SnapshotSubject, lag: number): void {
-    const { snapshot, table } = own;
+  noteAnswers(own: SnapshotSubject, lag: number): void {
+    const { snapshot, table, clock } = own;
     const columns = this.columns.get(snapshot);
-    if (!columns || this.suspects.length === 0) return;
-    const cap = clockOf(snapshot).limits.unacknowledged;
+    if (!columns || this.parties.length === 0) return;
     const answers = own.shared(answersIn);
     const [addresses] = columns;
     for (let row = 0; row < table.size; row++) {
       const ago = answers[row];
       if (ago === NO_ANSWER || !this.sieve[addresses[row] & SIEVE_MASK]) continue;
-      const suspect = this.suspectOfKey(this.setKey(columns, row));
-      if (!suspect) continue;
-      suspect.lastAnswer = Math.min(suspect.lastAnswer, ago + lag);
-      if (ago + lag <= RECENT) suspect.recentAnswers++;
-      const timeout = table.timeout[row];
-      if (timeout > cap && timeout <= 2 * cap && isEstablishedTcp(table, row)) suspect.ageing++;
+      const party = this.partyOfKey(this.setKey(columns, row));
+      if (!party) continue;
+      if (ago + lag < party.lastAnswer) {
+        party.lastAnswer = ago + lag;
+        party.isLastAnswerDated = clock.datesAnswer(row);
+      }
+      if (ago + lag <= RECENT) party.recentAnswers++;
+      if (clock.isNearCap(row)) party.ageing++;
     }
   }
 
@@ -124,23 +128,23 @@ class Lineup {
     return columns.length;
   }
 
-  private suspectOfKey(width: number): Suspect | undefined {
+  private partyOfKey(width: number): Party | undefined {
     const number = this.numbers.get(this.key, width);
-    return number === undefined ? undefined : this.suspects[number];
+    return number === undefined ? undefined : this.parties[number];
   }
 }
 
 /** Of one kind, all that `fewest` overdue connections have in common, with its signs of life. */
-export function suspectsOf(
-  kind: SuspectKind,
+export function partiesOf(
+  kind: PartyKind,
   waiting: readonly Waiting[],
   fewest: number,
   subject: Subject,
-): Suspect[] {
-  const lineup = new Lineup(kind, subject.shared(tablesWithSharedCodes));
-  lineup.gather(waiting, fewest);
-  for (const own of subject.latest) lineup.hear(own, lagOf(own.snapshot, subject));
-  return lineup.suspects;
+): Party[] {
+  const index = new PartyIndex(kind, subject.shared(tablesWithSharedCodes));
+  index.gather(waiting, fewest);
+  for (const own of subject.latest) index.noteAnswers(own, lagOf(own.snapshot, subject));
+  return index.parties;
 }
 
 /** An entry that was trimmed to one tuple is gathered on what it dialled. */

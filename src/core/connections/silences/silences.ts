@@ -1,12 +1,17 @@
 import { grouped } from '../../base/lists';
 import { DNAT, natOf } from '../../table/table';
-import { clockOf, LONGEST_RETRANSMISSION_GAP } from '../clock';
+import { addressOf } from '../../table/values';
+import { isOverdue } from '../clock';
 import { backendAt } from '../ends';
-import { isStuck } from '../resumption';
-import { clientSocket } from '../sockets';
-import type { Subject } from '../subject';
-import { isOverdue, lagOf, lastHop, waitingConnections, type Waiting } from '../waiting';
-import { RECENT, suspectsOf, type Suspect, type SuspectKind } from './parties';
+import { Nearness } from '../hops/nearness';
+import { limitsOf } from '../limits';
+import { FEW, LONGEST_RETRANSMISSION_GAP, SEVERAL } from '../measures';
+import type { Sighting } from '../sighting';
+import { isStuck, socketsOf } from '../sockets';
+import { SnapshotSubject, type Subject } from '../subject';
+import { snatAddresses } from '../translation';
+import { lagOf, lastHop, waitingConnections, type Waiting } from '../waiting';
+import { partiesOf, RECENT, type Party, type PartyKind } from './parties';
 
 /**
  * - `silent`: it has answered nothing since several connections began to wait.
@@ -18,27 +23,19 @@ export type Extent = 'silent' | 'failing' | 'stray' | 'scattered';
 
 /** Waiting connections, gathered on what they have in common. */
 export interface Silence {
-  kind: SuspectKind;
+  kind: PartyKind;
   extent: Extent;
   connections: Waiting[];
-  /** Seconds since its last answer; `Infinity` if no entry shows one. */
-  lastAnswer: number;
+  /** Some entry shows that it has answered. */
+  hasAnswered: boolean;
+  /** Seconds since then. Undefined if that would rest on an assumed limit. */
+  lastAnswer?: number;
 }
 
-/** A lone connection proves nothing. Anything but a silent server takes one more. */
-const FEWEST_FOR_SERVER = 2;
-const FEWEST_OTHERWISE = 3;
 /** A table ten times as large has one stray connection more to any one place. */
 const TABLE_WITHOUT_STRAYS = 100;
-/** A run of failures that is likelier than this, at a suspect's earlier rate, is no silence. */
+/** A run of failures that is likelier than this, at a party's earlier rate, is no silence. */
 const CHANCE = 1 / 10_000;
-/** Where both would explain the same connections, the narrower is the likelier fault. */
-const LIKELIHOOD: Readonly<Record<SuspectKind, number>> = {
-  backend: 1,
-  host: 0.99,
-  pair: 0.9,
-  source: 0.75,
-};
 
 export const isEstablished = ({ awaits }: Waiting): boolean =>
   awaits === 'acknowledgement' || awaits === 'replies';
@@ -49,47 +46,46 @@ const straysIn = (tableSize: number): number =>
 /**
  * A backend that a NAT rule names is meant to answer. Any other address may just be a wrong one.
  */
-function fewestFor({ kind }: Suspect, { hops }: Waiting): number {
+function fewestFor({ kind }: Party, { hops }: Waiting): number {
   const strays = straysIn(hops[0].snapshot.dump.table.size);
-  if (kind === 'pair' || kind === 'source') return FEWEST_OTHERWISE + strays;
+  if (kind === 'pair' || kind === 'source') return FEW + strays;
   const isBackend = hops.some(({ snapshot, row }) => natOf(snapshot.dump.table, row) & DNAT);
-  return FEWEST_FOR_SERVER + (isBackend ? 0 : strays);
+  return SEVERAL + (isBackend ? 0 : strays);
 }
 
 /**
  * A short timeout may be mere idleness: under a short limit, or among entries that are ageing out.
  * The client's socket settles it.
  */
-function tellingAmong(
-  overdue: readonly Waiting[],
-  { ageing }: Suspect,
-  subject: Subject,
-): Waiting[] {
+function tellingAmong(overdue: readonly Waiting[], { ageing }: Party, subject: Subject): Waiting[] {
   const hasStuckSocket = ({ hops }: Waiting): boolean => {
-    const client = clientSocket(hops, subject);
+    const { client } = socketsOf(hops, subject);
     return client !== undefined && isStuck(client.socket);
   };
   const isRetransmitting = (connection: Waiting): boolean =>
-    connection.seconds <= LONGEST_RETRANSMISSION_GAP &&
+    connection.sinceLastTry <= LONGEST_RETRANSMISSION_GAP &&
     ageing * 2 < overdue.length &&
-    clockOf(lastHop(connection).snapshot).hasLongLimit;
+    limitsOf(lastHop(connection).snapshot).hasLongEstablished;
   return overdue.filter(
     (each) => each.awaits !== 'acknowledgement' || isRetransmitting(each) || hasStuckSocket(each),
   );
 }
 
-function extentOf(suspect: Suspect, overdue: readonly Waiting[], subject: Subject): Extent {
-  const { kind, lastAnswer, recentAnswers } = suspect;
-  const telling = tellingAmong(overdue, suspect, subject);
-  if (telling.length < FEWEST_FOR_SERVER) return 'stray';
-  const fewest = fewestFor(suspect, telling[0]);
-  const ages = telling.map((each) => each.seconds + lagOf(lastHop(each).snapshot, subject));
+function extentOf(party: Party, overdue: readonly Waiting[], subject: Subject): Extent {
+  const { kind, lastAnswer, recentAnswers } = party;
+  const telling = tellingAmong(overdue, party, subject);
+  if (telling.length < SEVERAL) return 'stray';
+  const fewest = fewestFor(party, telling[0]);
+  // A try that is still in flight stands for the one before it.
+  const ages = telling.map(
+    (each) => Math.max(each.sinceLastTry, 1) + lagOf(lastHop(each).snapshot, subject),
+  );
   const since = ages.filter((age) => age <= lastAnswer).length;
   const earlier = ages.filter((age) => age > lastAnswer && age <= RECENT).length;
   const earlierRate = earlier === 0 ? 0 : earlier / (earlier + recentAnswers);
   if (since >= fewest && earlierRate ** since < CHANCE) return 'silent';
   const recent = ages.filter((age) => age <= RECENT).length;
-  const failsMany = recent >= Math.max(FEWEST_OTHERWISE, fewest, recentAnswers);
+  const failsMany = recent >= Math.max(FEW, fewest, recentAnswers);
   return kind === 'backend' && failsMany ? 'failing' : 'stray';
 }
 
@@ -99,29 +95,29 @@ function withThoseInFlight(overdue: readonly Waiting[], all: readonly Waiting[])
   return all.filter(({ awaits }) => failed.has(awaits));
 }
 
-/** Lays each waiting connection to one suspect. */
-class Blame {
+/** Attributes each waiting connection to one party. */
+class Attribution {
   readonly silences: Silence[] = [];
   private readonly taken = new Set<Waiting>();
 
   constructor(private readonly subject: Subject) {}
 
-  /** Takes the suspects that have this extent. The one that explains most goes first. */
-  lay(extent: Extent, suspects: readonly Suspect[]): void {
-    const weight = ({ kind, waiting }: Suspect): number => waiting.length * LIKELIHOOD[kind];
-    for (const suspect of suspects.toSorted((a, b) => weight(b) - weight(a))) {
-      const left = suspect.waiting.filter((each) => !this.taken.has(each));
+  /** Takes the parties that have this extent. The one that explains most goes first, and of equals the earlier. */
+  attribute(extent: Extent, parties: readonly Party[]): void {
+    for (const party of parties.toSorted((a, b) => b.waiting.length - a.waiting.length)) {
+      const left = party.waiting.filter((each) => !this.taken.has(each));
       const overdue = left.filter(isOverdue);
       if (overdue.length === 0) continue;
       const isLast = extent === 'stray';
-      if (!isLast && extentOf(suspect, overdue, this.subject) !== extent) continue;
+      if (!isLast && extentOf(party, overdue, this.subject) !== extent) continue;
       const connections = extent === 'silent' ? withThoseInFlight(overdue, left) : overdue;
       if (!isLast) for (const each of connections) this.taken.add(each);
       this.silences.push({
-        kind: suspect.kind,
+        kind: party.kind,
         extent,
         connections,
-        lastAnswer: suspect.lastAnswer,
+        hasAnswered: party.lastAnswer !== Infinity,
+        lastAnswer: party.isLastAnswerDated ? party.lastAnswer : undefined,
       });
     }
   }
@@ -143,9 +139,9 @@ function withLoneOnesTogether(all: readonly Silence[]): Silence[] {
   return [...all.filter((silence) => !isLone(silence)), ...together];
 }
 
-/** A server with one such port is no other suspect than that port. */
-function waitingOnSeveralPorts(backends: readonly Suspect[]): Waiting[] {
-  const addressOf = ({ waiting }: Suspect): string => {
+/** A server with one such port is no other party than that port. */
+function waitingOnSeveralPorts(backends: readonly Party[]): Waiting[] {
+  const addressOf = ({ waiting }: Party): string => {
     const { snapshot, row } = lastHop(waiting[0]);
     return backendAt(snapshot.dump.table, row).address;
   };
@@ -158,15 +154,43 @@ export function silences(subject: Subject): Silence[] {
   const waiting = subject.shared(waitingConnections);
   if (!waiting.some(isOverdue)) return [];
   const sizes = subject.latest.map(({ table }) => table.size).filter((size) => size > 0);
-  const fewestForClient = FEWEST_OTHERWISE + straysIn(Math.min(...sizes));
-  const backends = suspectsOf('backend', waiting, 1, subject);
-  const hosts = suspectsOf('host', waitingOnSeveralPorts(backends), FEWEST_FOR_SERVER, subject);
-  const sources = suspectsOf('source', waiting, fewestForClient, subject);
+  const fewestForClient = FEW + straysIn(Math.min(...sizes));
+  const backends = partiesOf('backend', waiting, 1, subject);
+  const hosts = partiesOf('host', waitingOnSeveralPorts(backends), SEVERAL, subject);
+  const sources = partiesOf('source', waiting, fewestForClient, subject);
 
-  const blame = new Blame(subject);
-  blame.lay('silent', [...backends, ...hosts, ...sources]);
-  blame.lay('failing', backends);
-  blame.lay('silent', suspectsOf('pair', waiting, fewestForClient, subject));
-  blame.lay('stray', backends);
-  return withLoneOnesTogether(blame.silences);
+  const attribution = new Attribution(subject);
+  attribution.attribute('silent', [...backends, ...hosts, ...sources]);
+  attribution.attribute('failing', backends);
+  attribution.attribute('silent', partiesOf('pair', waiting, fewestForClient, subject));
+  attribution.attribute('stray', backends);
+  return withLoneOnesTogether(attribution.silences);
+}
+
+const ownAddresses = ({ table }: SnapshotSubject): Set<number> => snatAddresses(table);
+
+/** Replies can go round a node by design, but not round one of the two ends, or one that does NAT. */
+function mustSeeReplies({ snapshot, row }: Sighting, subject: Subject): boolean {
+  const own = subject.at(snapshot);
+  const { original, texts } = own.table;
+  const isAnEnd = (code: number): boolean =>
+    own.shared(ownAddresses).has(code) ||
+    subject.paths.nearnessTo(snapshot, addressOf(code, texts)) >= Nearness.HOSTED;
+  return natOf(own.table, row) !== 0 || isAnEnd(original.src[row]) || isAnEnd(original.dst[row]);
+}
+
+/**
+ * Under direct server return, working connections stay `SYN_SENT` on the balancer. A client that
+ * had no answer would have tried again, and a server that was ever seen to answer does so this way.
+ */
+export function mayBeDirectReturn(
+  { connections, hasAnswered }: Silence,
+  subject: Subject,
+): boolean {
+  const mayWork = ({ awaits, retry, hops }: Waiting): boolean =>
+    awaits === 'handshake' &&
+    retry === undefined &&
+    socketsOf(hops, subject).client === undefined &&
+    !hops.some((hop) => mustSeeReplies(hop, subject));
+  return !hasAnswered && connections.every(mayWork);
 }

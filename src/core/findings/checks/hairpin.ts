@@ -1,18 +1,18 @@
 import { joined, say } from '../../base/sentence';
 import { counted, plural } from '../../base/words';
-import { clockOf } from '../../connections/clock';
+import { overdueWait, progressOf } from '../../connections/connection';
 import { placeWords } from '../../connections/end-words';
 import { backendAt, dialledAt, placeLabel } from '../../connections/ends';
 import type { Evidence } from '../../connections/sighting';
 import type { SnapshotSubject } from '../../connections/subject';
+import { trafficOf } from '../../connections/traffic';
 import { addressNat, ruleEvidence } from '../../connections/translation';
-import { useOf } from '../../connections/use';
 import type { InterfaceAddress } from '../../context/network/model';
 import { familyOf, prefixTest } from '../../context/network/prefix';
 import { explainerOf } from '../../explain/explainer';
 import { spanOf } from '../../explain/facts/address';
 import { groupRows, rowsByGroup, type RowTest } from '../../table/groups';
-import { DNAT } from '../../table/table';
+import { DNAT, isUnreplied } from '../../table/table';
 import { addressOf, differ } from '../../table/values';
 import { NEEDS } from '../engine/needs';
 import { whereWords } from '../engine/tally-words';
@@ -110,7 +110,7 @@ function observe(
               why: say('answered-client')`A client that the same server answers`,
             },
           ],
-    curedByDeleting: isMendedByRules,
+    stale: isMendedByRules ? { by: 'rules' } : undefined,
   };
 }
 
@@ -144,19 +144,20 @@ function sharedSubnets(subject: SnapshotSubject, test: RowTest): Map<number, Sub
 
 /** The rows are all that go to one server. */
 function checkServer(subject: SnapshotSubject, rows: number[], subnet: Subnet): Observation[] {
-  const { snapshot } = subject;
-  const clock = clockOf(snapshot);
+  const { table } = subject;
   const isHairpin = (row: number): boolean =>
     isBare(subject, row) &&
-    clock.isUnreplied(row) &&
+    isUnreplied(table, row) &&
     isNeighbour(subject, row, subnet) &&
     !hasOldBackend(subject, row);
   const others = rows.filter((row) => !isHairpin(row));
-  const { stuck, sending } = useOf(snapshot, rows.filter(isHairpin));
+  const { stuck, sending } = trafficOf(subject, rows.filter(isHairpin));
   // A server that answers nobody is dead, or takes UDP that goes one way.
-  if (useOf(snapshot, others).stuck.length > 0 || stuck.length + sending.length === 0) return [];
-  const working = others.find((row) => !clock.isUnreplied(row) && clock.waitOf(row) === undefined);
-  const expectsAnswer = stuck.length > 0 || sending.some((row) => clock.waitOf(row)?.seconds);
+  if (trafficOf(subject, others).stuck.length > 0 || stuck.length + sending.length === 0) return [];
+  const working = others.find(
+    (row) => !isUnreplied(table, row) && progressOf(subject, row).kind !== 'waiting',
+  );
+  const expectsAnswer = stuck.length > 0 || sending.some((row) => overdueWait(subject, row));
   if (working === undefined && !expectsAnswer) return [];
   const isWarning = working !== undefined || subnet.own !== undefined;
   return [observe(subject, [...stuck, ...sending], subnet, isWarning, working)];
@@ -166,18 +167,17 @@ function checkServer(subject: SnapshotSubject, rows: number[], subnet: Subnet): 
 function checkOwnBackends(subject: SnapshotSubject): Observation[] {
   const { snapshot, table } = subject;
   const { size, protocol, reply, texts } = table;
-  const clock = clockOf(snapshot);
   const isHairpin = (row: number): boolean =>
     isOwnBackend(subject, row) &&
     isBare(subject, row) &&
-    clock.isUnreplied(row) &&
+    isUnreplied(table, row) &&
     !hasOldBackend(subject, row);
   const servers = groupRows(size, [protocol, reply.src, reply.sport], isHairpin);
   return [...rowsByGroup(servers).values()].flatMap((rows) => {
     // The node reaches itself by loopback, which takes such packets.
     const isNode = snapshot.context.network?.isLocal(addressOf(reply.src[rows[0]], texts));
     if (isNode) return [];
-    const { stuck, sending } = useOf(snapshot, rows);
+    const { stuck, sending } = trafficOf(subject, rows);
     if (stuck.length + sending.length === 0) return [];
     const itself = { cause: 'itself', ending: TO_ITSELF };
     return observe(subject, [...stuck, ...sending], itself, isNode === false);
@@ -185,12 +185,12 @@ function checkOwnBackends(subject: SnapshotSubject): Observation[] {
 }
 
 function checkSubnets(subject: SnapshotSubject): Observation[] {
-  const { size, zone, protocol, reply } = subject.table;
-  const clock = clockOf(subject.snapshot);
-  const subnets = sharedSubnets(subject, (row) => clock.isUnreplied(row));
+  const { table } = subject;
+  const { size, zone, protocol, reply } = table;
+  const subnets = sharedSubnets(subject, (row) => isUnreplied(table, row));
   if (subnets.size === 0) return [];
   // On a bridge that passes its frames to netfilter, the replies do come through the node.
-  const answered = sharedSubnets(subject, (row) => !clock.isUnreplied(row));
+  const answered = sharedSubnets(subject, (row) => !isUnreplied(table, row));
   const seesReplies = new Set([...answered.values()].map(({ cause }) => cause));
   const servers = groupRows(
     size,
@@ -208,6 +208,6 @@ export const hairpin: Check = {
   title: "DNAT back into the client's subnet with no SNAT",
   scope: 'snapshot',
   explains: ['nat-missing', 'lost-in-path', 'asymmetric-route'],
-  wants: ({ snapshot }) => (snapshot.context.network?.addresses.length ? undefined : NEEDS.network),
+  wants: [NEEDS.addresses],
   run: (subject) => [...checkSubnets(subject), ...checkOwnBackends(subject)],
 };

@@ -1,17 +1,15 @@
 import { joined, say, type Sentence } from '../../base/sentence';
 import { counted } from '../../base/words';
 import { counterEvidence, historyOf, type CounterHistory } from '../../connections/counter-history';
+import { SEVERAL } from '../../connections/measures';
 import type { Subject } from '../../connections/subject';
 import type { Investigation, Node } from '../../investigation/investigation';
-import { NEEDS } from '../engine/needs';
+import { overall } from '../engine/needs';
 import { onNode } from '../engine/tally-words';
 import type { Check, Observation } from '../finding';
 
 const CODE = 'insert-failed';
 const COUNTER = 'insert_failed';
-
-/** A single packet is lost in a race now and then on any busy node, and is sent again. */
-const SMALLEST_RISE = 2;
 
 const USUAL_CAUSES = joined('check-insertions', [
   'Two new connections wanted the same tuple. Behind SNAT, add --random-fully or more addresses; ',
@@ -28,8 +26,6 @@ const OLD_KERNEL = joined('check-clashes', [
   'Before Linux 5.10 this counter also counts clashes that were resolved, which are harmless. ',
   'The drop counter would rise with real losses.',
 ]);
-
-const NEEDS_SECOND_READING = say('needs-second-reading')`a second reading of conntrack -S`;
 
 function amountOf(node: Node, name: string): number | undefined {
   const history = historyOf(node, name);
@@ -59,7 +55,8 @@ function failuresOn(node: Node, investigation: Investigation): Observation[] {
   const where = onNode(node.name, investigation);
   return [
     {
-      severity: hasRisen && amount >= SMALLEST_RISE && !isHarmless ? 'warning' : 'info',
+      // A single packet is lost in a race now and then on any busy node, and is sent again.
+      severity: hasRisen && amount >= SEVERAL && !isHarmless ? 'warning' : 'info',
       describe: () => say(CODE)`${failure}${where} ${period}, ${effect} (${COUNTER}).`,
       next: nextStep(node, hasRisen),
       entries: [],
@@ -75,17 +72,21 @@ function histories({ investigation }: Subject): CounterHistory[] {
   return investigation.nodes.flatMap((node) => historyOf(node, COUNTER) ?? []);
 }
 
+const COUNTERS = overall(
+  say('needs-counters')`the counters (conntrack -S)`,
+  (subject) => histories(subject).length > 0,
+);
+const SECOND_READING = overall(
+  say('needs-second-reading')`a second reading of conntrack -S`,
+  (subject) => histories(subject).every(({ rise, latest }) => rise !== undefined || !latest.value),
+);
+
 export const insertFailed: Check = {
   code: CODE,
   title: 'New entries that could not be added',
   scope: 'investigation',
-  needs: (subject) => (histories(subject).length > 0 ? undefined : NEEDS.counters),
-  wants(subject) {
-    const isOpen = histories(subject).some(
-      ({ rise, latest }) => rise === undefined && latest.value > 0,
-    );
-    return isOpen ? NEEDS_SECOND_READING : undefined;
-  },
+  needs: [COUNTERS],
+  wants: [SECOND_READING],
   run: ({ investigation }) =>
     investigation.nodes.flatMap((node) => failuresOn(node, investigation)),
 };

@@ -7,9 +7,9 @@ import { breaks } from '../../connections/losses/breaks';
 import { isCertain, type DropAt } from '../../connections/losses/drops';
 import { deadEnd, dropEvidence } from '../../connections/losses/obstacles';
 import { entriesOf, type Evidence } from '../../connections/sighting';
-import type { SnapshotSubject, Subject } from '../../connections/subject';
+import type { Subject } from '../../connections/subject';
 import { lastHop } from '../../connections/waiting';
-import { NEEDS, needsDump } from '../engine/needs';
+import { NEEDS, orElse } from '../engine/needs';
 import type { Check, Observation } from '../finding';
 
 const MEND_RULE = joined('mend-rule', [
@@ -109,26 +109,13 @@ function observe(found: Break, { investigation }: Subject): Observation {
   };
 }
 
-/** A node whose table is empty may track nothing, and is no evidence. */
-const tracking = ({ latest }: Subject): SnapshotSubject[] =>
-  latest.filter(({ table }) => table.size > 0);
-
-function needsOtherNode(subject: Subject): Sentence | undefined {
-  return tracking(subject).length > 1 ? undefined : NEEDS.otherNode;
-}
-
-/** One node's rules can still show that it drops the packets itself. */
-function needs(subject: Subject): Sentence | undefined {
-  const hasRules = tracking(subject).some(({ snapshot }) => snapshot.context.rules);
-  return needsDump(subject) ?? (hasRules ? undefined : needsOtherNode(subject));
-}
-
 export const lostInPath: Check = {
   code: 'lost-in-path',
   title: 'Packets that are lost between nodes, or dropped by a rule',
   explains: ['no-reply', 'stalled'],
   scope: 'investigation',
-  needs,
-  wants: needsOtherNode,
+  // One node's rules can still show that it drops the packets itself.
+  needs: [NEEDS.dump, orElse(NEEDS.otherNode, NEEDS.rules)],
+  wants: [NEEDS.otherNode],
   run: (subject) => subject.shared(breaks).map((found) => observe(found, subject)),
 };

@@ -1,16 +1,16 @@
 import { addTo } from '../../base/lists';
 import { joined, say, type Sentence } from '../../base/sentence';
 import { counted, plural } from '../../base/words';
-import { clockOf } from '../../connections/clock';
+import { isOverdue } from '../../connections/clock';
+import { progressOf } from '../../connections/connection';
 import { addressWords, placeWords } from '../../connections/end-words';
 import { backendAt } from '../../connections/ends';
 import type { SnapshotSubject } from '../../connections/subject';
-import { isOverdue } from '../../connections/waiting';
 import { rowsWhere } from '../../table/groups';
 import { endOf } from '../../table/ports';
 import { hasPorts, UDP } from '../../table/protocols';
 import { allRows, keyOf, NONE, RowIndex } from '../../table/row-index';
-import { isLive, type Table } from '../../table/table';
+import { isLive, isUnreplied, type Table } from '../../table/table';
 import { differ } from '../../table/values';
 import { whereWords } from '../engine/tally-words';
 import type { Check, Observation, Tally } from '../finding';
@@ -82,15 +82,18 @@ function withoutChance(clashes: Clash[], rewritten: readonly number[], table: Ta
   });
 }
 
-/**
- * Retransmissions renew SYN_RECV, and requests a UDP entry, so those do not show how long they
- * wait.
- */
-function isStuck({ snapshot, table }: SnapshotSubject, row: number): boolean {
-  const clock = clockOf(snapshot);
-  const wait = clock.waitOf(row);
-  if (wait) return wait.awaits === 'completion' || isOverdue(wait);
-  return table.protocol[row] === UDP && clock.isUnreplied(row);
+/** A UDP flow whose port was rewritten expects an answer, whatever its protocol. */
+function isUnanswered(subject: SnapshotSubject, row: number): boolean {
+  const { table } = subject;
+  if (table.protocol[row] === UDP) return isUnreplied(table, row) && !isFreshQuery(subject, row);
+  const progress = progressOf(subject, row);
+  if (progress.kind !== 'waiting') return false;
+  return isOverdue(progress) || progress.awaits === 'completion';
+}
+
+function isFreshQuery(subject: SnapshotSubject, row: number): boolean {
+  const progress = progressOf(subject, row);
+  return progress.kind === 'waiting' && !isOverdue(progress);
 }
 
 /** The addresses that fail connections with no clash too: there the clash is not the cause. */
@@ -103,7 +106,10 @@ function failingServers(subject: SnapshotSubject, clashes: readonly Clash[]): Se
   const wantsAnswer = (row: number): boolean =>
     protocol[row] !== UDP || ports.has(reply.sport[row]);
   const failsToo = (row: number): boolean =>
-    servers.has(reply.src[row]) && !losers.has(row) && wantsAnswer(row) && isStuck(subject, row);
+    servers.has(reply.src[row]) &&
+    !losers.has(row) &&
+    wantsAnswer(row) &&
+    isUnanswered(subject, row);
   return new Set(rowsWhere(size, failsToo).map((row) => reply.src[row]));
 }
 
@@ -113,12 +119,12 @@ function harmOf(
   failing: Set<number>,
 ): Harm {
   const { snapshot, table } = subject;
-  const isHolderUnanswered = clockOf(snapshot).isUnreplied(holder);
+  const isHolderUnanswered = isUnreplied(table, holder);
   // A TCP packet of an old connection can come late. It is the flush that made it stray.
   if (isInbound && isHolderUnanswered)
     return snapshot.dump.tracker.isPickup(table, holder) ? 'none' : 'blocked';
   const isToBlame = !isHolderUnanswered && !failing.has(table.reply.src[loser]);
-  return isToBlame && isStuck(subject, loser) ? 'stuck' : 'none';
+  return isToBlame && isUnanswered(subject, loser) ? 'stuck' : 'none';
 }
 
 /** "For example, 10.0.0.7 needed port 5060 towards 203.0.113.7:5060/udp, and got 1026." */
@@ -155,10 +161,9 @@ function describe(subject: SnapshotSubject, harm: Harm, clashes: Clash[], tally:
 }
 
 /** An inbound holder is a flow that fails, while the peer may answer the loser at its new port. */
-function blockedRows({ snapshot }: SnapshotSubject, clashes: readonly Clash[]): number[] {
-  const clock = clockOf(snapshot);
+function blockedRows({ table }: SnapshotSubject, clashes: readonly Clash[]): number[] {
   return clashes.flatMap(({ loser, holder }) =>
-    clock.isUnreplied(loser) ? [holder, loser] : holder,
+    isUnreplied(table, loser) ? [holder, loser] : holder,
   );
 }
 

@@ -86,8 +86,12 @@ function byRules(subject: SnapshotSubject, rows: number[]): Pool[] {
   });
 }
 
-/** Ranges are written as 1024-1087, 5000-5099 or 5000-5100. */
-const isRoundSize = (size: number): boolean => size % 16 === 0 || size % 10 <= 1;
+/**
+ * People write ranges such as 1024-1087, 5000-5099 and 5000-5100. A block that lies where it does by
+ * chance begins and ends so about once in twenty times.
+ */
+const isOnBoundary = (least: number, most: number): boolean =>
+  [10, 16].some((step) => least % step === 0 && (most + 1) % step <= 1);
 
 /** Ports are picked at random, so a block with no gap is a range that has no port left. */
 function byBlock(subject: SnapshotSubject, rows: number[]): Pool | undefined {
@@ -101,7 +105,7 @@ function byBlock(subject: SnapshotSubject, rows: number[]): Pool | undefined {
     .toSorted((a, b) => reply.dport[a] - reply.dport[b])
     .map((row) => original.sport[row]);
   if (clientPorts.every((port, at) => at === 0 || port >= clientPorts[at - 1])) return undefined;
-  const severity = failed !== undefined || isRoundSize(rows.length) ? 'warning' : 'info';
+  const severity = failed !== undefined || isOnBoundary(least, most) ? 'warning' : 'info';
   return {
     severity,
     rows,
@@ -183,6 +187,6 @@ export const snatExhaustion: Check = {
   title: 'SNAT ports that run out',
   scope: 'snapshot',
   explains: ['insert-failed', 'port-clash'],
-  wants: ({ snapshot }) => (snapshot.context.rules ? undefined : NEEDS.rules),
+  wants: [NEEDS.rules],
   run,
 };

@@ -3,17 +3,17 @@ import { counted, plural } from '../../base/words';
 import { addressWords } from '../../connections/end-words';
 import type { Evidence } from '../../connections/sighting';
 import type { SnapshotSubject } from '../../connections/subject';
+import { brokenIn, trafficOf } from '../../connections/traffic';
 import { addressNat, ruleEvidence, targetWords } from '../../connections/translation';
-import { brokenIn, isSafeToDelete, presentUse } from '../../connections/use';
 import { familyOf } from '../../context/network/prefix';
 import { explainerOf } from '../../explain/explainer';
 import type { WayOut } from '../../explain/rule-check';
 import { groupRows, rowsByGroup } from '../../table/groups';
-import { extra, SNAT } from '../../table/table';
+import { SNAT } from '../../table/table';
 import { addressOf } from '../../table/values';
-import { NEEDS } from '../engine/needs';
+import { NEEDS, orElse } from '../engine/needs';
 import { whereWords } from '../engine/tally-words';
-import type { Check, Observation, Severity } from '../finding';
+import type { Check, Observation, Severity, Staleness } from '../finding';
 
 const CODE = 'stale-snat';
 
@@ -26,8 +26,10 @@ const CHANGE_RULE = say(
   'change-snat-rule',
 )`Change the SNAT rule to the interface's address, or use MASQUERADE. Then delete these entries.`;
 
+const POLICY_ROUTES = 'ip addr; ip rule; ip route show table all';
+
 /** Entries with one SNAT address, which is not that of their way out. */
-interface Suspects {
+interface Astray {
   address: string;
   rows: number[];
   /** Undefined with no routes. */
@@ -51,7 +53,7 @@ function isAstray({ snapshot }: SnapshotSubject, row: number, address: string): 
 }
 
 /** The rules would give this way out another address, or none. */
-function doRulesDisown({ snapshot }: SnapshotSubject, { rows, address, way }: Suspects): boolean {
+function doRulesDisown({ snapshot }: SnapshotSubject, { rows, address, way }: Astray): boolean {
   const explainer = explainerOf(snapshot);
   const likely = explainer.check(rows[0])?.likely ?? [];
   // A connection mark can keep it on a way that no new connection takes.
@@ -64,10 +66,7 @@ function doRulesDisown({ snapshot }: SnapshotSubject, { rows, address, way }: Su
 }
 
 /** The node had the address on that way, or has it on another uplink. A routed pool has neither. */
-function hasMoved(
-  { snapshot, earlier }: SnapshotSubject,
-  { address, way, rows }: Suspects,
-): boolean {
+function hasMoved({ snapshot, earlier }: SnapshotSubject, { address, way, rows }: Astray): boolean {
   const isLocal = snapshot.context.network?.isLocal(address);
   if (isLocal === false) return earlier.some(({ context }) => context.network?.isLocal(address));
   return way !== undefined && explainerOf(snapshot).verdict(rows[0]) !== 'agrees';
@@ -75,7 +74,7 @@ function hasMoved(
 
 function wayWords(
   { snapshot }: SnapshotSubject,
-  { address, way, rows }: Suspects,
+  { address, way, rows }: Astray,
   count: number,
 ): Part[] {
   const { network } = snapshot.context;
@@ -97,7 +96,7 @@ function wayWords(
   ];
 }
 
-function evidenceOf({ snapshot }: SnapshotSubject, { rows, way }: Suspects): Evidence[] {
+function evidenceOf({ snapshot }: SnapshotSubject, { rows, way }: Astray): Evidence[] {
   const routes = [way?.routeRule ?? [], way?.route ?? []].flat();
   return [
     ...routes.map((location) => ({ ...location, why: say('way-out')`Their way out` })),
@@ -105,9 +104,16 @@ function evidenceOf({ snapshot }: SnapshotSubject, { rows, way }: Suspects): Evi
   ];
 }
 
-function observe(subject: SnapshotSubject, suspects: Suspects, severity: Severity): Observation {
+/** While the node has the address, policy routing may well send its connections out by that uplink. */
+function stalenessOf({ snapshot }: SnapshotSubject, { address, way }: Astray): Staleness {
+  const isGone = snapshot.context.network?.isLocal(address) === false;
+  const mayBeRouted = !isGone && (way === undefined || way.assumesNoPolicy === true);
+  return { by: 'rules', isGone, unless: mayBeRouted ? POLICY_ROUTES : undefined };
+}
+
+function observe(subject: SnapshotSubject, astray: Astray, severity: Severity): Observation {
   const { snapshot } = subject;
-  const { address, rows } = suspects;
+  const { address, rows } = astray;
   const isRuleStale = explainerOf(snapshot).verdict(rows[0]) === 'agrees';
   return {
     severity,
@@ -118,34 +124,30 @@ function observe(subject: SnapshotSubject, suspects: Suspects, severity: Severit
         whereWords(tally),
         ` ${plural(tally.count, 'is', 'are')} still SNATed to `,
         addressWords(snapshot, address),
-        wayWords(subject, suspects, tally.count),
+        wayWords(subject, astray, tally.count),
         '.',
       ]),
     next: isRuleStale ? CHANGE_RULE : DELETE,
     entries: [{ snapshot, rows }],
-    evidence: evidenceOf(subject, suspects),
-    curedByDeleting: !isRuleStale && isSafeToDelete(snapshot, rows, severity),
+    evidence: evidenceOf(subject, astray),
+    stale: isRuleStale ? undefined : stalenessOf(subject, astray),
   };
 }
 
-function weigh(subject: SnapshotSubject, suspects: Suspects): Observation[] {
-  const { snapshot } = subject;
-  const { address, way } = suspects;
-  const isDisowned = doRulesDisown(subject, suspects);
-  const isMoved = hasMoved(subject, suspects);
+function weigh(subject: SnapshotSubject, astray: Astray): Observation[] {
+  const isDisowned = doRulesDisown(subject, astray);
+  const isMoved = hasMoved(subject, astray);
   if (!isDisowned && !isMoved) return [];
-  const use = presentUse(subject, suspects.rows);
-  const broken = brokenIn(use);
+  const traffic = trafficOf(subject, astray.rows);
+  const broken = brokenIn(traffic);
   // Flows that only send cannot show that they fail, so the files must leave no other reading.
-  const isGone = snapshot.context.network?.isLocal(address) === false;
-  const isMarked = suspects.rows.some((row) => extra(subject.table, 'mark', row));
-  const isWayCertain = way !== undefined && !(way.assumesNoPolicy && isMarked);
-  const isProven = isGone || (isDisowned && isWayCertain);
-  const isBroken = broken.length > 0 && (use.stuck.length > 0 || isProven);
-  if (isBroken) return [observe(subject, { ...suspects, rows: broken }, 'warning')];
-  const open = [...use.sending, ...use.quiet];
-  return open.length > 0 && !use.isAlive
-    ? [observe(subject, { ...suspects, rows: open }, 'info')]
+  const { isGone, unless } = stalenessOf(subject, astray);
+  const isProven = isGone || (isDisowned && unless === undefined);
+  const isBroken = broken.length > 0 && (traffic.stuck.length > 0 || isProven);
+  if (isBroken) return [observe(subject, { ...astray, rows: broken }, 'warning')];
+  const open = [...traffic.sending, ...traffic.quiet];
+  return open.length > 0 && !traffic.isAnswered
+    ? [observe(subject, { ...astray, rows: open }, 'info')]
     : [];
 }
 
@@ -160,33 +162,24 @@ function run(subject: SnapshotSubject): Observation[] {
       !snapshot.context.network?.isLocal(address) &&
       earlier.some(({ context }) => context.network?.isLocal(address)),
   );
-  const isSuspect = (row: number): boolean => {
+  const mayBeAstray = (row: number): boolean => {
     const group = byAddress.of[row];
     return (
       (wasDropped[group] || explainer.verdict(row) !== 'agrees') &&
       isAstray(subject, row, addresses[group])
     );
   };
-  return [...rowsByGroup(byAddress, isSuspect)].flatMap(([group, rows]) =>
+  return [...rowsByGroup(byAddress, mayBeAstray)].flatMap(([group, rows]) =>
     weigh(subject, { address: addresses[group], rows, way: explainer.waysOut(rows[0]).at(0) }),
   );
 }
-
-const hasRoutes = ({ snapshot }: SnapshotSubject): boolean => {
-  const { network } = snapshot.context;
-  return network !== undefined && network.routes.length > 0 && network.addresses.length > 0;
-};
 
 export const staleSnat: Check = {
   code: CODE,
   title: 'SNAT to the address of a former way out',
   scope: 'snapshot',
   explains: ['lost-in-path'],
-  needs: (subject) =>
-    hasRoutes(subject) || subject.snapshot.context.rules ? undefined : NEEDS.network,
-  wants: (subject) => {
-    if (!hasRoutes(subject)) return NEEDS.network;
-    return subject.snapshot.context.rules ? undefined : NEEDS.rules;
-  },
+  needs: [orElse(NEEDS.routes, NEEDS.rules)],
+  wants: [NEEDS.routes, NEEDS.rules],
   run,
 };

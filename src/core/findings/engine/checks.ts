@@ -1,6 +1,6 @@
-import type { Subject } from '../../connections/subject';
+import { SnapshotSubject, type Subject } from '../../connections/subject';
 import type { Check, CheckRun, Observation } from '../finding';
-import { NEEDS } from './needs';
+import { isMet, NEEDS, type Need } from './needs';
 import type { OneTable } from './one-table';
 
 /** What came of running one check. */
@@ -8,29 +8,50 @@ interface Run extends Pick<CheckRun, 'ran' | 'needs' | 'lackingNodes'> {
   observations: Observation[];
 }
 
+const firstUnmet = (
+  needs: readonly Need[] = [],
+  subject: SnapshotSubject | Subject,
+): Need | undefined => needs.find((need) => !isMet(need, subject));
+
+/** What some nodes lack. They are named only if others have it. */
+function lackOnNodes(
+  nodes: readonly SnapshotSubject[],
+  needs: readonly Need[],
+): Pick<Run, 'needs' | 'lackingNodes'> {
+  const lacking = nodes.filter((subject) => firstUnmet(needs, subject));
+  return {
+    needs: lacking.length > 0 ? firstUnmet(needs, lacking[0])?.lacking : undefined,
+    lackingNodes: lacking.length < nodes.length ? lacking.map(({ node }) => node.name) : [],
+  };
+}
+
+const notRun = ({ lacking }: Need): Run => ({
+  ran: false,
+  needs: lacking,
+  lackingNodes: [],
+  observations: [],
+});
+
 function runOnce(check: Check & { scope: 'investigation' }, subject: Subject): Run {
-  const needs = check.needs?.(subject);
-  if (needs) return { ran: false, needs, lackingNodes: [], observations: [] };
-  const observations = check.run(subject);
-  return { ran: true, needs: check.wants?.(subject), lackingNodes: [], observations };
+  const { needs, wants = [] } = check;
+  const unmet = firstUnmet(needs, subject);
+  if (unmet) return notRun(unmet);
+  const wanted = firstUnmet(wants, subject);
+  const lack = wanted
+    ? { needs: wanted.lacking, lackingNodes: [] }
+    : lackOnNodes(subject.latest, wants);
+  return { ran: true, ...lack, observations: check.run(subject) };
 }
 
 function runOnEachNode(check: Check & { scope: 'snapshot' }, { latest }: Subject): Run {
-  const subjects = latest.filter(({ tracks }) => tracks);
-  if (subjects.length === 0) {
-    return { ran: false, needs: NEEDS.dump, lackingNodes: [], observations: [] };
-  }
-  const runs = subjects.map((subject) => {
-    const needs = check.needs?.(subject);
-    return { subject, ran: !needs, needs: needs ?? check.wants?.(subject) };
-  });
-  const lacking = runs.filter(({ needs }) => needs);
-  const isEverywhere = lacking.length === runs.length;
+  const { needs = [], wants = [] } = check;
+  const nodes = latest.filter((subject) => isMet(NEEDS.dump, subject));
+  if (nodes.length === 0) return notRun(NEEDS.dump);
+  const able = nodes.filter((subject) => !firstUnmet(needs, subject));
   return {
-    ran: runs.some(({ ran }) => ran),
-    needs: lacking.at(0)?.needs,
-    lackingNodes: isEverywhere ? [] : lacking.map(({ subject }) => subject.node.name),
-    observations: runs.flatMap(({ subject, ran }) => (ran ? check.run(subject) : [])),
+    ran: able.length > 0,
+    ...lackOnNodes(nodes, [...needs, ...wants]),
+    observations: able.flatMap((subject) => check.run(subject)),
   };
 }
 

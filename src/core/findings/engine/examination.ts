@@ -1,11 +1,12 @@
 import { equals, type Condition } from '../../base/condition';
-import { sizeOf, type Evidence } from '../../connections/sighting';
+import { sizeOf, type Entries, type Evidence } from '../../connections/sighting';
 import { Subject } from '../../connections/subject';
 import { hasDump, type Investigation } from '../../investigation/investigation';
 import type { CheckRun, Finding, Severity } from '../finding';
 import { CHECKS } from '../registry';
 import { runCheck } from './checks';
 import { exactFilter } from './exact-filter';
+import { fixOf } from './fix';
 import { fold, splitByCause, type Folded } from './folding';
 import { draftsOf, nodesOf, tallyOf, type Draft } from './merging';
 import { OneTable } from './one-table';
@@ -43,8 +44,7 @@ function capped(ranked: readonly Folded[]): Folded[] {
 }
 
 /** A filter in the entries' own terms serves in any list, so it is preferred to the number. */
-function filterOf({ entries, filter }: Draft, number: number, subject: Subject): Condition {
-  if (filter) return filter;
+function filterOf(entries: readonly Entries[], number: number, subject: Subject): Condition {
   const isOnlyDump = subject.investigation.snapshots.filter(hasDump).length === 1;
   const own = isOnlyDump ? entries.at(0) : undefined;
   return (own && exactFilter(own.snapshot.dump.table, own.rows)) ?? equals('finding', number);
@@ -55,13 +55,15 @@ function distinct(evidence: readonly Evidence[]): Evidence[] {
 }
 
 function findingOf({ cause, symptoms }: Folded, number: number, subject: Subject): Finding {
-  const { check, severity, next, entries, connectionCount, from, to, curedByDeleting } = cause;
+  const { check, severity, connectionCount, from, to } = cause;
+  const entries = cause.entries.map((own) => subject.asGiven(own));
+  const fix = fixOf(cause.observations, subject);
   const nodes = nodesOf(cause);
   return {
     code: check.code,
     severity,
     sentence: cause.describe(tallyOf(cause, subject)),
-    next,
+    next: fix.instead ?? cause.next,
     entries,
     count: sizeOf(entries),
     connectionCount,
@@ -70,9 +72,9 @@ function findingOf({ cause, symptoms }: Folded, number: number, subject: Subject
     node: cause.node ?? (nodes.length === 1 ? nodes[0] : undefined),
     from,
     to,
-    curedByDeleting,
+    fix: fix.entries,
     flushes: cause.flushes ?? [],
-    filter: filterOf(cause, number, subject),
+    filter: cause.filter ?? filterOf(entries, number, subject),
     symptoms: symptoms.map((symptom) => ({
       code: symptom.check.code,
       sentence: symptom.describe(tallyOf(symptom, subject)),

@@ -21,7 +21,7 @@ export interface Draft extends Observation {
 const isWarning = ({ severity }: Observation): boolean => severity === 'warning';
 
 /** Each snapshot once, with each of its rows once and in order. */
-function joinEntries(all: readonly Entries[]): Entries[] {
+export function joinEntries(all: readonly Entries[]): Entries[] {
   const lists = new Map<DumpSnapshot, (readonly number[])[]>();
   for (const { snapshot, rows } of all) if (rows.length > 0) addTo(lists, snapshot, rows);
   return [...lists].map(([snapshot, own]) => {
@@ -94,7 +94,6 @@ export function draftOf(check: Check, ranked: readonly Observation[], subject: S
     connectionCount: countConnections(entries, subject),
     evidence: observations.flatMap(({ evidence }) => evidence ?? []),
     node: observations.every(({ node }) => node === largest.node) ? largest.node : undefined,
-    curedByDeleting: observations.every(({ curedByDeleting }) => curedByDeleting),
     flushes: [...new Set(observations.flatMap(({ flushes }) => flushes ?? []))],
   };
 }

@@ -1,32 +1,78 @@
 import { say, type Sentence } from '../../base/sentence';
-import type { SnapshotSubject, Subject } from '../../connections/subject';
+import { socketSnapshots } from '../../connections/sockets';
+import { SnapshotSubject, Subject } from '../../connections/subject';
 
-/**
- * What checks lack, each with the command that prints it. Checks with one need are told together.
- */
-export const NEEDS = {
-  dump: say('needs-dump')`a dump (conntrack -L)`,
-  wholeDump: say('needs-whole-dump')`the whole table (conntrack -L, unfiltered)`,
-  secondDump: say('needs-second-dump')`a second dump of the same node`,
-  closeDumps: say('needs-close-dumps')`whole dumps of one node, in order and minutes apart at most`,
-  times: say('needs-times')`the time of each dump (date)`,
-  thirdDump: say('needs-third-dump')`three dumps of one node, taken over time`,
-  otherNode: say('needs-other-node')`a dump of another node on the path`,
-  rules: say('needs-rules')`the rules (iptables-save or nft list ruleset)`,
-  network: say('needs-network')`addresses and routes (ip addr; ip route show table all; ip rule)`,
-  sockets: say('needs-sockets')`the sockets of a client or server (ss -tuna)`,
-  counters: say('needs-counters')`the counters (conntrack -S)`,
-  limits: say('needs-limits')`the table's size and limit (sysctl net.netfilter)`,
-  endpoints: say(
-    'needs-endpoints',
-  )`Services and endpoints (kubectl get services,endpointslices -A -o yaml)`,
-} as const;
+/** Something that a check goes by. Checks that lack the same are told together. */
+export type Need = {
+  /** A noun phrase, with the command that prints it. */
+  lacking: Sentence;
+} & (
+  | { of: 'node'; isMet: (subject: SnapshotSubject) => boolean }
+  | { of: 'all'; isMet: (subject: Subject) => boolean }
+);
 
-/** For a check that sees the whole investigation, and is about entries. */
-export function needsDump({ latest }: Subject): Sentence | undefined {
-  return latest.some(({ tracks }) => tracks) ? undefined : NEEDS.dump;
+export function onEachNode(lacking: Sentence, isMet: (subject: SnapshotSubject) => boolean): Need {
+  return { of: 'node', lacking, isMet };
 }
 
-export function needsSecondDump({ earlier }: SnapshotSubject): Sentence | undefined {
-  return earlier.length === 0 ? NEEDS.secondDump : undefined;
+export function overall(lacking: Sentence, isMet: (subject: Subject) => boolean): Need {
+  return { of: 'all', lacking, isMet };
+}
+
+/** A router's own sockets say nothing of what it forwards. */
+function hasEndpointSockets(subject: Subject): boolean {
+  return subject
+    .shared(socketSnapshots)
+    .some(({ context }) => context.sockets?.list.some(({ peer }) => peer.port !== undefined));
+}
+
+const NETWORK = say(
+  'needs-network',
+)`addresses and routes (ip addr; ip route show table all; ip rule)`;
+
+/** Those that several checks have. */
+export const NEEDS = {
+  dump: onEachNode(say('needs-dump')`a dump (conntrack -L)`, ({ tracks }) => tracks),
+  secondDump: onEachNode(
+    say('needs-second-dump')`a second dump of the same node`,
+    ({ earlier }) => earlier.length > 0,
+  ),
+  // A node whose table is empty may track nothing, and is no evidence.
+  otherNode: overall(
+    say('needs-other-node')`a dump of another node on the path`,
+    ({ latest }) => latest.filter(({ table }) => table.size > 0).length > 1,
+  ),
+  rules: onEachNode(
+    say('needs-rules')`the rules (iptables-save or nft list ruleset)`,
+    ({ snapshot }) => snapshot.context.rules !== undefined,
+  ),
+  addresses: onEachNode(NETWORK, ({ snapshot }) =>
+    Boolean(snapshot.context.network?.addresses.length),
+  ),
+  routes: onEachNode(NETWORK, ({ snapshot: { context } }) =>
+    Boolean(context.network?.addresses.length && context.network.routes.length),
+  ),
+  sockets: overall(
+    say('needs-sockets')`the sockets of a client or server (ss -tuna)`,
+    hasEndpointSockets,
+  ),
+  endpoints: onEachNode(
+    say('needs-endpoints')`Services and endpoints (kubectl get services,endpointslices -A -o yaml)`,
+    ({ snapshot: { context } }) =>
+      context.names.services.length > 0 && context.names.backendLists.length > 0,
+  ),
+} as const;
+
+/** Whether one node has it or, for the whole investigation, whether any node has. */
+export function isMet(need: Need, subject: SnapshotSubject | Subject): boolean {
+  if (subject instanceof SnapshotSubject)
+    return need.of === 'node' ? need.isMet(subject) : need.isMet(subject.all);
+  return need.of === 'node' ? subject.latest.some(need.isMet) : need.isMet(subject);
+}
+
+/** A need that something else meets as well. It is told as the first. */
+export function orElse(need: Need, other: Need): Need {
+  if (need.of === 'node' && other.of === 'node')
+    return onEachNode(need.lacking, (subject) => need.isMet(subject) || other.isMet(subject));
+  return overall(need.lacking, (subject) => isMet(need, subject) || isMet(other, subject));
 }

@@ -10,7 +10,15 @@ const ONE_DAY = 86_400;
 const TRACKER: Tracker = {
   ...NETFILTER,
   name: 'routeros',
-  defaultEstablishedLimit: ONE_DAY,
+  defaults: {
+    ...NETFILTER.defaults,
+    synSent: 5,
+    synReceived: 5,
+    established: ONE_DAY,
+    timeWait: 10,
+    udpStream: 180,
+    icmp: 10,
+  },
   establishedLimits: [],
 };
 

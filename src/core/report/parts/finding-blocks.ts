@@ -2,7 +2,7 @@
 import { filterText } from '../../base/condition';
 import { dateAndTime } from '../../base/time';
 import { capitalized, counted, digits, entries } from '../../base/words';
-import type { Sighting } from '../../connections/sighting';
+import { locationOf, type Sighting } from '../../connections/sighting';
 import type { Diagnosis } from '../../diagnose/diagnosis';
 import type { Finding } from '../../findings/finding';
 import { ZoneNames } from '../../logs/zone-names';
@@ -10,8 +10,8 @@ import { entryAt } from '../../table/entry';
 import { flushView, place } from '../../wording/flush-view';
 import { printEntry } from '../../wording/notation';
 import { code, heading, item, paragraph, type Block } from '../document';
-import { fixOf, locationOf, MOST_CITED, withOwnAdvice } from './finding-data';
 import { conclusionBlocks } from './conclusion';
+import { fixOf, MOST_CITED, withOwnAdvice } from './finding-data';
 import { flushBlocks } from './flushes';
 
 /** So that the fix of the first finding is still on the first screen. */

@@ -1,9 +1,8 @@
 // Findings and checks, for programs and spreadsheets.
 import { filterText } from '../../base/condition';
-import type { Location } from '../../base/problem';
 import { fullTime } from '../../base/time';
 import { deletionOf } from '../../connections/deletion';
-import type { Sighting } from '../../connections/sighting';
+import { locationOf, type Sighting } from '../../connections/sighting';
 import { conclusionText, type Conclusion } from '../../diagnose/conclusion';
 import type { Diagnosis } from '../../diagnose/diagnosis';
 import { connectionsOf } from '../../findings/engine/merging';
@@ -27,12 +26,8 @@ export function withOwnAdvice({ conclusion, findings }: Diagnosis): Conclusion {
   return findings.at(0)?.severity === 'warning' ? { ...conclusion, next: undefined } : conclusion;
 }
 
-export function locationOf({ snapshot: { dump }, row }: Sighting): Location {
-  return { file: dump.file, line: dump.table.line[row] };
-}
-
 export function fixOf(finding: Finding, { investigation }: Diagnosis): string[] {
-  return deletionOf(finding.curedByDeleting ? finding.entries : [], investigation).lines;
+  return deletionOf(finding.fix, investigation).lines;
 }
 
 function evidenceOf({ evidence, flushes, entries }: Finding): EvidenceResult[] {

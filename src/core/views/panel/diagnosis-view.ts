@@ -1,12 +1,12 @@
 import type { Location } from '../../base/problem';
 import type { Sentence } from '../../base/sentence';
 import { counted } from '../../base/words';
-import type { Sighting } from '../../connections/sighting';
+import { locationOf } from '../../connections/sighting';
+import { conclusionText, type Conclusion } from '../../diagnose/conclusion';
 import type { Diagnosis } from '../../diagnose/diagnosis';
 import type { CheckRun, Finding, Severity } from '../../findings/finding';
 import type { Investigation } from '../../investigation/investigation';
 import { ZoneNames } from '../../logs/zone-names';
-import { conclusionText, type Conclusion } from '../../diagnose/conclusion';
 import { flushView, type FlushView } from '../../wording/flush-view';
 import { cites } from '../detail';
 import { entriesInOrder, listingsOf, type FindingListing } from './listings';
@@ -56,10 +56,6 @@ export interface DiagnosisView {
 
 const MOST_FLUSHES = 3;
 
-export function locationOf({ snapshot: { dump }, row }: Sighting): Location {
-  return { file: dump.file, line: dump.table.line[row] };
-}
-
 function evidenceOf(finding: Finding): FindingOverview['evidence'] {
   const firstEntries = entriesInOrder(finding)
     .slice(0, 1)
@@ -82,7 +78,7 @@ function findingOverview(
   investigation: Investigation,
   zoneNames: ZoneNames,
 ): FindingOverview {
-  const { code, severity, sentence, next, symptoms, flushes, curedByDeleting = false } = finding;
+  const { code, severity, sentence, next, symptoms, flushes, fix } = finding;
   return {
     index,
     code,
@@ -93,7 +89,7 @@ function findingOverview(
     symptoms: symptoms.map((symptom) => symptom.sentence),
     listings: listingsOf(finding, investigation),
     flushes: flushes.slice(0, MOST_FLUSHES).map((flush, own) => flushView(flush, own, zoneNames)),
-    hasFix: curedByDeleting,
+    hasFix: fix.length > 0,
   };
 }
 

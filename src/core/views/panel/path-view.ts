@@ -1,12 +1,11 @@
 import type { Location } from '../../base/problem';
 import type { Sentence } from '../../base/sentence';
 import type { Trace } from '../../connections/losses/path-end';
-import type { Sighting } from '../../connections/sighting';
+import { locationOf, type Sighting } from '../../connections/sighting';
 import type { Investigation } from '../../investigation/investigation';
 import { stateName } from '../../table/entry';
 import { Flag, zoneAt } from '../../table/table';
 import { partiesOf, translationsOf, type Party, type Translation } from '../party';
-import { locationOf } from './diagnosis-view';
 
 export interface HopView extends Location {
   /** "node-a", "zone 3" or "node-a, zone 3". */

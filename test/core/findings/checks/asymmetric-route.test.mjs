@@ -3,6 +3,7 @@ import { lines } from '../../../support/core.mjs';
 import { diagnosed } from '../../../support/diagnose.mjs';
 import { direct } from '../../../support/flows.mjs';
 import { HAS_REAL_TABLE } from '../../../support/real-table.mjs';
+import { saved } from '../../../support/rules.mjs';
 import { attach, hosts, link } from '../../../support/stage.mjs';
 
 const CODE = 'asymmetric-route';
@@ -20,6 +21,7 @@ const clientSockets = (state, unacknowledged) =>
   PORTS.map((port) => `tcp ${state} 0 ${unacknowledged} 10.1.0.5:${port} 10.2.0.9:5432\n`).join('');
 const serverSockets = (state) =>
   PORTS.map((port) => `tcp ${state} 0 0 10.2.0.9:5432 10.1.0.5:${port}\n`).join('');
+const FIREWALL = 'lan UP 10.1.0.1/24\ndmz UP 10.2.0.1/24\n';
 const invalid = (count) => `cpu=0 \tfound=0 invalid=${count} insert_failed=0 drop=0\n`;
 
 async function found(files) {
@@ -124,8 +126,12 @@ test('with no sockets, invalid packets that begin with the fault make it likely'
     'after/fw.txt': handshakes() + invalid(after),
   });
   expect(await found(series(0, 27))).toMatchObject([
-    { message: expect.stringContaining('probably') },
+    { severity: 'info', message: expect.stringContaining('may go round') },
   ]);
+  const drops = saved({ filter: ['-A FORWARD -m conntrack --ctstate INVALID -j DROP'] });
+  expect(
+    await found({ ...series(0, 27), 'after/rules.txt': drops, 'after/addr.txt': FIREWALL }),
+  ).toMatchObject([{ severity: 'warning', message: expect.stringContaining('probably') }]);
   expect(await found(series(0, 0))).toEqual([]);
   expect(await found(series(90_000, 90_027))).toEqual([]);
 });

@@ -16,9 +16,14 @@ import { saved } from '../../../support/rules.mjs';
 const missing = (dump) => found('nat-missing', dump);
 
 test('an untranslated entry among translated siblings is a warning', () => {
-  expect(missing(many(3, TRANSLATED) + line())).toMatchObject([
+  expect(missing(many(3, TRANSLATED) + line(WAITING))).toMatchObject([
     { severity: 'warning', count: 1, lines: [4], related: [{ line: 1 }] },
   ]);
+});
+
+test("one that is answered, as a proxy's own connection is, is only odd", () => {
+  const [finding] = missing(many(3, TRANSLATED) + line());
+  expect([finding.severity, finding.fix]).toEqual(['info', undefined]);
 });
 
 test('where most are untranslated, it is info', () => {

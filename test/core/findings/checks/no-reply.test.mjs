@@ -1,9 +1,10 @@
-import { expect, onTestFinished, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
 import { line, lines } from '../../../support/core.mjs';
 import { diagnosed } from '../../../support/diagnose.mjs';
 import {
   BACKEND,
   BYSTANDERS,
+  capture,
   clientAt,
   CLOSED_LONG_AGO,
   found,
@@ -11,6 +12,7 @@ import {
   STALLED,
   TRANSLATED,
   WAITING,
+  waitingFor,
 } from '../../../support/findings.mjs';
 import { HAS_REAL_TABLE } from '../../../support/real-table.mjs';
 import { attach, hosts } from '../../../support/stage.mjs';
@@ -47,8 +49,49 @@ test('those in flight are no finding, and join one only when the backend is sile
 
 test('connections that closed before they began are no sign of life', () => {
   const closed = (fields) => many(30, { ...TRANSLATED, ...CLOSED_LONG_AGO, ...fields }, 100);
-  expect(unanswered(waiting(4) + closed())).toMatchObject([{ severity: 'warning' }]);
+  const showsLimit = line({ ...CLOSED_LONG_AGO, dialled: '10.0.9.9:443', timeout: 119 });
+  expect(unanswered(waiting(4) + closed() + showsLimit)).toMatchObject([
+    { severity: 'warning', message: expect.stringContaining('last answer came about 79 s ago') },
+  ]);
   expect(unanswered(waiting(4) + closed({ timeout: 118 }))).toMatchObject([{ severity: 'info' }]);
+});
+
+test('a limit that is only assumed dates no answer, and proves no silence', async () => {
+  const dump = waiting(4) + many(30, { ...TRANSLATED, state: 'TIME_WAIT', timeout: 25 }, 100);
+  const [assumed] = (await diagnosed(dump)).findings;
+  expect(assumed.severity).toBe('info');
+  expect(assumed.message).not.toMatch(/ago|last second/);
+  const under = async (seconds) =>
+    (await diagnosed(`${dump}net.netfilter.nf_conntrack_tcp_timeout_time_wait = ${seconds}\n`))
+      .findings;
+  expect(await under(120)).toMatchObject([{ severity: 'warning' }]);
+  expect(await under(30)).toMatchObject([{ message: expect.stringContaining('4 s ago') }]);
+});
+
+describe('handshakes with no NAT, whose server was never seen to answer', () => {
+  const direct = (fields) => many(8, { ...WAITING, ...fields });
+  const severityOf = async (input) =>
+    (await diagnosed(input)).findings.map((each) => each.severity);
+
+  test('may work by direct server return', async () => {
+    expect((await diagnosed(direct())).findings).toMatchObject([
+      { severity: 'info', message: expect.stringContaining('go round this node by design') },
+    ]);
+  });
+
+  test('fail if the node is their server', async () => {
+    const addresses = '2: eth0    inet 10.0.0.2/24 scope global eth0\n';
+    expect(await severityOf({ 'ct.txt': direct(), 'addr.txt': addresses })).toEqual(['warning']);
+  });
+
+  test('fail if a second dump shows that the clients tried again', async () => {
+    const twice = (timeout) => ({
+      '1.txt': capture('gw', direct({ timeout: 115 })),
+      '2.txt': capture('gw', direct({ timeout }), 20),
+    });
+    expect(await severityOf(twice(112))).toEqual(['warning']);
+    expect(await severityOf(twice(95))).toEqual(['info']);
+  });
 });
 
 test('a backend that fails as many as it answers is a warning', () => {
@@ -68,9 +111,8 @@ test('one client that is shut out of a busy backend is a warning', () => {
 
 test('all ports of a dead host are one finding', () => {
   const dump = lines(6, (index) => ({
-    ...WAITING,
+    ...waitingFor(`10.0.0.7:${80 + (index % 3)}`),
     client: clientAt(index),
-    dialled: `10.0.0.7:${80 + (index % 3)}`,
   }));
   expect(unanswered(dump)).toMatchObject([
     { count: 6, message: expect.stringContaining('10.0.0.7 does not answer') },

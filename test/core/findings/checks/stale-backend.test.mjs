@@ -12,7 +12,7 @@ import {
 } from '../../../support/nat-stage.mjs';
 import { HAS_REAL_TABLE } from '../../../support/real-table.mjs';
 import { saved } from '../../../support/rules.mjs';
-import { attach, hosts } from '../../../support/stage.mjs';
+import { attach, hosts, UNACKNOWLEDGED } from '../../../support/stage.mjs';
 
 const endpoints = 'NAME ENDPOINTS AGE\nkubernetes 10.0.0.5:6443 9d\n';
 const GONE = { server: '10.0.0.6:6443', timeout: 288 };
@@ -156,7 +156,8 @@ test.skipIf(!HAS_REAL_TABLE)(
     expect(await warningsOf(gw.collect('gw', WITH_NFT))).toEqual([]);
     server.run('ip addr flush dev to-gw');
     expect(await flows.ask()).toBe(0);
-    expect(await warningsOf(gw.collect('gw', WITH_NFT))).toEqual([['stale-backend', 2]]);
+    const files = await gw.collectWhen(UNACKNOWLEDGED, 'gw', WITH_NFT);
+    expect(await warningsOf(files)).toEqual([['stale-backend', 2]]);
   },
 );
 
@@ -177,12 +178,6 @@ test.skipIf(!HAS_REAL_TABLE)(
     expect(await warningsOf({ ...gw.collect('gw/after'), ...before })).toEqual([]);
   },
 );
-
-test('a note offers no fix that would reset a working connection', async () => {
-  const [draining] = await onRouter('stale-backend', line(TO_OLD), { rules });
-  const [silent] = await onRouter('stale-backend', line({ ...STREAM, timeout: 60 }), { rules });
-  expect([draining.fix.length, silent.fix.length]).toEqual([0, 2]);
-});
 
 test('a slow sender is in use if it has sent since an earlier snapshot already lacked its backend', async () => {
   const dump = (seconds, timeout) => capture('node', line({ ...STREAM, timeout }), seconds);

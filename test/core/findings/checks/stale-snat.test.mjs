@@ -6,6 +6,7 @@ import { incidentFiles } from '../../../support/incidents.mjs';
 import { gatewayStage, onRouter, warningsOf, WITHOUT_RULES } from '../../../support/nat-stage.mjs';
 import { HAS_REAL_TABLE } from '../../../support/real-table.mjs';
 import { saved } from '../../../support/rules.mjs';
+import { UNACKNOWLEDGED } from '../../../support/stage.mjs';
 
 const OLD = { client: '10.1.0.7:4000', dialled: '203.0.113.9:443', seenAs: '192.0.2.77:4000' };
 const BYSTANDER = line({ client: '10.1.0.8:1', dialled: '10.1.0.1:22' });
@@ -84,11 +85,15 @@ test.skipIf(!HAS_REAL_TABLE)(
     gw.run('ip addr del 203.0.113.50/24 dev to-server');
     server.run('ip neigh flush all');
     expect(await flows.ask()).toBe(0);
-    expect(await warningsOf(gw.collect('gw'))).toEqual([['stale-snat', 2]]);
-    const noRules = { ...before, ...gw.collect('gw/after', WITHOUT_RULES) };
+    expect(await warningsOf(await gw.collectWhen(UNACKNOWLEDGED))).toEqual([['stale-snat', 2]]);
+    const noRules = {
+      ...before,
+      ...(await gw.collectWhen(UNACKNOWLEDGED, 'gw/after', WITHOUT_RULES)),
+    };
     expect(await warningsOf(noRules)).toEqual([['stale-snat', 2]]);
     snat('203.0.113.50');
-    const { warnings } = await diagnosed({ ...before, ...gw.collect('gw/after') });
+    const after = await gw.collectWhen(UNACKNOWLEDGED, 'gw/after');
+    const { warnings } = await diagnosed({ ...before, ...after });
     expect(warnings).toMatchObject([
       { code: 'stale-snat', fix: [], next: expect.stringContaining('Change the SNAT rule') },
     ]);

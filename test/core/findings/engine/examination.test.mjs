@@ -9,6 +9,7 @@ import {
   many,
   TRANSLATED,
   WAITING,
+  waitingFor,
   warningsIn,
 } from '../../../support/findings.mjs';
 
@@ -33,8 +34,8 @@ test('a flow seen on two nodes, translated on the first, raises no warning', () 
 
 test('warnings come first, and then the finding with more connections', () => {
   const tunnel = many(9, { protocol: 'udp', dialled: '10.0.0.9:4789', unreplied: true });
-  const few = many(3, { ...WAITING, dialled: '10.0.0.7:80' });
-  const more = many(5, { ...WAITING, dialled: '10.0.0.8:80' });
+  const few = many(3, waitingFor('10.0.0.7:80'));
+  const more = many(5, waitingFor('10.0.0.8:80'));
   expect(analyzed(tunnel + few + more).findings).toMatchObject([
     { severity: 'warning', count: 5 },
     { severity: 'warning', count: 3 },
@@ -44,7 +45,7 @@ test('warnings come first, and then the finding with more connections', () => {
 
 test('connections that fail come before a table that only fills', () => {
   const tunnel = many(120, { protocol: 'udp', dialled: '10.0.0.9:4789', unreplied: true });
-  const { findings } = analyzed(tunnel + many(3, WAITING));
+  const { findings } = analyzed(tunnel + many(3, waitingFor(BACKEND)));
   expect(warningsIn({ findings }).map(({ code }) => code)).toEqual(['no-reply', 'tunnel-tracked']);
 });
 
@@ -77,7 +78,7 @@ test('on two nodes it is one finding too, whose fix says where to run each comma
 test('a cause takes in a symptom on its connections, and leaves one on others', async () => {
   const query = { protocol: 'udp', dialled: '10.0.0.10:53', unreplied: true, timeout: 25 };
   const cause = many(3, query) + many(5, { ...query, server: '10.0.3.3:53', unreplied: false }, 50);
-  const { warnings } = await diagnosed(cause + many(4, WAITING, 100));
+  const { warnings } = await diagnosed(cause + many(4, waitingFor(BACKEND), 100));
   expect(warnings).toMatchObject([
     { code: 'nat-missing', symptoms: ['no-reply'] },
     { code: 'no-reply', connectionCount: 4 },
@@ -120,9 +121,8 @@ test('a connection in several zones counts once, as its client dialled it', asyn
 
 test('a check counts the findings that are not listed', async () => {
   const dump = lines(26, (index) => ({
-    ...WAITING,
+    ...waitingFor(`10.0.5.${index % 13}:80`),
     client: clientAt(index),
-    dialled: `10.0.5.${index % 13}:80`,
   }));
   const { findings, checks } = await diagnosed(dump);
   expect(findings).toHaveLength(10);

@@ -1,27 +1,24 @@
 import { addTo } from '../../../base/lists';
 import { hostPart, joined, say, type Part, type Sentence } from '../../../base/sentence';
 import { counted, plural } from '../../../base/words';
-import { clockOf } from '../../../connections/clock';
+import { overdueWaitHere } from '../../../connections/connection';
 import { historyOf } from '../../../connections/counter-history';
 import { addressWords } from '../../../connections/end-words';
 import { backendAt } from '../../../connections/ends';
+import { SEVERAL } from '../../../connections/measures';
 import { entriesOf } from '../../../connections/sighting';
-import { socketSnapshots } from '../../../connections/sockets';
 import type { SnapshotSubject, Subject } from '../../../connections/subject';
 import type { Node } from '../../../investigation/investigation';
 import { rowsWhere } from '../../../table/groups';
 import { SYN_SENT, TCP } from '../../../table/protocols';
 import { addressOf } from '../../../table/values';
-import { NEEDS, needsDump } from '../../engine/needs';
+import { NEEDS, orElse, overall } from '../../engine/needs';
 import type { Check, Observation } from '../../finding';
 import { bypassOf, type Bypass } from './bypassed-replies';
 import { unseenRequests } from './bypassed-requests';
 import { bypassByCounter, invalidDrop } from './invalid-packets';
 
 const CODE = 'asymmetric-route';
-
-/** One handshake can complete between the dump and the list of sockets, by a retransmitted SYN. */
-const FEWEST_CONNECTIONS = 2;
 
 const NEXT = joined('check-routes', [
   'Run ip route get CLIENT on the server, and ip route get SERVER on the client. ',
@@ -53,8 +50,8 @@ function forwardedHandshakes({ table, snapshot }: SnapshotSubject): Map<string, 
   return byServer;
 }
 
-const isOverdue = ({ snapshot }: SnapshotSubject, row: number): boolean =>
-  (clockOf(snapshot).waitOf(row)?.seconds ?? 0) > 0;
+const hasWaited = (own: SnapshotSubject, row: number): boolean =>
+  overdueWaitHere(own, row) !== undefined;
 
 function caseOf(rows: number[], own: SnapshotSubject, subject: Subject): Case | undefined {
   const hasWitnesses = subject.investigation.nodes.length > 1 || own.snapshot.context.sockets;
@@ -63,8 +60,8 @@ function caseOf(rows: number[], own: SnapshotSubject, subject: Subject): Case | 
     bypass: hasWitnesses ? bypassOf({ snapshot: own.snapshot, row }, subject) : undefined,
   }));
   if (judged.every(({ bypass }) => bypass === undefined)) {
-    const overdue = rows.filter((row) => isOverdue(own, row));
-    const likely = overdue.length >= FEWEST_CONNECTIONS && bypassByCounter(overdue, own);
+    const overdue = rows.filter((row) => hasWaited(own, row));
+    const likely = overdue.length >= SEVERAL && bypassByCounter(overdue, own);
     return likely ? { ...likely, rows, isLikely: true } : undefined;
   }
 
@@ -72,13 +69,13 @@ function caseOf(rows: number[], own: SnapshotSubject, subject: Subject): Case | 
     typeof bypass === 'object' ? { row, ...bypass } : [],
   );
   const denied = judged.filter(({ bypass }) => bypass === 'denied');
-  const sure = shown.filter(({ row, fails }) => fails || isOverdue(own, row));
-  const areAllInFlight = !sure.some(({ row }) => isOverdue(own, row));
+  const sure = shown.filter(({ row, fails }) => fails || hasWaited(own, row));
+  const areAllInFlight = !sure.some(({ row }) => hasWaited(own, row));
   if (areAllInFlight || denied.length > shown.length) return undefined;
   const drop = invalidDrop(own, sure[0].row);
   const failing = drop ? sure : sure.filter(({ fails }) => fails);
   const isUndisputed = failing.length === sure.length && denied.length === 0;
-  const fails = failing.length >= FEWEST_CONNECTIONS || isUndisputed;
+  const fails = failing.length >= SEVERAL || isUndisputed;
   // A client that has given up has no socket any more. Its entry is of the same fault.
   const all = judged.filter(({ bypass }) => bypass !== 'denied').map(({ row }) => row);
   const { evidence } = failing.at(0) ?? sure[0];
@@ -86,10 +83,11 @@ function caseOf(rows: number[], own: SnapshotSubject, subject: Subject): Case | 
 }
 
 /** Connections that were open when the route changed fail too: their ACKs no longer pass. */
-function stalledByServer({ table, snapshot }: SnapshotSubject): Map<string, number[]> {
-  const clock = clockOf(snapshot);
+function stalledByServer(own: SnapshotSubject): Map<string, number[]> {
+  const { table } = own;
   const byServer = new Map<string, number[]>();
-  const isStalled = (row: number): boolean => clock.waitOf(row)?.awaits === 'acknowledgement';
+  const isStalled = (row: number): boolean =>
+    overdueWaitHere(own, row)?.awaits === 'acknowledgement';
   for (const row of rowsWhere(table.size, isStalled))
     addTo(byServer, backendAt(table, row).address, row);
   return byServer;
@@ -121,9 +119,7 @@ function bypassedReplies(own: SnapshotSubject, subject: Subject): Observation[] 
         describe: ({ count }) =>
           say(CODE)`${cause}, which sees only the requests: ${effectWords(found, count)}.`,
         next: NEXT,
-        entries: [
-          { snapshot, rows: [...found.rows, ...stalled.filter((row) => isOverdue(own, row))] },
-        ],
+        entries: [{ snapshot, rows: [...found.rows, ...stalled] }],
         evidence: found.evidence,
         node: own.node.name,
       },
@@ -133,7 +129,7 @@ function bypassedReplies(own: SnapshotSubject, subject: Subject): Observation[] 
 
 function bypassedRequests(node: Node, subject: Subject): Observation[] {
   const found = unseenRequests(node, subject);
-  if (!found || found.sockets.length < FEWEST_CONNECTIONS) return [];
+  if (!found || found.sockets.length < SEVERAL) return [];
   const server = addressWords(
     node.snapshots[node.snapshots.length - 1],
     found.sockets[0].local.address ?? '',
@@ -153,25 +149,19 @@ function bypassedRequests(node: Node, subject: Subject): Observation[] {
   ];
 }
 
-/** A router's own sockets say nothing of what it forwards. */
-function hasEndpointSockets(subject: Subject): boolean {
-  const isConnected = ({ peer }: { peer: { port?: number } }): boolean => peer.port !== undefined;
-  return subject
-    .shared(socketSnapshots)
-    .some(({ context }) => context.sockets?.list.some(isConnected));
-}
+/** Without sockets, another node's entries or this one's `invalid` counter can tell. */
+const OTHER_WITNESS = overall(
+  NEEDS.sockets.lacking,
+  ({ latest }) => latest.length > 1 || latest.some(({ node }) => historyOf(node, 'invalid')),
+);
 
 export const asymmetricRoute: Check = {
   code: CODE,
   title: 'A node that sees only one direction of a connection',
   scope: 'investigation',
   explains: ['lost-in-path'],
-  needs(subject) {
-    const hasCounter = subject.latest.some(({ node }) => historyOf(node, 'invalid'));
-    const canTell = hasEndpointSockets(subject) || subject.latest.length > 1 || hasCounter;
-    return needsDump(subject) ?? (canTell ? undefined : NEEDS.sockets);
-  },
-  wants: (subject) => (hasEndpointSockets(subject) ? undefined : NEEDS.sockets),
+  needs: [NEEDS.dump, orElse(NEEDS.sockets, OTHER_WITNESS)],
+  wants: [NEEDS.sockets],
   run: (subject) => [
     ...subject.latest.flatMap((own) => bypassedReplies(own, subject)),
     ...subject.investigation.nodes.flatMap((node) => bypassedRequests(node, subject)),

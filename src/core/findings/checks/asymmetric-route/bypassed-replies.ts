@@ -1,9 +1,8 @@
 // A node saw a SYN and no answer. What do the two ends say of that handshake?
 import { say, type Sentence } from '../../../base/sentence';
-import { clockOf } from '../../../connections/clock';
-import { isStuck } from '../../../connections/resumption';
-import type { Evidence, Sighting } from '../../../connections/sighting';
-import { clientSocket, serverSocket, type ListedSocket } from '../../../connections/sockets';
+import { connectionAt, overdueWaitHere } from '../../../connections/connection';
+import { isUnrepliedAt, type Evidence, type Sighting } from '../../../connections/sighting';
+import { isStuck, type ListedSocket } from '../../../connections/sockets';
 import type { Subject } from '../../../connections/subject';
 import type { Socket } from '../../../context/sockets/sockets';
 import type { DumpSnapshot, Snapshot } from '../../../investigation/investigation';
@@ -56,7 +55,7 @@ function returnRoute(
 }
 
 /** The client's own table stands in for its sockets. */
-function clientsEntry(hops: readonly Sighting[]): Bypass | undefined {
+function clientsEntry(hops: readonly Sighting[], subject: Subject): Bypass | undefined {
   const own = hops.find(({ snapshot, row }) => {
     const { table } = snapshot.dump;
     const isEstablished = table.state[row] === ESTABLISHED && !(table.flags[row] & Flag.UNREPLIED);
@@ -68,7 +67,7 @@ function clientsEntry(hops: readonly Sighting[]): Bypass | undefined {
   if (!own) return undefined;
   const { file, table } = own.snapshot.dump;
   const why = say('client-entry')`the client's own entry has had the answer`;
-  const fails = clockOf(own.snapshot).waitOf(own.row) !== undefined;
+  const fails = overdueWaitHere(subject.at(own.snapshot), own.row) !== undefined;
   return { evidence: [{ file, line: table.line[own.row], why }], fails };
 }
 
@@ -77,9 +76,9 @@ function clientsEntry(hops: readonly Sighting[]): Bypass | undefined {
  * Undefined: nothing was collected that could tell.
  */
 export function bypassOf(sighting: Sighting, subject: Subject): Bypass | 'denied' | undefined {
-  const hops = subject.paths.of(sighting);
-  const client = clientSocket(hops, subject)?.socket;
-  const server = serverSocket(hops, subject);
+  const { hops, sockets } = connectionAt(subject, sighting);
+  const client = sockets.client?.socket;
+  const { server } = sockets;
   if (client && !isOpen(client)) return 'denied';
   const route = server && returnRoute(server, sighting.snapshot);
   const evidence = typeof route === 'object' ? [route] : [];
@@ -96,13 +95,13 @@ export function bypassOf(sighting: Sighting, subject: Subject): Bypass | 'denied
     )`the client has had the answer: its socket is ${client.state ?? ''}`;
     return { evidence: [at(client, why), ...evidence], fails: serverWaits || isStuck(client) };
   }
-  const entry = clientsEntry(hops);
+  const entry = clientsEntry(hops, subject);
   if (entry)
     return { evidence: [...entry.evidence, ...evidence], fails: entry.fails || serverWaits };
   if (!server) return undefined;
   if (!serverWaits) return { evidence, fails: isStuck(server.socket) };
   // An answer that was sent and never came may as well be lost, if its way leads through this node.
-  const isSeenBeyond = hops.some(({ snapshot, row }) => !clockOf(snapshot).isUnreplied(row));
+  const isSeenBeyond = hops.some((hop) => !isUnrepliedAt(hop));
   const mayBeLost = route === 'through' || (route === undefined && isSeenBeyond);
   return mayBeLost ? 'denied' : { evidence, fails: true };
 }

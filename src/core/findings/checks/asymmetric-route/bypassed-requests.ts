@@ -1,8 +1,7 @@
 // A node that gets a SYN-ACK with no SYN before it makes no entry, so only the server can tell.
 import { say } from '../../../base/sentence';
-import { clockOf } from '../../../connections/clock';
 import { counterEvidence, historyOf } from '../../../connections/counter-history';
-import type { Evidence, Sighting } from '../../../connections/sighting';
+import { isUnrepliedAt, type Evidence, type Sighting } from '../../../connections/sighting';
 import { socketSnapshots } from '../../../connections/sockets';
 import type { SnapshotSubject, Subject } from '../../../connections/subject';
 import type { Socket } from '../../../context/sockets/sockets';
@@ -79,8 +78,7 @@ export function unseenRequests(node: Node, subject: Subject): UnseenRequests | u
     return found.map((row) => ({ snapshot: other.snapshot, row }));
   });
   // With no dump of this node, it takes another that saw the SYNs and no answer.
-  const isUnanswered = (hop: Sighting): boolean => clockOf(hop.snapshot).isUnreplied(hop.row);
-  if (!own && (elsewhere.length === 0 || !elsewhere.every(isUnanswered))) return undefined;
+  if (!own && (elsewhere.length === 0 || !elsewhere.every(isUnrepliedAt))) return undefined;
   const why = say('server-socket')`the server has had the SYN, and waits for the client's ACK`;
   const evidence = [{ ...sockets[0].location, why }, ...counterEvidence('invalid', invalid)];
   return { sockets, elsewhere, evidence };

@@ -6,6 +6,7 @@ import type { Evidence } from '../../../connections/sighting';
 import type { SnapshotSubject } from '../../../connections/subject';
 import { evaluatorOf } from '../../../explain/evaluator';
 import { TCP } from '../../../table/protocols';
+import { natOf } from '../../../table/table';
 import { addressOf } from '../../../table/values';
 import type { Bypass } from './bypassed-replies';
 
@@ -36,8 +37,10 @@ export function bypassByCounter(rows: readonly number[], own: SnapshotSubject): 
   if ((rise ?? latest.value) < rows.length) return undefined;
   const drop = invalidDrop(own, rows[0]);
   const evidence = [...counterEvidence('invalid', invalid), ...(drop ? [drop] : [])];
+  // Invalid packets are forwarded like any other. They only get no NAT, and a rule may drop them.
+  const fails = drop !== undefined || natOf(own.table, rows[0]) !== 0;
   if (rise !== undefined && earliest)
-    return earliest.value <= rise * QUIET_BEFORE ? { evidence, fails: true } : undefined;
+    return earliest.value <= rise * QUIET_BEFORE ? { evidence, fails } : undefined;
   // One reading counts from the boot, so it may fit by chance.
   return latest.value <= rows.length * MOST_PACKETS_EACH ? { evidence, fails: false } : undefined;
 }

@@ -3,21 +3,18 @@ import { counted, digits, plural } from '../../../base/words';
 import { isDated } from '../../../compare/evidence/placement';
 import { Match } from '../../../compare/pairing/matches';
 import { seriesAt } from '../../../compare/series';
-import { clockOf } from '../../../connections/clock';
+import { progressOf } from '../../../connections/connection';
+import { FEW, SEVERAL } from '../../../connections/measures';
 import type { Evidence } from '../../../connections/sighting';
 import type { SnapshotSubject, Subject } from '../../../connections/subject';
 import { rowsWhere } from '../../../table/groups';
 import { isPickup } from '../../../table/table';
-import { NEEDS, needsDump } from '../../engine/needs';
+import { NEEDS, overall } from '../../engine/needs';
 import type { Check, Observation } from '../../finding';
 import { arrivalsAt, movedFrom, type Arrival } from './moved-addresses';
 import { takeoverOf, type Takeover } from './takeover';
 
 const CODE = 'failover';
-/** With no address seen to move, a stray pickup proves nothing. */
-const FEWEST_PICKUPS = 2;
-/** With no dump of the old node to match them against, it takes more. */
-const FEWEST_UNMATCHED = 3;
 /** In seconds. The old node keeps its entries for days. An old failover harms nobody now. */
 const RECENT = 900;
 const MOST_ADDRESSES = 2;
@@ -72,14 +69,14 @@ function outcomeWords({ pickedUp, stranded }: Takeover): string {
 }
 
 function isCurrent(
-  { snapshot }: SnapshotSubject,
+  old: SnapshotSubject,
   moved: readonly Arrival[],
   { pickedUp, stranded }: Takeover,
 ): boolean {
-  if (moved.length === 0) return pickedUp.length >= FEWEST_PICKUPS;
+  if (moved.length === 0) return pickedUp.length >= SEVERAL;
   if (pickedUp.length > 0) return true;
   if (moved.some(({ without }) => without)) return stranded.length > 0;
-  return stranded.some((row) => (clockOf(snapshot).answeredAgo(row) ?? 0) < RECENT);
+  return stranded.some((row) => (progressOf(old, row).seconds ?? 0) < RECENT);
 }
 
 function betweenNodes(
@@ -117,7 +114,7 @@ function onNewNodeAlone(next: SnapshotSubject, arrivals: readonly Arrival[]): Ob
   const pickups = rowsWhere(after.size, (row) => isPickup(after, row));
   const rows = pickups.filter((row) => afterMatch[row] === Match.NONE);
   // Where this node had them itself, it lost them: a flush, or a masquerade address that changed.
-  if (rows.length < FEWEST_UNMATCHED || rows.length * 2 <= pickups.length) return [];
+  if (rows.length < FEW || rows.length * 2 <= pickups.length) return [];
   const describe: Observation['describe'] = ({ count }) =>
     joined(CODE, [
       say('route')`${whatMoved(arrived)} moved to ${hostPart(next.node.name)}, `,
@@ -135,7 +132,7 @@ function onNewNodeAlone(next: SnapshotSubject, arrivals: readonly Arrival[]): Ob
 }
 
 function hasPickups({ table }: SnapshotSubject): boolean {
-  return rowsWhere(table.size, (row) => isPickup(table, row)).length >= FEWEST_PICKUPS;
+  return rowsWhere(table.size, (row) => isPickup(table, row)).length >= SEVERAL;
 }
 
 function run({ latest }: Subject): Observation[] {
@@ -152,19 +149,15 @@ function run({ latest }: Subject): Observation[] {
   });
 }
 
-function wants({ latest }: Subject): Sentence | undefined {
-  if (latest.length < 2) return NEEDS.otherNode;
-  return latest.every(({ snapshot }) => snapshot.context.network) ? undefined : NEEDS.network;
-}
+const isOfTwoNodes = ({ latest }: Subject): boolean => latest.length > 1;
+const hasTwoSnapshots = ({ investigation }: Subject): boolean => investigation.snapshots.length > 1;
 
 export const failover: Check = {
   code: CODE,
   title: 'Connections that moved to a node without their entries',
   explains: ['stale-snat', 'flush', 'idle-timeout', 'lost-in-path', 'asymmetric-route'],
   scope: 'investigation',
-  needs: (subject) =>
-    needsDump(subject) ??
-    (subject.investigation.snapshots.length < 2 ? NEEDS.otherNode : undefined),
-  wants,
+  needs: [NEEDS.dump, overall(NEEDS.otherNode.lacking, hasTwoSnapshots)],
+  wants: [overall(NEEDS.otherNode.lacking, isOfTwoNodes), NEEDS.addresses],
   run,
 };

@@ -1,7 +1,9 @@
 import { Match } from '../../../compare/pairing/matches';
 import { pair, type Pairing } from '../../../compare/pairing/pairing';
-import { clockOf } from '../../../connections/clock';
-import { hasDrawnPort, isStuck, refusesPickups } from '../../../connections/resumption';
+import { progressOf, type Progress } from '../../../connections/connection';
+import { SLACK } from '../../../connections/measures';
+import { hasDrawnPort, refusesPickups } from '../../../connections/resumption';
+import { isStuck } from '../../../connections/sockets';
 import type { SnapshotSubject } from '../../../connections/subject';
 import { untrackedSockets } from '../../../connections/untracked-sockets';
 import { rowsWhere } from '../../../table/groups';
@@ -20,11 +22,8 @@ export interface Takeover {
   example?: number;
 }
 
-/** In seconds. An entry that is answered this recently still has its traffic. */
-const STILL_IN_USE = 2;
-
-/** Between dumps as close as this, the move may have come a moment before the second. */
-const CLOSE_TOGETHER_MS = 30_000;
+/** In seconds. Between dumps as close as this, the move may have come a moment before the second. */
+const CLOSE_TOGETHER = 30;
 
 const isOpen = (table: Table, row: number): boolean =>
   isEstablishedTcp(table, row) && !(table.flags[row] & Flag.UNREPLIED);
@@ -41,15 +40,16 @@ function pickupOf({ before, after, successor, beforeMatch }: Pairing, old: numbe
 
 /** Was the old node's dump taken so long after the move that a fresh entry means traffic since? */
 function isWellAfterMove(
-  { snapshot, earlier }: SnapshotSubject,
+  { snapshot: { context }, interval = Infinity }: SnapshotSubject,
   moved: readonly Arrival[],
 ): boolean {
-  const { context, time } = snapshot;
   if (moved.some(({ address }) => context.network?.isLocal(address.address) !== false))
     return false;
-  const previous = earlier.at(-1)?.time;
-  return !time || !previous || time.ms - previous.ms > CLOSE_TOGETHER_MS;
+  return interval > CLOSE_TOGETHER;
 }
+
+const isJustAnswered = ({ kind, seconds = 0 }: Progress): boolean =>
+  kind === 'answered' && seconds < SLACK;
 
 /** Tests a row of the old node: will its connection fail on the new one, which has no entry? */
 function strandedTest(
@@ -62,7 +62,6 @@ function strandedTest(
   const addresses = new Set(moved.map(({ address }) => address.address));
   const subnets = new Set(moved.flatMap(({ address }) => network?.subnetOf(address.address) ?? []));
   const isStrict = refusesPickups(next.snapshot.context);
-  const clock = clockOf(snapshot);
   const showsUse = isWellAfterMove(old, moved);
 
   return (row) => {
@@ -74,7 +73,7 @@ function strandedTest(
       // Its client's gateway moved, unless the client routes through this node's own address.
       const subnet = network?.subnetOf(client);
       if (!subnet || !subnets.has(subnet)) return false;
-      if (showsUse && (clock.answeredAgo(row) ?? Infinity) < STILL_IN_USE) return false;
+      if (showsUse && isJustAnswered(progressOf(old, row))) return false;
     }
     if (isStrict || natOf(table, row) & DNAT) return true;
     // With the same address and port, or with no NAT, the client's next packet mends it.

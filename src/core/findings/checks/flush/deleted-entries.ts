@@ -5,12 +5,12 @@ import type { Comparison } from '../../../compare/comparison';
 import { isDated } from '../../../compare/evidence/placement';
 import { Sign } from '../../../compare/evidence/signs';
 import { VerdictCode } from '../../../compare/verdicts/verdicts';
-import { clockOf } from '../../../connections/clock';
 import { backendAt, dialledAt } from '../../../connections/ends';
-import { isStuck, refusesPickups } from '../../../connections/resumption';
+import { FEW, SLACK } from '../../../connections/measures';
+import { refusesPickups } from '../../../connections/resumption';
+import { isStuck } from '../../../connections/sockets';
 import type { SnapshotSubject } from '../../../connections/subject';
 import { NO_ENTRY, untrackedSockets } from '../../../connections/untracked-sockets';
-import { SLACK } from '../../../connections/waiting';
 import type { Context } from '../../../context/context';
 import { explainerOf } from '../../../explain/explainer';
 import { rowsWhere, type RowTest } from '../../../table/groups';
@@ -19,8 +19,6 @@ import { isEstablishedTcp, natOf, type Table } from '../../../table/table';
 import { whereWords } from '../../engine/tally-words';
 import type { Observation } from '../../finding';
 
-/** One end may hold a socket whose peer has reset it unheard. Several do not. */
-const FEWEST_SOCKETS = 3;
 const NEXT = joined('find-deleter', [
   'Look for a program that ran conntrack -F or -D then; conntrack -E -e DESTROY -o userspace shows the next time. ',
   'Connections that have lost their entry must reconnect.',
@@ -62,11 +60,9 @@ export function cutOffIn(scope: Scope, comparison: Comparison, subject: Snapshot
   return open.filter(({ socket }) => isStuck(socket)).map(({ row }) => row);
 }
 
-/** One packet can cut an entry's timeout to a lower limit, or to the cap for unacknowledged data. */
-function couldNotRunOut({ pairing, evidence, snapshots }: Comparison): RowTest {
-  const { established, unacknowledged } = clockOf(snapshots.after).limits;
-  const passed = (evidence.timing.interval ?? Infinity) + SLACK;
-  return (row) => passed < Math.min(pairing.before.timeout[row], established[0], unacknowledged);
+function couldNotRunOut({ pairing, evidence: { timing } }: Comparison): RowTest {
+  const passed = (timing.interval ?? Infinity) + SLACK;
+  return (row) => passed < timing.limits.leastLifetime(pairing.before, row);
 }
 
 /** A flush of idle connections leaves no other sign until they speak again. */
@@ -84,7 +80,7 @@ export function deletedUnderSockets(
     .filter(({ snapshot }) => snapshot.time && snapshot.time.ms > from.ms)
     .filter(({ row, socket }) => isStrict || natOf(pairing.before, row) || isStuck(socket));
   const rows = open.map(({ row }) => row);
-  if (rows.length < FEWEST_SOCKETS || rows.every(staleTest(comparison))) return [];
+  if (rows.length < FEW || rows.every(staleTest(comparison))) return [];
   return [
     {
       severity: 'warning',

@@ -11,17 +11,17 @@ import { Match } from '../../../compare/pairing/matches';
 import { seriesAt } from '../../../compare/series';
 import type { JudgedFlush } from '../../../compare/verdicts/judged-flushes';
 import { VerdictCode } from '../../../compare/verdicts/verdicts';
-import { damageTo, describeDamage, flaggedRowsOf } from '../../../wording/damage';
-import { describeCause } from '../../../wording/causes';
-import { adviceOnFlush } from '../../../wording/advice';
-import { describeReason } from '../../../wording/reasons';
 import type { Evidence } from '../../../connections/sighting';
 import type { SnapshotSubject } from '../../../connections/subject';
 import { rowsWhere } from '../../../table/groups';
 import { TCP } from '../../../table/protocols';
 import { isWhole, scopeTest } from '../../../table/scope';
 import { isPickup } from '../../../table/table';
-import { NEEDS, needsSecondDump } from '../../engine/needs';
+import { adviceOnFlush } from '../../../wording/advice';
+import { describeCause } from '../../../wording/causes';
+import { damageTo, describeDamage, flaggedRowsOf } from '../../../wording/damage';
+import { describeReason } from '../../../wording/reasons';
+import { NEEDS, onEachNode } from '../../engine/needs';
 import type { Check, Observation } from '../../finding';
 import { cutOffIn, deletedUnderSockets, staleTest } from './deleted-entries';
 
@@ -146,20 +146,24 @@ function run(subject: SnapshotSubject): Observation[] {
   return overall.some(({ severity }) => severity === 'warning') ? overall : placed;
 }
 
+const isInDoubt = (step: Comparison): boolean =>
+  step.evidence.doubts.length > 0 && toneOf(step) === 'doubt';
+
 /** Dumps that are reversed, far apart or incomplete show no flush, and that says nothing. */
-function wantsBetterDumps(subject: SnapshotSubject): Sentence | undefined {
-  const { neighbours } = seriesAt(subject);
-  const isInDoubt = (step: Comparison): boolean =>
-    step.evidence.doubts.length > 0 && toneOf(step) === 'doubt';
-  if (neighbours.some(isInDoubt)) return NEEDS.closeDumps;
-  return neighbours.some(isUntimed) ? NEEDS.times : undefined;
-}
+const CLOSE_DUMPS = onEachNode(
+  say('needs-close-dumps')`whole dumps of one node, in order and minutes apart at most`,
+  (subject) => !seriesAt(subject).neighbours.some(isInDoubt),
+);
+const TIMES = onEachNode(
+  say('needs-times')`the time of each dump (date)`,
+  (subject) => !seriesAt(subject).neighbours.some(isUntimed),
+);
 
 export const flush: Check = {
   code: CODE,
   title: 'A flush between two dumps',
   scope: 'snapshot',
-  needs: needsSecondDump,
-  wants: wantsBetterDumps,
+  needs: [NEEDS.secondDump],
+  wants: [CLOSE_DUMPS, TIMES],
   run,
 };

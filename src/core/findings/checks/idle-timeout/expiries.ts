@@ -3,9 +3,11 @@ import { grouped } from '../../../base/lists';
 import type { Comparison } from '../../../compare/comparison';
 import { Sign } from '../../../compare/evidence/signs';
 import { VerdictCode } from '../../../compare/verdicts/verdicts';
-import { clockOf } from '../../../connections/clock';
+import { limitsOf } from '../../../connections/limits';
+import { FEW } from '../../../connections/measures';
 import { hasDrawnPort, refusesPickups } from '../../../connections/resumption';
 import { rowsWhere } from '../../../table/groups';
+import { isDns } from '../../../table/ports';
 import { STATES, UDP } from '../../../table/protocols';
 import { NONE } from '../../../table/row-index';
 import { Flag, isEstablishedTcp, isPickup, type Table } from '../../../table/table';
@@ -22,13 +24,12 @@ export function expirableTcp({ pairing: { before }, evidence: { signs } }: Compa
 }
 
 /** UDP flows that were answered, and that now leave by another SNAT port and get no answer. */
-export function expiredUdp({ pairing, evidence: { signs }, snapshots }: Comparison): number[] {
+export function expiredUdp({ pairing, evidence: { signs } }: Comparison): number[] {
   const { before, after, successor } = pairing;
-  const clock = clockOf(snapshots.before);
   return rowsWhere(before.size, (old) => {
     const wasStream = before.protocol[old] === UDP && before.flags[old] & Flag.ASSURED;
     const row = successor[old];
-    if (!wasStream || !(signs[old] & Sign.EXPIRABLE) || row === NONE || clock.isDns(old))
+    if (!wasStream || !(signs[old] & Sign.EXPIRABLE) || row === NONE || isDns(before, old))
       return false;
     const hasSameAddresses =
       before.reply.src[old] === after.reply.src[row] &&
@@ -38,11 +39,7 @@ export function expiredUdp({ pairing, evidence: { signs }, snapshots }: Comparis
   });
 }
 
-// A pickup that the server resets leaves no entry. Then only the way that a pool went can tell.
-
 const CLOSE = STATES.indexOf('CLOSE');
-/** Any client abandons a connection or two. */
-const SMALLEST_POOL = 3;
 
 /** One client's connections to one service. */
 const poolOf = ({ original, zone }: Table, row: number): string =>
@@ -59,20 +56,22 @@ function lostPools(comparison: Comparison): number[][] {
         comparison.verdicts[row] === VerdictCode.GONE &&
         (isStrict || isBalanced || hasDrawnPort(before, row)),
     );
-    return lost.length >= SMALLEST_POOL && lost.length * 2 > pool.length ? [lost] : [];
+    return lost.length >= FEW && lost.length * 2 > pool.length ? [lost] : [];
   });
 }
 
 /**
+ * A pickup that the server resets leaves no entry. Then only the way that a pool went can tell.
  * The first dump's rows that ran out with no sign of closing, while their client is still there.
  * A FIN leaves TIME_WAIT for longer than these dumps are apart. A reset leaves little, so the pool
  * must be seen to idle or to go on, and none of it may just have been reset.
  */
-export function vanishedPools(comparison: Comparison, limitSeconds: number): number[] {
+export function vanishedPools(comparison: Comparison): number[] {
   const { pairing, evidence, snapshots } = comparison;
   const { before, after } = pairing;
   const { interval = Infinity } = evidence.timing;
-  if (interval >= clockOf(snapshots.after).limits.timeWait || evidence.doubts.length > 0) return [];
+  if (interval >= limitsOf(snapshots.after).of('timeWait').seconds || evidence.doubts.length > 0)
+    return [];
   const pools = lostPools(comparison);
   if (pools.length === 0) return [];
 
@@ -85,10 +84,13 @@ export function vanishedPools(comparison: Comparison, limitSeconds: number): num
   );
   const endedByReset = new Set(resets.map((row) => poolOf(after, row)));
 
+  const limits = limitsOf(snapshots.before);
+  const wasLongIdle = (row: number): boolean =>
+    limits.idleTime(before, row) + 1 >= limits.of('established').seconds / 2;
   const ranOut = (rows: number[]): boolean => {
     const pool = poolOf(before, rows[0]);
     if (!present.has(before.original.src[rows[0]]) || endedByReset.has(pool)) return false;
-    return goingOn.has(pool) || rows.every((row) => before.timeout[row] <= limitSeconds / 2);
+    return goingOn.has(pool) || rows.every(wasLongIdle);
   };
   return pools.filter(ranOut).flat();
 }

@@ -9,23 +9,24 @@ import { seriesAt } from '../../../compare/series';
 import { VerdictCode } from '../../../compare/verdicts/verdicts';
 import { placeWords } from '../../../connections/end-words';
 import { dialledAt, placeLabel } from '../../../connections/ends';
-import { isStuck, refusesPickups } from '../../../connections/resumption';
+import { limitsOf, type Limit } from '../../../connections/limits';
+import { FEW, SEVERAL } from '../../../connections/measures';
+import { refusesPickups } from '../../../connections/resumption';
 import { sightingsOf, sizeOf, type Evidence } from '../../../connections/sighting';
+import { isStuck } from '../../../connections/sockets';
 import type { SnapshotSubject } from '../../../connections/subject';
 import { NO_ENTRY, untrackedSockets } from '../../../connections/untracked-sockets';
+import type { DumpSnapshot } from '../../../investigation/investigation';
 import { rowsWhere } from '../../../table/groups';
 import { isPickup, natOf } from '../../../table/table';
 import { NEEDS } from '../../engine/needs';
 import { whereWords } from '../../engine/tally-words';
 import type { Check, Observation, Tally } from '../../finding';
 import { expirableTcp, expiredUdp, vanishedPools } from './expiries';
-import { shortLimitOf, udpLimitOf, type ShortLimit } from './short-limit';
 
 const CODE = 'idle-timeout';
-/** One connection that times out is a stray: its peer may have been away. */
-const FEWEST_FOR_A_WARNING = 2;
-/** With no earlier entry to go by, it takes a few more. */
-const FEWEST_UNSEEN = 3;
+/** Linux sends its first keepalive after two idle hours. */
+const FIRST_KEEPALIVE = 7200;
 
 const NEXT = joined('raise-timeout', [
   'Send TCP keepalives more often than that, or raise nf_conntrack_tcp_timeout_established. ',
@@ -42,6 +43,17 @@ interface Seen extends Pick<Observation, 'entries' | 'from' | 'to'> {
   /** Their entries are seen to have run out, while others lived on. */
   isSure: boolean;
   isUdp?: boolean;
+}
+
+/** An ESTABLISHED limit that a connection with ordinary keepalives can outlive. */
+function shortLimitOf(snapshot: DumpSnapshot): Limit | undefined {
+  const limit = limitsOf(snapshot).of('established');
+  return limit.basis !== 'assumed' && limit.seconds <= FIRST_KEEPALIVE ? limit : undefined;
+}
+
+function udpLimitOf(snapshot: DumpSnapshot): Limit | undefined {
+  const limit = limitsOf(snapshot).of('udpStream');
+  return limit.basis === 'set' ? limit : undefined;
 }
 
 function commonPlace({ entries }: Seen): Sentence {
@@ -61,7 +73,7 @@ function lossWords({ entries }: Seen, count: number): string {
     : plural(count, 'its NAT', 'their NAT');
 }
 
-function describe(seen: Seen, limit: ShortLimit | undefined, { count, ...where }: Tally): Sentence {
+function describe(seen: Seen, limit: Limit | undefined, { count, ...where }: Tally): Sentence {
   const number = Math.max(count, seen.sockets?.length ?? 0);
   const length = limit ? ` of ${limit.location ? '' : 'about '}${duration(limit.seconds)}` : '';
   return joined(CODE, [
@@ -91,7 +103,7 @@ function observe({ snapshot }: SnapshotSubject, seen: Seen, fewest: number): Obs
       describe: (tally) => describe(seen, limit, tally),
       next: seen.isUdp ? NEXT_FOR_UDP : NEXT,
       entries,
-      evidence: [...(setting ? [setting] : []), ...sockets.slice(0, FEWEST_UNSEEN)],
+      evidence: [...(setting ? [setting] : []), ...sockets.slice(0, FEW)],
       node: snapshot.node,
       from,
       to,
@@ -129,8 +141,7 @@ function betweenDumps(subject: SnapshotSubject, comparison: Comparison): Seen {
 /** With no sockets, and no pickup left to see: a reset removes its entry at once. */
 function withNoTrace(comparison: Comparison): Seen {
   const snapshot = comparison.snapshots.before;
-  const limit = shortLimitOf(snapshot);
-  const rows = limit ? vanishedPools(comparison, limit.seconds) : [];
+  const rows = shortLimitOf(snapshot) ? vanishedPools(comparison) : [];
   return { entries: [{ snapshot, rows }], isSure: false, ...spanOf(comparison) };
 }
 
@@ -161,15 +172,13 @@ const isWarning = ({ severity }: Observation): boolean => severity === 'warning'
 
 function checkTcp(subject: SnapshotSubject, unflushed: readonly Comparison[]): Observation[] {
   const steps = seriesAt(subject).neighbours;
-  const seen = unflushed.flatMap((step) =>
-    observe(subject, betweenDumps(subject, step), FEWEST_FOR_A_WARNING),
-  );
+  const seen = unflushed.flatMap((step) => observe(subject, betweenDumps(subject, step), SEVERAL));
   if (seen.some(isWarning)) return seen;
   if (unflushed.length < steps.length) return seen;
   const unseen = [
     ...(shortLimitOf(subject.snapshot) ? [inLastDump(subject, steps.at(-1))] : []),
     ...steps.map(withNoTrace),
-  ].flatMap((each) => observe(subject, each, FEWEST_UNSEEN));
+  ].flatMap((each) => observe(subject, each, FEW));
   return [...seen, ...unseen.filter(isWarning)];
 }
 
@@ -177,7 +186,7 @@ function run(subject: SnapshotSubject): Observation[] {
   const unflushed = seriesAt(subject).neighbours.filter(
     (step) => !hasCause(step) && !hasDoubt(step.evidence.doubts, 'order', 'identical'),
   );
-  const udp = unflushed.flatMap((step) => observe(subject, udpBetweenDumps(step), FEWEST_UNSEEN));
+  const udp = unflushed.flatMap((step) => observe(subject, udpBetweenDumps(step), FEW));
   return [...checkTcp(subject, unflushed), ...udp];
 }
 
@@ -185,6 +194,6 @@ export const idleTimeout: Check = {
   code: CODE,
   title: 'Idle connections that outlived their entries',
   scope: 'snapshot',
-  wants: ({ earlier }) => (earlier.length === 0 ? NEEDS.secondDump : undefined),
+  wants: [NEEDS.secondDump],
   run,
 };

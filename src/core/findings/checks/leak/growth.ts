@@ -1,5 +1,6 @@
 // Follows one client's entries to one service through a node's dumps.
 import { addTo } from '../../../base/lists';
+import { hadPacket } from '../../../connections/earlier-rows';
 import type { SnapshotSubject } from '../../../connections/subject';
 import type { DumpSnapshot } from '../../../investigation/investigation';
 import { groupRows, rowsByGroup, rowsWhere } from '../../../table/groups';
@@ -68,9 +69,9 @@ class EarlierDump {
   }
 
   /** By source port, which is all that the entries of a group differ in. */
-  timeoutsOf(firstRow: number): Map<number, number> {
-    const { original, timeout } = this.table;
-    return new Map(this.groups.get(firstRow)?.map((row) => [original.sport[row], timeout[row]]));
+  rowsOf(firstRow: number): Map<number, number> {
+    const { original } = this.table;
+    return new Map(this.groups.get(firstRow)?.map((row) => [original.sport[row], row]));
   }
 
   countOf(firstRow: number): number {
@@ -80,12 +81,6 @@ class EarlierDump {
 
 function shareOf<Item>(items: readonly Item[], test: (item: Item) => boolean): number {
   return items.length === 0 ? 1 : items.filter(test).length / items.length;
-}
-
-/** With no packet, a timeout falls by the time that has passed. Without that time: it falls at all. */
-function wasRenewed(before: number, now: number, seconds: number | undefined): boolean {
-  if (now < 0) return false;
-  return seconds === undefined ? now >= before : before - now < seconds / 2;
 }
 
 export function pilesIn(subject: SnapshotSubject, fewestEntries: number): Pile[] {
@@ -109,16 +104,16 @@ export function pilesIn(subject: SnapshotSubject, fewestEntries: number): Pile[]
   for (const before of comparableDumps(subject).reverse()) {
     if (piles.length === 0) break;
     const earlier = new EarlierDump(before, table, firstRows);
-    const seconds = before.time && snapshot.time && (snapshot.time.ms - before.time.ms) / 1000;
     const grewFrom = ({ rows, steps, shareInUse }: Pile): Pile | undefined => {
       const count = earlier.countOf(rows[0]);
       if (count >= steps[0].count) return undefined;
-      const then = [...earlier.timeoutsOf(rows[0])];
-      const now = new Map(rows.map((row) => [sport[row], table.timeout[row]]));
+      const then = [...earlier.rowsOf(rows[0])];
+      const now = new Map(rows.map((row) => [sport[row], row]));
       if (shareOf(then, ([port]) => now.has(port)) < LEAST_STAYING) return undefined;
-      const inUse = shareOf(then, ([port, timeout]) =>
-        wasRenewed(timeout, now.get(port) ?? 0, seconds),
-      );
+      const inUse = shareOf(then, ([port, old]) => {
+        const row = now.get(port);
+        return row !== undefined && hadPacket({ snapshot: before, row: old }, { snapshot, row });
+      });
       return {
         rows,
         steps: [{ snapshot: before, count }, ...steps],

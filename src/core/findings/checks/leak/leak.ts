@@ -1,15 +1,17 @@
 import { namePart, say, type Part, type Sentence } from '../../../base/sentence';
 import { digits } from '../../../base/words';
-import { clockOf } from '../../../connections/clock';
+import { connectionAt, progressOf } from '../../../connections/connection';
 import { addressWords, placeWords } from '../../../connections/end-words';
 import { dialledAt, placeLabel } from '../../../connections/ends';
+import { limitsOf } from '../../../connections/limits';
+import { isMostly } from '../../../connections/measures';
 import type { Evidence, Sighting } from '../../../connections/sighting';
-import { clientSocket, serverSocket } from '../../../connections/sockets';
 import type { SnapshotSubject, Subject } from '../../../connections/subject';
 import type { Socket } from '../../../context/sockets/sockets';
+import { isDns } from '../../../table/ports';
 import { TCP } from '../../../table/protocols';
 import { addressOf } from '../../../table/values';
-import { NEEDS } from '../../engine/needs';
+import { onEachNode } from '../../engine/needs';
 import { onNodes } from '../../engine/tally-words';
 import type { Check, Observation } from '../../finding';
 import { comparableDumps, FEWEST_DUMPS, isHalfClosed, pilesIn, type Pile } from './growth';
@@ -20,8 +22,8 @@ const CODE = 'leak';
 const SMALLEST_GAIN = { open: 10, halfClosed: 4 };
 /** A pool that is filling up slows down. A leak's last step is at least this share of its mean. */
 const LEAST_LAST_STEP = 0.25;
-/** Idle UDP entries with less time than this leave by themselves, whether or not a socket leaked. */
-const SHORT_UDP_TIMEOUT = 180;
+/** Under a limit of no more seconds, idle UDP entries leave by themselves, whether or not a socket leaked. */
+const SHORT_UDP_LIMIT = 180;
 /** Enough entries to tell what a pile's sockets are like. */
 const SAMPLE = 20;
 
@@ -40,9 +42,6 @@ const FIND_PROGRAM =
 const REMEDY =
   'It must close or reuse its connections, or it will run out of ports or file descriptors.';
 
-const isMostly = (rows: readonly number[], test: (row: number) => boolean): boolean =>
-  rows.filter(test).length * 2 > rows.length;
-
 /** The sockets that keep the pile: the end that has not closed, else the client's. */
 function holdingSockets(
   pile: Pile,
@@ -50,29 +49,23 @@ function holdingSockets(
   subject: Subject,
 ): { socket: Socket; isServer: boolean }[] {
   return pile.rows.slice(0, SAMPLE).flatMap((row) => {
-    const hops = subject.paths.of({ snapshot: own.snapshot, row });
-    const server = serverSocket(hops, subject)?.socket;
-    if (server?.state === 'CLOSE_WAIT') return { socket: server, isServer: true };
-    const client = clientSocket(hops, subject)?.socket;
-    return client ? { socket: client, isServer: false } : [];
+    const { client, server } = connectionAt(subject, { snapshot: own.snapshot, row }).sockets;
+    if (server?.socket.state === 'CLOSE_WAIT') return { socket: server.socket, isServer: true };
+    return client ? { socket: client.socket, isServer: false } : [];
   });
 }
 
-function natureOf(
-  pile: Pile,
-  { table, snapshot }: SnapshotSubject,
-  hasSockets: boolean,
-): Nature | undefined {
+function natureOf(pile: Pile, own: SnapshotSubject, hasSockets: boolean): Nature | undefined {
   const { rows, shareInUse } = pile;
-  const clock = clockOf(snapshot);
+  const { table, snapshot } = own;
   if (isMostly(rows, (row) => isHalfClosed(table, row))) return 'half-closed';
   // Connections that wait for a dead server pile up too, and that is the fault.
-  if (isMostly(rows, (row) => clock.waitOf(row) !== undefined)) return undefined;
+  if (isMostly(rows, (row) => progressOf(own, row).kind === 'waiting')) return undefined;
   const isInUse = shareInUse > 1 / 2;
   if (table.protocol[rows[0]] === TCP) return isInUse ? 'filling' : 'idle';
-  if (clock.isDns(rows[0]) && !hasSockets) return undefined;
+  if (isDns(table, rows[0]) && !hasSockets) return undefined;
   if (isInUse) return 'sending';
-  const lingers = isMostly(rows, (row) => table.timeout[row] > SHORT_UDP_TIMEOUT);
+  const lingers = limitsOf(snapshot).of('udpStream').seconds > SHORT_UDP_LIMIT + 1;
   return hasSockets || lingers ? 'idle' : undefined;
 }
 
@@ -151,7 +144,7 @@ export const leak: Check = {
   title: 'Connections that pile up and are never closed',
   scope: 'investigation',
   harmlessSoFar: true,
-  needs: ({ latest }) => (latest.some(hasSeries) ? undefined : NEEDS.thirdDump),
+  needs: [onEachNode(say('needs-third-dump')`three dumps of one node, taken over time`, hasSeries)],
   run: (subject) =>
     subject.latest
       .filter(hasSeries)

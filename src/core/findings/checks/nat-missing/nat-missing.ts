@@ -4,27 +4,26 @@ import { placeWords } from '../../../connections/end-words';
 import { dialledAt, placeLabel } from '../../../connections/ends';
 import type { SnapshotSubject, Subject } from '../../../connections/subject';
 import { addressNat } from '../../../connections/translation';
-import { isSafeToDelete } from '../../../connections/use';
 import { explainerOf } from '../../../explain/explainer';
 import { countIn, rowsByGroup } from '../../../table/groups';
 import { DNAT, isLive, SNAT } from '../../../table/table';
-import { NEEDS, needsDump } from '../../engine/needs';
+import { NEEDS } from '../../engine/needs';
 import { whereWords } from '../../engine/tally-words';
 import type { Check, Observation } from '../../finding';
 import {
   hasNoDnat,
-  lackByRule,
-  lackByService,
-  lackBySiblings,
-  lackOfMasquerade,
-  type Lack,
+  missingByRule,
+  missingByService,
+  missingBySiblings,
+  missingMasquerade,
+  type MissingNat,
 } from './untranslated';
 
 const CODE = 'nat-missing';
 
 const DELETE = joined('delete-untranslated', [
-  'NAT is decided once, on the first packet. If the rule was missing at that moment, ',
-  'delete the entries so that the next packets are translated.',
+  'NAT is decided once, on the first packet, and the rule was missing then. ',
+  'Delete the entries, so that the next packets are translated.',
 ]);
 
 const ADD_RULE = joined('add-masquerade', [
@@ -32,16 +31,12 @@ const ADD_RULE = joined('add-masquerade', [
   'Then delete the entries, since NAT is decided on the first packet.',
 ]);
 
-function observe(
-  { snapshot, table, services }: SnapshotSubject,
-  lack: Lack,
-  isCurable = true,
-): Observation {
-  const { severity, rows, kind, clause, evidence, related } = lack;
+function observe({ snapshot, table, services }: SnapshotSubject, missing: MissingNat): Observation {
+  const { severity, rows, kind, clause, evidence, related, stale } = missing;
   const service = dialledAt(table, rows[0]);
   const placeFor = (count: number): Part[] => {
     const isOnePlace = rows.every((row) => services.of[row] === services.of[rows[0]]);
-    const isAll = isOnePlace && (lack.cause === undefined || count <= rows.length);
+    const isAll = isOnePlace && (missing.cause === undefined || count <= rows.length);
     return isAll
       ? [' to ', ...placeWords(snapshot, service)]
       : [', such as to ', ...placeWords(snapshot, service), ','];
@@ -49,8 +44,8 @@ function observe(
   return {
     severity,
     // When rules are loaded late, every port that they serve is hit.
-    cause: `${severity} ${lack.cause ?? kind}`,
-    place: lack.cause === undefined ? placeLabel(service) : undefined,
+    cause: `${severity} ${missing.cause ?? kind}`,
+    place: missing.cause === undefined ? placeLabel(service) : undefined,
     describe: (tally) =>
       joined(CODE, [
         counted(tally.count, 'connection'),
@@ -60,15 +55,15 @@ function observe(
         clause,
         '.',
       ]),
-    next: isCurable ? DELETE : ADD_RULE,
+    next: stale ? DELETE : ADD_RULE,
     entries: [{ snapshot, rows }],
     evidence,
     related,
-    curedByDeleting: isCurable && isSafeToDelete(snapshot, rows, severity),
+    stale,
   };
 }
 
-function lacksByRules(subject: SnapshotSubject): Lack[] {
+function byRules(subject: SnapshotSubject): MissingNat[] {
   const { snapshot, table, services } = subject;
   if (!snapshot.context.rules) return [];
   const explainer = explainerOf(snapshot);
@@ -77,13 +72,13 @@ function lacksByRules(subject: SnapshotSubject): Lack[] {
     const lacksIt = (row: number): boolean =>
       !(addressNat(table, row) & bit) && isLive(table, row) && explainer.mismatch(row) === end;
     return [...rowsByGroup(services, lacksIt).values()].flatMap(
-      (rows) => lackByRule(subject, rows, end) ?? [],
+      (rows) => missingByRule(subject, rows, end) ?? [],
     );
   });
 }
 
 /** Where the rules say nothing, Services and siblings do. */
-function lacksByOthers(subject: SnapshotSubject, whole: Subject): Lack[] {
+function byOthers(subject: SnapshotSubject, whole: Subject): MissingNat[] {
   const { snapshot, table, services } = subject;
   const explainer = explainerOf(snapshot);
   const hasServices = snapshot.context.names.services.length > 0;
@@ -102,25 +97,22 @@ function lacksByOthers(subject: SnapshotSubject, whole: Subject): Lack[] {
     const others = siblings.get(service);
     const bySiblings =
       others &&
-      lackBySiblings(
+      missingBySiblings(
         subject,
         rows.filter((row) => !isTranslated(row)),
         others,
       );
     if (bySiblings?.severity === 'warning' && bySiblings.kind === 'DNAT') return bySiblings;
-    const byService = hasServices ? lackByService(subject, rows, whole) : undefined;
+    const byService = hasServices ? missingByService(subject, rows, whole) : undefined;
     return (byService?.severity === 'warning' ? byService : (bySiblings ?? byService)) ?? [];
   });
 }
 
 function checkNode(subject: SnapshotSubject, whole: Subject): Observation[] {
-  const lacks = [...lacksByRules(subject), ...lacksByOthers(subject, whole)];
-  const taken = new Set(lacks.flatMap(({ rows }) => rows));
-  const bare = lackOfMasquerade(subject, whole, (row) => taken.has(row));
-  return [
-    ...lacks.map((lack) => observe(subject, lack)),
-    ...(bare ? [observe(subject, bare, false)] : []),
-  ];
+  const found = [...byRules(subject), ...byOthers(subject, whole)];
+  const taken = new Set(found.flatMap(({ rows }) => rows));
+  const bare = missingMasquerade(subject, whole, (row) => taken.has(row));
+  return [...found, ...(bare ? [bare] : [])].map((missing) => observe(subject, missing));
 }
 
 export const natMissing: Check = {
@@ -128,8 +120,7 @@ export const natMissing: Check = {
   title: 'Entries that lack their NAT',
   scope: 'investigation',
   explains: ['lost-in-path'],
-  needs: needsDump,
-  wants: ({ latest }) =>
-    latest.every(({ snapshot }) => snapshot.context.rules) ? undefined : NEEDS.rules,
+  needs: [NEEDS.dump],
+  wants: [NEEDS.rules],
   run: (whole) => whole.latest.flatMap((subject) => checkNode(subject, whole)),
 };

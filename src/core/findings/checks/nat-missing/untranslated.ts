@@ -1,10 +1,12 @@
 import { namePart, say, type Part } from '../../../base/sentence';
 import { digits, plural } from '../../../base/words';
-import { clockOf } from '../../../connections/clock';
+import { overdueWait } from '../../../connections/connection';
 import { dialledAt } from '../../../connections/ends';
+import { isRepeated } from '../../../connections/entry-waits';
 import { serviceAt, serviceAtLikelyNodePort } from '../../../connections/services';
-import type { Evidence } from '../../../connections/sighting';
+import { isUnrepliedAt, type Evidence } from '../../../connections/sighting';
 import type { SnapshotSubject, Subject } from '../../../connections/subject';
+import { brokenIn, trafficOf } from '../../../connections/traffic';
 import {
   addressNat,
   ruleEvidence,
@@ -12,7 +14,6 @@ import {
   snatAddresses,
   targetWords,
 } from '../../../connections/translation';
-import { brokenIn, presentUse, useOf } from '../../../connections/use';
 import { familyOf } from '../../../context/network/prefix';
 import { evaluatorOf } from '../../../explain/evaluator';
 import { explainerOf } from '../../../explain/explainer';
@@ -21,16 +22,17 @@ import { TableFlows } from '../../../explain/facts/flow';
 import { linePart } from '../../../explain/summary';
 import type { Snapshot } from '../../../investigation/investigation';
 import { rowsWhere } from '../../../table/groups';
+import { isDns } from '../../../table/ports';
 import { TCP, UDP } from '../../../table/protocols';
-import { DNAT, hasReply, isLive, SNAT } from '../../../table/table';
+import { DNAT, hasReply, isLive, isUnreplied, SNAT } from '../../../table/table';
 import { addressOf, EMPTY } from '../../../table/values';
-import type { Related, Severity } from '../../finding';
+import type { Related, Severity, Staleness } from '../../finding';
 
 /** Entries with one cause take the same way, so a few of them show it. */
 const PATHS_SAMPLED = 20;
 
 /** Some entries that lack their NAT, and what says that they should have it. */
-export interface Lack {
+export interface MissingNat {
   severity: Severity;
   rows: number[];
   kind: 'DNAT' | 'SNAT';
@@ -38,6 +40,8 @@ export interface Lack {
   clause: Part[];
   /** Those with the same cause are one finding. Without it, the cause is the kind of NAT. */
   cause?: string;
+  /** Undefined where no rule is known to give them the NAT now. */
+  stale?: Staleness;
   evidence?: Evidence[];
   related?: Related[];
 }
@@ -56,8 +60,7 @@ function hasLostListener({ snapshot, earlier, table }: SnapshotSubject, row: num
 /** The rows share what they dialled. A UDP entry that was answered once says so for ever. */
 function unansweredIn(subject: SnapshotSubject, rows: number[]): number[] {
   const isDeserted = subject.table.protocol[rows[0]] === UDP && hasLostListener(subject, rows[0]);
-  const clock = clockOf(subject.snapshot);
-  return isDeserted ? rows : rows.filter((row) => clock.isUnreplied(row));
+  return isDeserted ? rows : rows.filter((row) => isUnreplied(subject.table, row));
 }
 
 /** Entries that get no answer are a warning. Those that work without their NAT are only odd. */
@@ -65,10 +68,10 @@ function weighed(
   subject: SnapshotSubject,
   rows: number[],
   wrongFor = 0,
-): Pick<Lack, 'severity' | 'rows'> | undefined {
-  const broken = brokenIn(presentUse(subject, unansweredIn(subject, rows), wrongFor));
+): Pick<MissingNat, 'severity' | 'rows'> | undefined {
+  const broken = brokenIn(trafficOf(subject, unansweredIn(subject, rows), wrongFor));
   if (broken.length > 0) return { severity: 'warning', rows: broken };
-  const { sending, quiet } = useOf(subject.snapshot, rows);
+  const { sending, quiet } = trafficOf(subject, rows);
   const open = [...sending, ...quiet];
   return open.length > 0 ? { severity: 'info', rows: open } : undefined;
 }
@@ -79,11 +82,11 @@ function cutListingHedge({ snapshot, table }: SnapshotSubject, row: number): str
 }
 
 /** The rows share what they dialled, and the rules would translate this end of each. */
-export function lackByRule(
+export function missingByRule(
   subject: SnapshotSubject,
   rows: number[],
   end: 'dnat' | 'snat',
-): Lack | undefined {
+): MissingNat | undefined {
   const { snapshot } = subject;
   const check = explainerOf(snapshot).check(rows[0]);
   const rule = check?.likely.at(0)?.[end]?.rule;
@@ -106,15 +109,16 @@ export function lackByRule(
     cause: end === 'snat' ? `SNAT ${rule.file}:${rule.line}` : undefined,
     clause: ['though ', linePart(rule), gives, ...targetWords(snapshot, check.likely, end), hedge],
     evidence: ruleEvidence(check.likely, end),
+    stale: { by: 'rules' },
   };
 }
 
 /** The rows share what they dialled, and no rule speaks for them. */
-export function lackByService(
+export function missingByService(
   subject: SnapshotSubject,
   rows: number[],
   whole: Subject,
-): Lack | undefined {
+): MissingNat | undefined {
   const { snapshot, table } = subject;
   const { names } = snapshot.context;
   const dialled = dialledAt(table, rows[0]);
@@ -126,10 +130,9 @@ export function lackByService(
     whole.paths
       .of({ snapshot, row })
       .some((hop) => addressNat(hop.snapshot.dump.table, hop.row) & DNAT);
-  const clock = clockOf(snapshot);
   const weight = weighed(
     subject,
-    rows.filter((row) => clock.isUnreplied(row)),
+    rows.filter((row) => isUnreplied(table, row)),
   );
   if (!weight || isTranslatedLater(weight.rows[0])) return undefined;
   return {
@@ -139,15 +142,16 @@ export function lackByService(
       ? ['though that is an address of the Service ', namePart(service.name)]
       : ['though that is the NodePort of ', namePart(service.name), ", if the address is a node's"],
     evidence: [{ ...service.location, why: say('service')`The Service` }],
+    stale: { by: 'siblings' },
   };
 }
 
 /** The rows dialled the same as the `siblings`, which are translated. */
-export function lackBySiblings(
+export function missingBySiblings(
   subject: SnapshotSubject,
   rows: number[],
   siblings: number[],
-): Lack | undefined {
+): MissingNat | undefined {
   const { snapshot, table } = subject;
   const redirected = siblings.filter((row) => addressNat(table, row) & DNAT);
   const kind = redirected.length > 0 ? 'DNAT' : 'SNAT';
@@ -159,9 +163,8 @@ export function lackBySiblings(
     snapshot.context.network?.isLocal(addressOf(table.original.src[row], table.texts)) === true;
   const lacking = rows.filter((row) => isLive(table, row) && (kind === 'DNAT' || !isOwn(row)));
   if (lacking.length === 0) return undefined;
-  // What is answered with no SNAT needs none. With no DNAT, the wrong server may be answering.
-  const clock = clockOf(snapshot);
-  const failing = kind === 'DNAT' ? lacking : lacking.filter((row) => clock.isUnreplied(row));
+  // What is answered without NAT may need none: a proxy dials the very place that it stands in for.
+  const failing = lacking.filter((row) => isUnreplied(table, row));
   const isWarning = failing.length > 0 && others.length >= lacking.length;
   return {
     severity: isWarning ? 'warning' : 'info',
@@ -171,6 +174,7 @@ export function lackBySiblings(
       `while ${digits(others.length)} to the same place ${plural(others.length, 'has', 'have')} it`,
     ],
     related: [{ snapshot, row: others[0], why: say('sibling')`A sibling with ${kind}` }],
+    stale: { by: 'siblings' },
   };
 }
 
@@ -192,14 +196,13 @@ function areLeftOut(subject: SnapshotSubject, rows: readonly number[]): boolean 
 }
 
 /** Private sources that go to public addresses as they are, where none that does is answered. */
-export function lackOfMasquerade(
+export function missingMasquerade(
   subject: SnapshotSubject,
   whole: Subject,
   isTaken: (row: number) => boolean,
-): Lack | undefined {
+): MissingNat | undefined {
   const { snapshot, table } = subject;
   const { network } = snapshot.context;
-  const clock = clockOf(snapshot);
   const flows = new TableFlows(table);
   const is = (test: typeof isPublic, code: number): boolean => {
     const address = flows.address(code);
@@ -216,19 +219,21 @@ export function lackOfMasquerade(
     );
   const unanswered = rowsWhere(
     table.size,
-    (row) => clock.isUnreplied(row) && goesOutBare(row) && !isTaken(row) && isForwarded(row),
+    (row) => isUnreplied(table, row) && goesOutBare(row) && !isTaken(row) && isForwarded(row),
   );
   if (unanswered.length === 0) return undefined;
   // Some NAT further on serves these sources.
-  if (table.flags.some((_, row) => !clock.isUnreplied(row) && goesOutBare(row) && isForwarded(row)))
+  if (
+    table.flags.some((_, row) => !isUnreplied(table, row) && goesOutBare(row) && isForwarded(row))
+  )
     return undefined;
   // Another node has seen the answers, so they take a way around this one.
   const isAnsweredElsewhere = (row: number): boolean =>
-    whole.paths.of({ snapshot, row }).some((hop) => !clockOf(hop.snapshot).isUnreplied(hop.row));
+    whole.paths.of({ snapshot, row }).some((hop) => !isUnrepliedAt(hop));
   if (whole.latest.length > 1 && unanswered.slice(0, PATHS_SAMPLED).some(isAnsweredElsewhere))
     return undefined;
-  const { stuck, sending } = useOf(snapshot, unanswered);
-  const awaiting = [...stuck, ...sending.filter((row) => (clock.waitOf(row)?.seconds ?? 0) > 0)];
+  const { stuck, sending, quiet } = trafficOf(subject, unanswered);
+  const awaiting = [...stuck, ...sending.filter((row) => overdueWait(subject, row))];
   const exit = explainerOf(snapshot)
     .waysOut(awaiting.at(0) ?? unanswered[0])
     .at(0)?.address;
@@ -236,10 +241,10 @@ export function lackOfMasquerade(
     exit === undefined
       ? [...subject.shared(ownAddresses)].some((code) => is(isPublic, code))
       : isPublic(scalarOf(exit) ?? 0);
-  const rows = [...stuck, ...sending];
+  const rows = [...stuck, ...sending, ...quiet.filter((row) => isRepeated(table, row))];
   if (rows.length === 0) return undefined;
   const expectsAnswers =
-    awaiting.length > 1 && awaiting.some((row) => table.protocol[row] === TCP || clock.isDns(row));
+    awaiting.length > 1 && awaiting.some((row) => table.protocol[row] === TCP || isDns(table, row));
   const isWarning = isAtEdge && (expectsAnswers || areLeftOut(subject, rows));
   return {
     severity: isWarning ? 'warning' : 'info',

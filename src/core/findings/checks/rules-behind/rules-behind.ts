@@ -1,5 +1,6 @@
 import { addTo } from '../../../base/lists';
 import { hostPart, joined, namePart, say, type Part } from '../../../base/sentence';
+import { secondsBetween } from '../../../base/time';
 import { counted, plural } from '../../../base/words';
 import { addressWords } from '../../../connections/end-words';
 import { dialledAt } from '../../../connections/ends';
@@ -11,15 +12,15 @@ import {
   serviceAt,
 } from '../../../connections/services';
 import type { Evidence } from '../../../connections/sighting';
-import type { SnapshotSubject, Subject } from '../../../connections/subject';
+import type { SnapshotSubject } from '../../../connections/subject';
+import { brokenIn, trafficOf } from '../../../connections/traffic';
 import { addressNat } from '../../../connections/translation';
-import { brokenIn, useOf } from '../../../connections/use';
 import { explainerOf } from '../../../explain/explainer';
 import { alternatives } from '../../../explain/summary';
 import { rowsByGroup } from '../../../table/groups';
 import { DNAT } from '../../../table/table';
 import { addressOf } from '../../../table/values';
-import { NEEDS, needsDump } from '../../engine/needs';
+import { NEEDS } from '../../engine/needs';
 import type { Check, Observation } from '../../finding';
 import { driftKey, driftsOf, type Drift, type Drifts } from './service-drift';
 
@@ -28,7 +29,7 @@ const CODE = 'rules-behind';
 const NEXT = {
   warning: joined('restart-proxy', [
     "Read the log of the node's kube-proxy, and check that it reaches the API server. ",
-    'Restart it, and then delete the entries that still go to the old backend.',
+    'Restart it, and diagnose again: until the rules change, deleting entries cures nothing.',
   ]),
   info: joined('collect-together', [
     'The rules and the endpoints may simply be from different moments. ',
@@ -70,7 +71,7 @@ function failingBy(subject: SnapshotSubject, drifts: readonly Drift[]): Map<Drif
       const isMisled = addressNat(table, row) & DNAT ? extra.has(backend) : drift.isUnserved;
       if (isMisled) addTo(byBackend, backend, row);
     }
-    const broken = [...byBackend.values()].flatMap((own) => brokenIn(useOf(snapshot, own)));
+    const broken = [...byBackend.values()].flatMap((own) => brokenIn(trafficOf(subject, own)));
     if (broken.length > 0) failing.set(drift, [...(failing.get(drift) ?? []), ...broken]);
   }
   return failing;
@@ -97,7 +98,7 @@ function isSeenAtOneMoment(
   if (drift.extra.length === 0 || !time) return false;
   if ((objectsOffsetMs(snapshot) ?? Infinity) <= SAME_MOMENT_MS) return true;
   return others.some((other) => {
-    const offset = Math.abs((other.snapshot.time?.ms ?? Infinity) - time.ms);
+    const offset = Math.abs(secondsBetween(time, other.snapshot.time) ?? Infinity) * 1000;
     return offset <= SAME_MOMENT_MS && other.shared(driftsAt).inStep.has(driftKey(drift));
   });
 }
@@ -183,17 +184,9 @@ function observe(subject: SnapshotSubject, others: readonly SnapshotSubject[]): 
       describe,
       next: worst.mayBeDraining ? LIST_SLICES : NEXT[severity],
       entries: isFirm ? [{ snapshot, rows }] : [],
-      curedByDeleting: isFirm && rows.length > 0,
       evidence: drifts.slice(0, MOST_CITED).flatMap(evidenceOf),
     },
   ];
-}
-
-const hasRules = ({ snapshot }: SnapshotSubject): boolean => snapshot.context.rules !== undefined;
-
-function hasServices({ snapshot }: SnapshotSubject): boolean {
-  const { services, backendLists } = snapshot.context.names;
-  return services.length > 0 && backendLists.length > 0;
 }
 
 export const rulesBehind: Check = {
@@ -201,10 +194,7 @@ export const rulesBehind: Check = {
   title: 'Rules that lag behind the endpoints',
   scope: 'investigation',
   explains: ['stale-backend', 'nat-missing', 'lost-in-path'],
-  needs(subject: Subject) {
-    if (!subject.latest.some(hasRules)) return needsDump(subject) ?? NEEDS.rules;
-    return subject.latest.some(hasServices) ? undefined : NEEDS.endpoints;
-  },
-  wants: ({ latest }) => (latest.every(hasRules) ? undefined : NEEDS.rules),
+  needs: [NEEDS.dump, NEEDS.rules, NEEDS.endpoints],
+  wants: [NEEDS.rules],
   run: ({ latest }) => latest.flatMap((subject) => observe(subject, latest)),
 };

@@ -1,15 +1,21 @@
 import { grouped } from '../../../base/lists';
 import { joined, say, type Sentence } from '../../../base/sentence';
-import { clockOf } from '../../../connections/clock';
+import { limitsOf } from '../../../connections/limits';
 import { obstaclesTo } from '../../../connections/losses/obstacles';
 import { entriesOf, type Sighting } from '../../../connections/sighting';
-import { isEstablished, silences, type Silence } from '../../../connections/silences/silences';
-import type { SnapshotSubject, Subject } from '../../../connections/subject';
+import {
+  isEstablished,
+  mayBeDirectReturn,
+  silences,
+  type Silence,
+} from '../../../connections/silences/silences';
+import type { Subject } from '../../../connections/subject';
 import { lastHop } from '../../../connections/waiting';
-import { isEstablishedTcp } from '../../../table/table';
-import { needsDump } from '../../engine/needs';
+import { ESTABLISHED } from '../../../table/protocols';
+import { hasTimeouts } from '../../../table/table';
+import { NEEDS, onEachNode } from '../../engine/needs';
 import type { Check, Observation } from '../../finding';
-import { describeSilence } from './words';
+import { describeDirectReturn, describeSilence } from './words';
 
 const next = (...words: string[]): Sentence => joined('check-silence', words);
 
@@ -25,11 +31,19 @@ const CHECK_FILTERS = next(
   'Look for a firewall rule or network policy that picks out these connections, ',
   'for packet loss, and for a full accept queue on the server (ss -ltn).',
 );
+const CHECK_READERS = next(
+  'Check that the server is up and reachable, and that both ends still read their sockets: ',
+  'a receiver whose window is closed gives the same timeouts. ss -tno shows which it is.',
+);
+const ASK_CLIENT = next(
+  'Run ss -tn on a client. If its connections are ESTAB, they work, by direct server return.',
+);
 const LOOK_AGAIN = next(
   'This may be harmless. Take a second dump, and see whether they still wait.',
 );
 
-function nextFor({ kind, extent }: Silence): Sentence {
+function nextFor({ kind, extent, connections }: Silence): Sentence {
+  if (connections.every(({ awaits }) => awaits === 'acknowledgement')) return CHECK_READERS;
   if (extent === 'failing' || kind === 'pair') return CHECK_FILTERS;
   return kind === 'source' ? CHECK_SOURCE : CHECK_SERVER;
 }
@@ -37,16 +51,20 @@ function nextFor({ kind, extent }: Silence): Sentence {
 const oneOnEachNode = (hops: readonly Sighting[]): Sighting[] =>
   grouped(hops, ({ snapshot }) => snapshot).map(([first]) => first);
 
-function observeSilence(code: string, silence: Silence): Observation {
+function observeSilence(code: string, silence: Silence, subject: Subject): Observation {
   const { extent, connections } = silence;
-  const isStray = extent === 'stray' || extent === 'scattered';
-  return {
-    severity: isStray ? 'info' : 'warning',
-    describe: () => describeSilence(code, silence),
-    next: isStray ? LOOK_AGAIN : nextFor(silence),
-    entries: entriesOf(connections.flatMap(({ hops }) => hops)),
-    evidence: isStray ? [] : oneOnEachNode(connections.map(lastHop)).flatMap(obstaclesTo),
-  };
+  const entries = entriesOf(connections.flatMap(({ hops }) => hops));
+  const retries = connections.flatMap(({ retry }) => retry ?? []).slice(0, 1);
+  const describe = (): Sentence => describeSilence(code, silence);
+  if (extent === 'stray' || extent === 'scattered')
+    return { severity: 'info', describe, next: LOOK_AGAIN, entries, evidence: retries };
+  if (mayBeDirectReturn(silence, subject)) {
+    const sentence = describeDirectReturn(code, silence);
+    return { severity: 'info', describe: () => sentence, next: ASK_CLIENT, entries };
+  }
+  const obstacles = oneOnEachNode(connections.map(lastHop)).flatMap(obstaclesTo);
+  const evidence = [...obstacles, ...retries];
+  return { severity: 'warning', describe, next: nextFor(silence), entries, evidence };
 }
 
 /** A dead server fails new and established connections alike, and is one finding. */
@@ -58,38 +76,34 @@ export const noReply: Check = {
   title: 'Handshakes and DNS queries that get no answer',
   symptom: true,
   scope: 'investigation',
-  needs: needsDump,
+  needs: [NEEDS.dump],
   run: (subject) =>
     subject
       .shared(silences)
       .filter(isAboutNewConnections)
-      .map((silence) => observeSilence('no-reply', silence)),
+      .map((silence) => observeSilence('no-reply', silence, subject)),
 };
 
-const NEEDS_TIMEOUTS = say(
-  'needs-timeouts',
-)`the timeouts (ovs-appctl dpctl/dump-conntrack -s, or conntrack -L)`;
-const NEEDS_LONG_LIMIT = say(
-  'needs-long-limit',
-)`an ESTABLISHED limit known to be over 20 min (sysctl net.netfilter)`;
-
-/** What keeps a stalled entry from standing out in this table. */
-function lacks({ snapshot, table }: SnapshotSubject): Sentence | undefined {
-  if (table.size > 0 && table.timeout.every((timeout) => timeout < 0)) return NEEDS_TIMEOUTS;
-  if (clockOf(snapshot).hasLongLimit) return undefined;
-  return table.state.some((_, row) => isEstablishedTcp(table, row)) ? NEEDS_LONG_LIMIT : undefined;
-}
+const TIMEOUTS = onEachNode(
+  say('needs-timeouts')`the timeouts (ovs-appctl dpctl/dump-conntrack -s, or conntrack -L)`,
+  ({ table }) => table.size === 0 || hasTimeouts(table),
+);
+const LONG_LIMIT = onEachNode(
+  say('needs-long-limit')`an ESTABLISHED limit known to be over 20 min (sysctl net.netfilter)`,
+  ({ snapshot, table }) =>
+    limitsOf(snapshot).hasLongEstablished || !table.state.includes(ESTABLISHED),
+);
 
 export const stalled: Check = {
   code: 'stalled',
   title: 'Established connections that are no longer answered',
   symptom: true,
   scope: 'investigation',
-  needs: needsDump,
-  wants: ({ latest }: Subject) => latest.map(lacks).find((need) => need),
+  needs: [NEEDS.dump],
+  wants: [TIMEOUTS, LONG_LIMIT],
   run: (subject) =>
     subject
       .shared(silences)
       .filter((silence) => !isAboutNewConnections(silence))
-      .map((silence) => observeSilence('stalled', silence)),
+      .map((silence) => observeSilence('stalled', silence, subject)),
 };

@@ -16,6 +16,7 @@ const WAITS: Readonly<Record<Awaited, { one: string; many: string; state: string
     many: 'established connections',
     state: 'stalled with unacknowledged data',
   },
+  resumption: { one: 'connection', many: 'connections', state: 'picked up and unanswered' },
   replies: { one: 'UDP flow', many: 'UDP flows', state: 'still sending but no longer answered' },
 };
 
@@ -63,7 +64,7 @@ function headline({ kind, extent, connections }: Silence): Sentence {
 function afterword({ kind, extent, connections, lastAnswer }: Silence): Part[] {
   const dialled = kind === 'source' ? undefined : commonlyDialledWords(connections);
   const through = dialled ? [' It was dialled as ', ...dialled, '.'] : [];
-  if (lastAnswer === Infinity || extent === 'failing') return through;
+  if (lastAnswer === undefined || extent === 'failing') return through;
   if (extent === 'silent')
     return [...through, ` The last answer came about ${duration(lastAnswer)} ago.`];
   const ago = lastAnswer === 0 ? 'within the last second' : `${duration(lastAnswer)} ago`;
@@ -79,4 +80,13 @@ export function describeSilence(code: string, silence: Silence): Sentence {
     return joined(code, [waitWords(connections, to), '.', afterword(silence)]);
   }
   return joined(code, [headline(silence), ': ', waitWords(connections), '.', afterword(silence)]);
+}
+
+export function describeDirectReturn(code: string, { connections }: Silence): Sentence {
+  return joined(code, [
+    'No answer from ',
+    serverWords(lastHop(connections[0])),
+    ` has passed here for ${counted(connections.length, 'handshake')}. `,
+    'It is silent, or its replies go round this node by design.',
+  ]);
 }

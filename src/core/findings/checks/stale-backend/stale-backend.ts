@@ -4,12 +4,13 @@ import { counted, duration, plural } from '../../../base/words';
 import { backendAt, dialledAt, placeLabel } from '../../../connections/ends';
 import { backendWords, dialledWords } from '../../../connections/services';
 import type { SnapshotSubject } from '../../../connections/subject';
+import { brokenIn, trafficOf } from '../../../connections/traffic';
 import { addressNat, secondsWrong } from '../../../connections/translation';
-import { brokenIn, isSafeToDelete, presentUse } from '../../../connections/use';
 import { explainerOf } from '../../../explain/explainer';
 import { groupRows, rowsByGroup } from '../../../table/groups';
+import { TCP } from '../../../table/protocols';
 import { DNAT, hasExtra, isLive } from '../../../table/table';
-import { NEEDS } from '../../engine/needs';
+import { NEEDS, onEachNode, orElse } from '../../engine/needs';
 import { whereWords } from '../../engine/tally-words';
 import type { Check, Observation, Severity } from '../../finding';
 import { goneBackends, type Gone } from './gone-backends';
@@ -17,21 +18,16 @@ import { unusedBackends } from './unused-backends';
 
 const CODE = 'stale-backend';
 
-const NEXT = {
-  warning: joined('delete-stale', [
-    'Delete these entries, so that their next packets meet the rules again. ',
-    'A client that keeps sending keeps its entry alive for ever.',
-  ]),
-  info: joined('watch-stale', [
-    'If that backend is gone, delete these entries. ',
-    'If it is only draining, they end by themselves.',
-  ]),
-};
+const NEXT = joined('delete-stale', [
+  'Delete these entries, so that their next packets meet the rules again. ',
+  'A client that keeps sending keeps its entry alive for ever.',
+]);
 
 /** More backends than this seldom go each for a reason of its own. */
 const MOST_APART = 2;
 
-const HARMLESS = '. Nothing shows a failure, so that backend may be draining';
+const DRAINING = '. Nothing shows a failure, so that backend may be draining';
+const PAUSED = '. They send nothing now, and may have ended';
 
 function observe(
   subject: SnapshotSubject,
@@ -61,10 +57,10 @@ function observe(
         reason.clause,
         '.',
       ]),
-    next: NEXT[severity],
+    next: NEXT,
     entries: [{ snapshot, rows }],
     evidence: reason.evidence,
-    curedByDeleting: isSafeToDelete(snapshot, rows, severity),
+    stale: { by: explainerOf(snapshot).verdict(rows[0]) === 'differs' ? 'rules' : 'endpoints' },
   };
 }
 
@@ -74,14 +70,16 @@ function weigh(subject: SnapshotSubject, rows: number[], reason: Gone): Observat
   const wrongFor = isByRules
     ? secondsWrong(subject, rows[0], ({ dnat }) => dnat?.address === address)
     : 0;
-  const use = presentUse(subject, rows, wrongFor);
-  const broken = brokenIn(use);
+  const traffic = trafficOf(subject, rows, wrongFor);
+  const broken = brokenIn(traffic);
   if (broken.length > 0)
     return [observe(subject, broken, reason, reason.certainty === 'doubtful' ? 'info' : 'warning')];
   // TCP that is still acknowledged drains. The rest ages out, unless a client uses its port again.
-  const open = [...use.sending, ...use.quiet, ...use.ended];
+  const open = [...traffic.sending, ...traffic.quiet, ...traffic.ended];
   if (open.length === 0) return [];
-  return [observe(subject, open, { ...reason, clause: [...reason.clause, HARMLESS] }, 'info')];
+  const isPaused = !traffic.isAnswered && subject.table.protocol[rows[0]] !== TCP;
+  const clause = [...reason.clause, isPaused ? PAUSED : DRAINING];
+  return [observe(subject, open, { ...reason, clause }, 'info')];
 }
 
 /** A rollout or a lost node takes many backends at once, and that is one cause. */
@@ -130,13 +128,15 @@ function hasLists({ snapshot: { context } }: SnapshotSubject): boolean {
   );
 }
 
+const LISTS = onEachNode(NEEDS.rules.lacking, hasLists);
+const AGES = onEachNode(NEEDS.rules.lacking, ({ table }) => hasExtra(table, 'age'));
+
 export const staleBackend: Check = {
   code: CODE,
   title: 'NAT to a backend that is gone',
   scope: 'snapshot',
   explains: ['lost-in-path'],
-  needs: (subject) =>
-    hasLists(subject) || hasExtra(subject.table, 'age') ? undefined : NEEDS.rules,
-  wants: (subject) => (hasLists(subject) ? undefined : NEEDS.rules),
+  needs: [orElse(LISTS, AGES)],
+  wants: [LISTS],
   run,
 };

@@ -10,7 +10,7 @@ import type { Evidence } from '../../../connections/sighting';
 import type { Subject } from '../../../connections/subject';
 import type { CounterValue, TableFullLine } from '../../../context/counters/counters';
 import type { Investigation, Node } from '../../../investigation/investigation';
-import { NEEDS } from '../../engine/needs';
+import { overall, type Need } from '../../engine/needs';
 import { onNode } from '../../engine/tally-words';
 import type { Check, Observation } from '../../finding';
 import { fullLinesByNode } from './full-lines';
@@ -164,17 +164,17 @@ function signsByNode({ investigation }: Subject): Map<string | undefined, Signs>
   return signs;
 }
 
-function lacksAny(subject: Subject, isKnown: (signs: Signs) => unknown): Sentence | undefined {
-  return [...subject.shared(signsByNode).values()].some(isKnown) ? undefined : NEEDS.limits;
-}
+const anySign = (isKnown: (signs: Signs) => unknown): Need =>
+  overall(say('needs-limits')`the table's size and limit (sysctl net.netfilter)`, (subject) =>
+    [...subject.shared(signsByNode).values()].some(isKnown),
+  );
 
 export const tableFull: Check = {
   code: CODE,
   title: 'A table that is full, or nearly',
   scope: 'investigation',
-  needs: (subject) =>
-    lacksAny(subject, ({ fill, evictions, lines }) => fill ?? evictions ?? lines.length),
-  wants: (subject) => lacksAny(subject, ({ fill }) => fill),
+  needs: [anySign(({ fill, evictions, lines }) => fill ?? evictions ?? lines.length)],
+  wants: [anySign(({ fill }) => fill)],
   run: (subject) =>
     [...subject.shared(signsByNode)].flatMap(([node, signs]) =>
       observe(signs, node, subject.investigation),

@@ -1,0 +1,104 @@
+// Every sighting of one connection, and the one answer to how it fares.
+import { TCP, UDP, UNKNOWN_PROTOCOL } from '../table/protocols';
+import { Flag, isAssured, isLive, isUnreplied, likelyProtocol, type Table } from '../table/table';
+import { ABSENT } from '../table/values';
+import { isOverdue, UNKNOWN_WAIT, waitFor, type Wait } from './clock';
+import { waitOfEntry } from './entry-waits';
+import { IN_USE } from './measures';
+import { replyCounts } from './reply-counts';
+import type { Sighting } from './sighting';
+import { socketsOf, type ConnectionSockets } from './sockets';
+import { SnapshotSubject, Subject } from './subject';
+import { waitAlong } from './waiting';
+
+export type Progress =
+  /** Both ends have spoken lately. With no timeout to go by, `seconds` is undefined. */
+  | { kind: 'answered'; seconds?: number }
+  | ({ kind: 'waiting' } & Wait)
+  /** Packets go on that may need no answer, or whose answers nothing counts. */
+  | { kind: 'sending'; seconds?: number }
+  /** It is open, and has had no packet for at least this long. */
+  | { kind: 'idle'; seconds: number }
+  /** It is over. `seconds` since its last answer, if it had one. */
+  | { kind: 'closed'; seconds?: number }
+  /** Its line was trimmed of all that would tell. */
+  | { kind: 'unknown'; seconds?: undefined };
+
+/** Made on demand. A first pass over a whole table stays on the columns. */
+export interface Connection {
+  /** Its entry in every zone and on every node, the client's end first. */
+  hops: Sighting[];
+  /** At the hop that it was asked for: its events, oldest first, or else just that entry. */
+  history: Sighting[];
+  sockets: ConnectionSockets;
+  progress: Progress;
+}
+
+/** One request and its answer. UDP that goes on after the answer becomes ASSURED. */
+export function isFinishedExchange(table: Table, row: number): boolean {
+  if (table.protocol[row] !== UDP || !(table.flags[row] & Flag.KNOWN)) return false;
+  return !isUnreplied(table, row) && !isAssured(table, row);
+}
+
+function progressOfDatagrams(subject: SnapshotSubject, row: number): Progress {
+  const { table, clock } = subject;
+  const idle = clock.idleOf(row);
+  const seconds = table.timeout[row] < 0 ? undefined : idle;
+  if (isFinishedExchange(table, row)) return { kind: 'closed', seconds: clock.answeredAgo(row) };
+  if (idle > IN_USE) return { kind: 'idle', seconds: idle };
+  const isAnswered = subject.shared(replyCounts).get(row) === 'all';
+  return { kind: isAnswered ? 'answered' : 'sending', seconds };
+}
+
+/** Of a connection that does not wait, by one of its entries. */
+function progressAtEntry(subject: SnapshotSubject, row: number): Progress {
+  const { table, clock, dump } = subject;
+  if (!isLive(table, row) || table.flags[row] & Flag.DESTROY)
+    return { kind: 'closed', seconds: clock.answeredAgo(row) };
+  if (dump.tracker.isPickup(table, row))
+    return { kind: 'waiting', ...waitFor('resumption', UNKNOWN_WAIT) };
+  const isBare = table.state[row] === ABSENT && !(table.flags[row] & Flag.KNOWN);
+  const isTcp = likelyProtocol(table, row) === TCP;
+  if (isBare && (isTcp || table.protocol[row] === UNKNOWN_PROTOCOL)) return { kind: 'unknown' };
+  if (!isTcp) return progressOfDatagrams(subject, row);
+  const seconds = table.timeout[row] < 0 ? undefined : clock.answeredAgo(row);
+  return seconds !== undefined && seconds > IN_USE
+    ? { kind: 'idle', seconds }
+    : { kind: 'answered', seconds };
+}
+
+function progressAlong(hops: readonly Sighting[], at: Sighting, subject: Subject): Progress {
+  const wait = waitAlong(hops, subject);
+  return wait ? { kind: 'waiting', ...wait } : progressAtEntry(subject.at(at.snapshot), at.row);
+}
+
+/** The progress of the connection of one of a subject's own rows. */
+export function progressOf({ all, snapshot }: SnapshotSubject, row: number): Progress {
+  const sighting = { snapshot, row };
+  return progressAlong(all.pathsAt(snapshot).of(sighting), sighting, all);
+}
+
+/** Its wait, if it waits and the answer can no longer be on its way. */
+export function overdueWait(subject: SnapshotSubject, row: number): Wait | undefined {
+  const progress = progressOf(subject, row);
+  return progress.kind === 'waiting' && isOverdue(progress) ? progress : undefined;
+}
+
+/** The connection of any row of an input. */
+export function connectionAt(subject: Subject, given: Sighting): Connection {
+  const sighting = subject.standing(given);
+  const hops = subject.pathsAt(sighting.snapshot).of(sighting);
+  return {
+    hops,
+    history: subject.historyOf(sighting),
+    sockets: socketsOf(hops, subject),
+    progress: progressAlong(hops, sighting, subject),
+  };
+}
+
+/** The same as far as this one node can see. The ends may have had their answer by another way. */
+export function overdueWaitHere(subject: SnapshotSubject, row: number): Wait | undefined {
+  const own = waitOfEntry(subject, row);
+  if (!own) return undefined;
+  return isOverdue(own) ? own : overdueWait(subject, row);
+}

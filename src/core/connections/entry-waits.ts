@@ -1,0 +1,75 @@
+// What one entry waits for, by its timeout and by all else that shows a longer wait.
+import { say } from '../base/sentence';
+import { SYN_RECV, TCP } from '../table/protocols';
+import { extra, Flag, isUnreplied, type Table } from '../table/table';
+import { ABSENT } from '../table/values';
+import { clockOf, UNKNOWN_WAIT, waitFor, type Wait } from './clock';
+import { earlierRows } from './earlier-rows';
+import { SLACK } from './measures';
+import { locationOf, type Evidence } from './sighting';
+import { SnapshotSubject } from './subject';
+
+/** A resolver sends two queries at once, and Open vSwitch can count each of them twice. */
+const FEWEST_REPEATED_PACKETS = 5;
+
+const SENT_AGAIN = say('sent-again')`Its counter shows that it was sent again`;
+const SEEN_BEFORE = say('waited-before')`It was unanswered in this dump already`;
+
+/** It has waited longer than its last try shows. */
+export function prolonged(wait: Wait, seconds: number, retry?: Evidence): Wait {
+  return { ...wait, seconds: Math.max(wait.seconds, seconds), retry: wait.retry ?? retry };
+}
+
+/** Its counter shows that the side that waits has sent more than one try takes. */
+export function isRepeated(table: Table, row: number): boolean {
+  const counter = table.state[row] === SYN_RECV ? 'reply.packets' : 'original.packets';
+  return (extra(table, counter, row) ?? 0) >= FEWEST_REPEATED_PACKETS;
+}
+
+function byCounter({ snapshot, table }: SnapshotSubject, row: number, wait: Wait): Wait {
+  if (!isRepeated(table, row)) return wait;
+  const retry = { ...locationOf({ snapshot, row }), why: SENT_AGAIN };
+  return prolonged(wait, wait.sinceLastTry + 1, retry);
+}
+
+const isOpening = (table: Table, row: number): boolean =>
+  isUnreplied(table, row) || table.state[row] === SYN_RECV;
+
+const openingEarlier = (subject: SnapshotSubject): Map<number, number> =>
+  earlierRows(subject, isOpening);
+
+function byEarlierDump(subject: SnapshotSubject, row: number, wait: Wait): Wait {
+  const snapshot = subject.earlier.at(-1);
+  const old = snapshot && subject.shared(openingEarlier).get(row);
+  const then = snapshot && old !== undefined && clockOf(snapshot).waitOf(old);
+  if (!then) return wait;
+  const seconds = then.seconds + Math.floor(Math.max(0, subject.interval ?? 0));
+  const wasRenewed = wait.sinceLastTry + SLACK < seconds;
+  const retry = { ...locationOf({ snapshot, row: old }), why: SEEN_BEFORE };
+  return prolonged(wait, seconds, wasRenewed ? retry : undefined);
+}
+
+const lastUpdate = ({ table }: SnapshotSubject): number =>
+  table.flags.findLastIndex((flags) => flags & Flag.UPDATE);
+
+/** An event is printed with a fresh timeout. Only what follows it shows that it has waited. */
+function byLastEvent(subject: SnapshotSubject, row: number): Wait | undefined {
+  const { snapshot, table } = subject;
+  const flags = table.flags[row];
+  const awaits = clockOf(snapshot).waitOf(row)?.awaits;
+  // Without its state, a TCP entry that was removed with no answer is a handshake.
+  const isBareOpening = table.protocol[row] === TCP && table.state[row] === ABSENT;
+  const own = isBareOpening && isUnreplied(table, row) ? 'handshake' : awaits;
+  if (own === undefined || own === 'acknowledgement' || flags & Flag.USERSPACE) return undefined;
+  const isPassed = (flags & Flag.DESTROY) !== 0 || row < subject.shared(lastUpdate);
+  return waitFor(own, isPassed ? UNKNOWN_WAIT : 0);
+}
+
+/** Cheap enough for every row of a table. */
+export function waitOfEntry(subject: SnapshotSubject, row: number): Wait | undefined {
+  if (subject.dump.notSnapshot === 'events') return byLastEvent(subject, row);
+  const wait = subject.clock.waitOf(row);
+  // A busy connection has data in flight in every dump, and its counters say nothing of now.
+  if (!wait || wait.awaits === 'acknowledgement') return wait;
+  return byEarlierDump(subject, row, byCounter(subject, row, wait));
+}

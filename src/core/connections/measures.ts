@@ -1,0 +1,21 @@
+// The few ideas that decide what counts. Each check takes them from here.
+
+/** One connection that fails proves nothing: its peer may have been away. */
+export const SEVERAL = 2;
+/** So many do not share a fate by chance, though nothing else ties them together. */
+export const FEW = 3;
+
+/** In seconds. Timeouts are rounded down, and a dump takes time. */
+export const SLACK = 2;
+/** In seconds. A flow with a packet this recent is in use. A longer pause may be its end. */
+export const IN_USE = 5;
+/** In seconds. Linux retransmits at least this often, and each time renews the timeout. */
+export const LONGEST_RETRANSMISSION_GAP = 120;
+/** In seconds. No round trip or delayed ACK lasts this long: the sender has tried four times. */
+export const LONGER_THAN_IN_FLIGHT = 3;
+/** In seconds. The kernel's own 75 s is the longest of the usual keepalive periods. */
+export const LONGER_THAN_KEEPALIVES = 80;
+
+export function isMostly<Item>(items: readonly Item[], test: (item: Item) => boolean): boolean {
+  return items.filter(test).length * 2 > items.length;
+}

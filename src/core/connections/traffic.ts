@@ -1,0 +1,144 @@
+// How several connections fare that share a suspect translation.
+import { groupRows, rowsByGroup } from '../table/groups';
+import { SYN_SENT, TCP } from '../table/protocols';
+import type { Table } from '../table/table';
+import { clockOf, isOverdue, type Wait } from './clock';
+import { isFinishedExchange, progressOf, type Progress } from './connection';
+import { backendAt, placeLabel } from './ends';
+import { IN_USE, LONGER_THAN_IN_FLIGHT, SEVERAL, SLACK } from './measures';
+import { SnapshotSubject } from './subject';
+
+/** A client that gets no answer waits up to this many seconds before it asks again. */
+const LONGEST_RETRY = 10;
+/** A flow that ends between two dumps seldom does so in this last part of the time. */
+const LAST_PART = 1 / 3;
+/** In seconds. Keepalives that hold a NAT open come at least this often. */
+const LONGEST_KEEPALIVE = 30;
+
+/** Rows of one table, each in one list. */
+export interface Traffic {
+  /** Handshakes and data that get no answer. */
+  stuck: number[];
+  /** Flows that are not TCP and go on sending. Their entries never expire, and cannot show a fault. */
+  sending: number[];
+  /** Open connections that send nothing now. */
+  quiet: number[];
+  /** Exchanges that are over, and flows that have long been silent. They only age out. */
+  ended: number[];
+  /** Some connection was answered since the trouble began, so the translation works. */
+  isAnswered: boolean;
+}
+
+interface Row {
+  row: number;
+  progress: Progress;
+}
+
+/** Seconds since the connection showed that both its ends are alive. */
+function lastAnswer(table: Table, { row, progress }: Row): number | undefined {
+  if (progress.kind === 'closed') return progress.seconds;
+  if (progress.kind === 'idle') return table.protocol[row] === TCP ? progress.seconds : undefined;
+  return progress.kind === 'answered' ? (progress.seconds ?? 0) : undefined;
+}
+
+/** Data in flight is no sign. Nor is a short wait of a few connections among many that are idle. */
+function areStuck(waits: readonly Wait[], idleCount: number): boolean {
+  if (!waits.some(isOverdue)) return false;
+  if (waits.length >= idleCount) return true;
+  return waits.length >= SEVERAL && waits.some(({ seconds }) => seconds >= LONGER_THAN_IN_FLIGHT);
+}
+
+/** By server, the longest pause of a flow that is not TCP, in the dump before. */
+function formerPauses({ earlier }: SnapshotSubject): Map<string, number> {
+  const pauses = new Map<string, number>();
+  const before = earlier.at(-1);
+  if (!before) return pauses;
+  const { table } = before.dump;
+  const { size, protocol, reply } = table;
+  const clock = clockOf(before);
+  const isFlow = (row: number): boolean => protocol[row] !== TCP && !isFinishedExchange(table, row);
+  const servers = groupRows(size, [protocol, reply.src, reply.sport], isFlow);
+  for (const rows of rowsByGroup(servers).values()) {
+    const longest = rows.reduce((most, row) => Math.max(most, clock.idleOf(row)), 0);
+    pauses.set(placeLabel(backendAt(table, rows[0])), longest);
+  }
+  return pauses;
+}
+
+/** Its pause may be its end. The dump before can show that it is used to pause, or went on since. */
+function mayHaveEnded(subject: SnapshotSubject, row: number): boolean {
+  const { table, clock, interval } = subject;
+  const idle = clock.idleOf(row);
+  if (idle <= SLACK || clock.waitOf(row)) return false;
+  if (interval === undefined) return true;
+  if (idle < interval - SLACK) return false;
+  const former = subject.shared(formerPauses).get(placeLabel(backendAt(table, row)));
+  return former !== undefined && idle > former + SLACK;
+}
+
+/** Of flows that are not TCP: which go on, which pause, and which are over. */
+function sortDatagrams(
+  subject: SnapshotSubject,
+  rows: readonly number[],
+  wrongFor: number,
+): Pick<Traffic, 'sending' | 'quiet' | 'ended'> {
+  const { clock, interval = 0 } = subject;
+  const [sending, quiet, ended]: number[][] = [[], [], []];
+  for (const row of rows) {
+    const idle = clock.idleOf(row);
+    // It sent until nearly the end of a long interval, so its pause is a wait for an answer.
+    const isRetrying = idle <= LONGEST_RETRY && idle < interval * LAST_PART;
+    const isGivenUp = idle > LONGEST_KEEPALIVE || clock.waitOf(row) !== undefined;
+    if (idle <= IN_USE || idle < wrongFor - IN_USE) sending.push(row);
+    else if (isGivenUp) ended.push(row);
+    else (isRetrying ? sending : quiet).push(row);
+  }
+  const haveEnded = sending.every((row) => mayHaveEnded(subject, row));
+  return haveEnded
+    ? { sending: [], quiet: [...quiet, ...sending], ended }
+    : { sending, quiet, ended };
+}
+
+/** `wrongFor`: the seconds for which the translation is known to have been wrong. */
+export function trafficOf(
+  subject: SnapshotSubject,
+  rows: readonly number[],
+  wrongFor = 0,
+): Traffic {
+  const { table } = subject;
+  const [waiting, idle, datagrams, finished]: number[][] = [[], [], [], []];
+  const waits: Wait[] = [];
+  let latestAnswer = Infinity;
+  for (const row of rows) {
+    const progress = progressOf(subject, row);
+    latestAnswer = Math.min(latestAnswer, lastAnswer(table, { row, progress }) ?? Infinity);
+    if (progress.kind === 'closed') {
+      if (isFinishedExchange(table, row)) finished.push(row);
+    } else if (table.protocol[row] !== TCP && table.state[row] !== SYN_SENT) {
+      (progress.kind === 'answered' ? idle : datagrams).push(row);
+    } else if (progress.kind === 'waiting') {
+      waiting.push(row);
+      waits.push(progress);
+    } else idle.push(row);
+  }
+  const longestWait = waits.reduce((most, { sinceLastTry }) => Math.max(most, sinceLastTry), 1);
+  const isAnswered = latestAnswer < longestWait;
+  const isStuck = !isAnswered && areStuck(waits, idle.length);
+  const { sending, quiet, ended } = sortDatagrams(subject, datagrams, wrongFor);
+  return {
+    stuck: isStuck ? waiting : [],
+    sending,
+    quiet: [...idle, ...quiet, ...(isStuck ? [] : waiting)],
+    ended: [...finished, ...ended],
+    isAnswered,
+  };
+}
+
+/**
+ * The entries that a translation which is known to be wrong breaks: those that show it, and with
+ * them the quiet ones, which fail on their next packet. None if nothing shows it.
+ */
+export function brokenIn({ stuck, sending, quiet, isAnswered }: Traffic): number[] {
+  if (isAnswered || stuck.length + sending.length === 0) return [];
+  return [...stuck, ...sending, ...quiet];
+}

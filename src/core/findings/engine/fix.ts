@@ -1,0 +1,144 @@
+// A command that changes a node is the one thing of ours that can cause an outage. Here alone it is
+// decided whether a finding has one. The commands themselves are `connections/deletion.ts`'s.
+import { grouped } from '../../base/lists';
+import { filePart, joined, say, type Sentence } from '../../base/sentence';
+import { progressOf } from '../../connections/connection';
+import { deletionOfEntry } from '../../connections/deletion';
+import { LONGER_THAN_IN_FLIGHT } from '../../connections/measures';
+import { replyCounts } from '../../connections/reply-counts';
+import type { Entries, Sighting } from '../../connections/sighting';
+import { SnapshotSubject, Subject } from '../../connections/subject';
+import { firstPacket } from '../../connections/translation';
+import { evaluatorOf } from '../../explain/evaluator';
+import { explainerOf } from '../../explain/explainer';
+import type { DumpSnapshot } from '../../investigation/investigation';
+import type { Doubt } from '../../investigation/ownership';
+import { TCP } from '../../table/protocols';
+import { isUnreplied } from '../../table/table';
+import type { Observation, Staleness } from '../finding';
+import { joinEntries } from './merging';
+
+/** The entries to delete or, with none, what to do instead. */
+export interface Fix {
+  entries: Entries[];
+  instead?: Sentence;
+}
+
+const NFT_RULES = 'nft list ruleset';
+const ALL_RULES = `iptables-save; ${NFT_RULES}`;
+
+const NO_HARM = joined('no-harm', [
+  'Leave these entries: nothing shows that they fail, and deleting one can reset its connection. ',
+  'If clients do fail, take another dump while they wait.',
+]);
+const SAME_NAT = say(
+  'same-nat',
+)`Deleting these entries cures nothing while the rules give the same NAT. Change the rules first.`;
+const NO_SAFE_COMMAND = joined('no-safe-command', [
+  'No command deletes just these entries with every version of its tool. ',
+  'They end when their traffic pauses for longer than their timeout.',
+]);
+
+const DOUBTS: Readonly<Record<Doubt, string>> = {
+  stored: 'were saved, and may not be those in force',
+  carried: 'are from an earlier capture',
+  'other-time': 'are from another time',
+  'other-node': "may be another node's",
+};
+
+function unsettled(command: string): Sentence {
+  const doubt = 'Delete nothing yet: it is not certain that a new connection would fare otherwise.';
+  return say('unsettled')`${doubt} To settle it, add the output of: ${command}`;
+}
+
+/** Of the same node, namespace and time. */
+function objectionToEvidence(
+  { doubts = {} }: DumpSnapshot,
+  { by }: Staleness,
+): Sentence | undefined {
+  const network = doubts.routes ?? doubts.addresses;
+  const [what, doubt] =
+    by === 'endpoints'
+      ? ['endpoints', doubts.names === 'other-node' ? undefined : doubts.names]
+      : [doubts.rules ? 'rules' : 'routes', doubts.rules ?? network];
+  if (!doubt) return undefined;
+  const again = 'Collect them again, together with the table.';
+  return say('foreign-evidence')`Delete nothing yet: the ${what} ${DOUBTS[doubt]}. ${again}`;
+}
+
+/** A new connection would certainly get another translation. */
+function objectionToClaim(
+  { snapshot, row }: Sighting,
+  { by, unless }: Staleness,
+): Sentence | undefined {
+  const check = explainerOf(snapshot).check(row);
+  if (check?.verdict === 'agrees') return SAME_NAT;
+  if (unless) return unsettled(unless);
+  if (by === 'endpoints') return undefined;
+  if (check?.verdict !== 'differs') return unsettled(check?.unknown?.needs ?? ALL_RULES);
+  return check.restsOnIptablesAlone ? unsettled(NFT_RULES) : undefined;
+}
+
+/** And it is not known to stop. */
+function objectionToCure({ snapshot, row }: Sighting): Sentence | undefined {
+  const drop = evaluatorOf(snapshot.context)?.fateOf(firstPacket(snapshot.dump.table, row)).drop;
+  if (!drop || drop.unknown) return undefined;
+  const rule = filePart(drop.rule.file, drop.rule.line);
+  return say(
+    'still-stopped',
+  )`Deleting these entries cures nothing: ${rule} stops new connections too.`;
+}
+
+/** Deleting the entry of an open TCP connection resets it. Any other is made again by its next packet. */
+function isHarmful(subject: SnapshotSubject, row: number, { isGone }: Staleness): boolean {
+  const { table } = subject;
+  const progress = progressOf(subject, row);
+  if (progress.kind === 'answered' && !isGone) return false;
+  if (table.protocol[row] !== TCP) return !isSeenAnswered(subject, row);
+  if (isGone || isUnreplied(table, row)) return true;
+  return progress.kind === 'waiting' && progress.seconds >= LONGER_THAN_IN_FLIGHT;
+}
+
+/** Rising reply counters show that replies come. ASSURED shows only that one once did. */
+function isSeenAnswered(subject: SnapshotSubject, row: number): boolean {
+  const replies = subject.shared(replyCounts).get(row);
+  return replies === 'all' || replies === 'some';
+}
+
+/** Entries that the rules treat alike share one check, so one of them stands for all. */
+function objectionTo({ snapshot, rows }: Entries, stale: Staleness): Sentence | undefined {
+  const explainer = explainerOf(snapshot);
+  const examples = grouped(rows, (row) => explainer.check(row)).map(([row]) => ({ snapshot, row }));
+  const objections = examples.flatMap(
+    (example) => objectionToClaim(example, stale) ?? objectionToCure(example) ?? [],
+  );
+  return objectionToEvidence(snapshot, stale) ?? objections.at(0);
+}
+
+function hasCommand({ snapshot, rows }: Entries, { investigation }: Subject): boolean {
+  const real = { ...investigation, isAnonymized: false };
+  return rows.some((row) => deletionOfEntry({ snapshot, row }, real) !== undefined);
+}
+
+function fixOfEntries(entries: Entries, { severity, stale }: Observation, subject: Subject): Fix {
+  if (!stale) return { entries: [] };
+  const objection = objectionTo(entries, stale);
+  if (objection) return { entries: [], instead: objection };
+  const own = subject.at(entries.snapshot);
+  const rows =
+    severity === 'warning' ? entries.rows.filter((row) => isHarmful(own, row, stale)) : [];
+  if (rows.length === 0) return { entries: [], instead: NO_HARM };
+  const harmful = { ...entries, rows };
+  return hasCommand(harmful, subject)
+    ? { entries: [harmful] }
+    : { entries: [], instead: NO_SAFE_COMMAND };
+}
+
+/** Of one finding, by the observations that it was joined from. */
+export function fixOf(observations: readonly Observation[], subject: Subject): Fix {
+  const fixes = observations.flatMap((observation) =>
+    observation.entries.map((entries) => fixOfEntries(entries, observation, subject)),
+  );
+  const entries = joinEntries(fixes.flatMap((fix) => fix.entries));
+  return entries.length > 0 ? { entries } : (fixes.at(0) ?? { entries });
+}
