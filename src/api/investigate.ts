@@ -1,18 +1,22 @@
 import fs from 'node:fs';
-import { buffer } from 'node:stream/consumers';
 import {
+  appearanceOf,
   InputError,
   Loader,
   say,
+  SELECTIONS,
+  selectOrRefuse,
   type Investigation,
   type Purpose,
   type Request,
   type Role,
+  type Selection,
   type Settings,
   type Source,
 } from '../core';
 import { nodeFileSystem } from '../node/files/file-system';
 import type { OnProgress } from '../node/files/read-all';
+import { readStart } from '../node/files/text';
 import { withUnsaved, type UnsavedTexts } from '../node/files/unsaved';
 import type { AnalyzeOptions, CompareOptions, Input, TraceOptions } from './options';
 
@@ -36,6 +40,12 @@ const ROLE_OF_ARGUMENTS: Readonly<Record<Purpose, Role | undefined>> = {
   diagnose: undefined,
 };
 
+/** Unlike a panel, a report has no way to offer the other dumps of a text. */
+const ONE_TABLE: Selection = { ...SELECTIONS.analyze, texts: 'joined' };
+
+/** A pipe is held in memory, and may never end. In MiB. */
+const LONGEST_PIPE = { known: 2048, unknown: 64 };
+
 /** Keep one for as long as the same files are looked at: it reads again only what has changed. */
 export function createLoader(onProgress?: OnProgress, unsaved?: UnsavedTexts): Loader {
   const fileSystem = nodeFileSystem(onProgress);
@@ -58,12 +68,38 @@ function isPipe(path: string): boolean {
   }
 }
 
+async function drained(name: string, pipe: AsyncIterable<Buffer>): Promise<Source> {
+  const chunks: Buffer[] = [];
+  let size = 0;
+  let limit: number | undefined;
+  for await (const chunk of pipe) {
+    chunks.push(chunk);
+    size += chunk.length / 2 ** 20;
+    if (size <= LONGEST_PIPE.unknown) continue;
+    limit ??=
+      LONGEST_PIPE[(await startsLikeInput(name, Buffer.concat(chunks))) ? 'known' : 'unknown'];
+    if (size > limit) {
+      const why = say(
+        'too-large',
+      )`more than the limit of ${limit} MiB from a pipe. Save it, and name the file.`;
+      throw new InputError(why, name);
+    }
+  }
+  return { name, bytes: Buffer.concat(chunks) };
+}
+
+async function startsLikeInput(name: string, bytes: Uint8Array): Promise<boolean> {
+  // What is no text may be an archive.
+  return ['entries', 'log', 'context', 'binary'].includes(
+    appearanceOf(await readStart({ name, bytes })),
+  );
+}
+
 /** Recognising a text takes a second look at it, which a pipe does not allow. */
 async function rereadable(source: Source): Promise<Source> {
   const { name, path } = source;
-  if (isStandardInput(source)) return { name, bytes: await buffer(process.stdin) };
-  if (path !== undefined && isPipe(path)) return { name, bytes: await fs.promises.readFile(path) };
-  return source;
+  if (isStandardInput(source)) return drained(name, process.stdin);
+  return path !== undefined && isPipe(path) ? drained(name, fs.createReadStream(path)) : source;
 }
 
 async function inputsOf(
@@ -72,7 +108,7 @@ async function inputsOf(
   options: HostOptions,
 ): Promise<Request['inputs']> {
   const withRole = (role: Role | undefined, inputs: readonly HostInput[] = []): Request['inputs'] =>
-    inputs.map((input) => ({ source: sourceOf(input), role }));
+    inputs.map((input) => ({ source: sourceOf(input), role, dumpsOnly: purpose === 'parse' }));
   const inputs = [
     ...withRole(ROLE_OF_ARGUMENTS[purpose], given),
     ...withRole('log', options.log),
@@ -106,7 +142,7 @@ export async function investigate(
   options: HostOptions,
 ): Promise<Investigation> {
   const inputs = await inputsOf(purpose, given, options);
-  const wholeTexts = purpose !== 'compare' && purpose !== 'diagnose';
-  const request = { purpose, inputs, settings: settingsOf(options), wholeTexts, now: Date.now() };
-  return createLoader(options.onProgress).load(request);
+  const request = { inputs, settings: settingsOf(options), now: Date.now() };
+  const loaded = await createLoader(options.onProgress).load(request);
+  return selectOrRefuse(loaded, purpose === 'analyze' ? ONE_TABLE : SELECTIONS[purpose]);
 }

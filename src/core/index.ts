@@ -97,7 +97,9 @@ export { appearanceOf } from './investigation/inputs/recognize';
 export { hasDump, type DumpSnapshot, type Investigation } from './investigation/investigation';
 export { isOwnEvidence } from './investigation/ownership';
 export { lastReading, notingEarlierDumps } from './investigation/last-dump';
-export type { Input, Purpose, Request, Role } from './investigation/request';
+export type { Input, Request, Role } from './investigation/request';
+export { select, selectOrRefuse } from './investigation/select';
+export { SELECTIONS, type Purpose, type Selection } from './investigation/selection';
 export { optionsFrom, typedTime, type Settings } from './investigation/settings';
 
 // Working it out

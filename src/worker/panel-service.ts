@@ -11,6 +11,8 @@ import {
   overviewOf,
   PanelModel,
   say,
+  select,
+  SELECTIONS,
   type Focus,
   type Investigation,
 } from '../core';
@@ -88,8 +90,8 @@ export function panelService(progress: (fraction: number) => void): PanelApi {
       unsaved.clear();
       for (const [path, text] of Object.entries(request.unsaved)) unsaved.set(path, text);
       const { kind, inputs, settings, corrections } = request;
-      const asked = { purpose: kind, inputs, settings, corrections, tolerant: true };
-      const investigation = await loader.load({ ...asked, now: Date.now() });
+      const loaded = await loader.load({ inputs, settings, corrections, now: Date.now() });
+      const investigation = select(loaded, SELECTIONS[kind]);
       model = new PanelModel(kind, withLosses(investigation, request));
       const found = investigation.inputs.flatMap(({ file, path, found: isFound }) =>
         isFound && path !== undefined ? { name: file, path } : [],

@@ -21,8 +21,9 @@ async function compareInMemory(core, texts) {
       }),
   };
   const inputs = Object.entries(texts).map(([name, text]) => ({ source: { name, text } }));
-  const request = { purpose: 'compare', inputs, settings: {}, now: 0 };
-  const incident = core.incidentOf(await new core.Loader(fileSystem).load(request));
+  const request = { inputs, settings: {}, now: 0 };
+  const loaded = await new core.Loader(fileSystem).load(request);
+  const incident = core.incidentOf(core.select(loaded, core.SELECTIONS.compare));
   const report = core.reportComparison(incident, incident.worst, {
     filter: 'tcp',
     verdicts: core.FLAGGED,

@@ -7,12 +7,13 @@ import {
   reportAnalysis,
   reportIncident,
   reportFlushes,
+  SELECTIONS,
+  selectOrRefuse,
   VERDICTS,
 } from '../../src/core';
 import { readDump } from '../../src/core/dump/dump-reader';
 import { entryAt } from '../../src/core/table/entry';
 import { naming } from '../../src/core/base/problem';
-import { assemble } from '../../src/core/investigation/inputs/assemble';
 
 export const NOW = Date.parse('2026-12-26T00:00:00Z');
 
@@ -27,7 +28,7 @@ export const withoutLines = (entries) => entries.map((entry) => ({ ...entry, lin
 
 /** What the loader makes of texts with roles, without its waiting. */
 export function investigated(purpose, inputs, settings = {}) {
-  const request = { purpose, inputs, settings, now: NOW };
+  const request = { inputs, settings, now: NOW };
   const options = optionsFrom(settings, NOW);
   const files = inputs.map(({ source, role }, input) => {
     const reader = fileReader(source, role === 'context' ? 'mixed' : role);
@@ -35,9 +36,15 @@ export function investigated(purpose, inputs, settings = {}) {
       reader.write(source.text);
       return reader.end();
     });
-    return { key: source.name, source, input, role, found: false, trail: [source.name], content };
+    const kind = role === 'endpoints' ? 'context' : role;
+    const only = kind === 'dump' && purpose !== 'parse' ? undefined : kind;
+    const { name } = source;
+    return { key: name, source, input, role: kind, only, found: false, trail: [name], content };
   });
-  return assemble({ files, folders: [], problems: [] }, request, options);
+  return selectOrRefuse(
+    { request, options, files, folders: [], problems: [] },
+    SELECTIONS[purpose],
+  );
 }
 
 export const inputOf = (role, name, text) => ({ role, source: { name, text } });

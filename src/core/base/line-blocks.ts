@@ -19,7 +19,7 @@ const BINARY = joined('not-text', [
   'Unpack an archive first, and save UTF-16 with a byte-order mark.',
 ]);
 
-function looksBinary(start: string): boolean {
+export function looksBinary(start: string): boolean {
   const text = start.includes('\n') ? start.replace(/\0+$/, '') : start;
   return (text.match(NOT_TEXT)?.length ?? 0) > text.length * MOST_SHARE_NOT_TEXT;
 }

@@ -1,6 +1,5 @@
 import { InputError, type Problem } from '../base/problem';
-import { joined, say } from '../base/sentence';
-import { counted, digits } from '../base/words';
+import { say } from '../base/sentence';
 import type { Reading } from '../dump/dump-reader';
 import { tooFewDumps, type Dump } from '../dump/dumps';
 import type { Investigation } from '../investigation/investigation';
@@ -25,18 +24,9 @@ export interface Incident {
   problems: Problem[];
 }
 
-/** One text that splits into more is a log with entries among its lines. */
-const MOST_DUMPS_IN_A_TEXT = 1000;
-
 function refuseUnlessSeries(readings: readonly Reading[], dumps: readonly Dump[]): void {
   if (readings.length === 0) throw new InputError(say('no-dump')`No dump was found to compare.`);
   if (dumps.length < 2) throw tooFewDumps(readings[0]);
-  if (readings.length > 1 || dumps.length <= MOST_DUMPS_IN_A_TEXT) return;
-  const sentence = joined('too-many-dumps', [
-    `text between the entries splits it into ${counted(dumps.length, 'dump')}, `,
-    `past the limit of ${digits(MOST_DUMPS_IN_A_TEXT)}.`,
-  ]);
-  throw new InputError(sentence, dumps[0].file);
 }
 
 export function incidentOf(investigation: Investigation): Incident {

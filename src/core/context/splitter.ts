@@ -69,6 +69,11 @@ export class ContextSplitter {
     this.start = { file, opensFile: true };
   }
 
+  /** Nothing so far was context. */
+  get isBlank(): boolean {
+    return this.open === undefined && this.pieces.every(({ kind }) => kind === 'origin');
+  }
+
   /** Lines that are not offered count as entries. Returns whether the line is context and no more. */
   claims(raw: string, number: number): boolean {
     if (this.latestLine !== undefined && number > this.latestLine + 1) this.endOutput();

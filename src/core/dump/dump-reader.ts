@@ -75,6 +75,11 @@ export class DumpReader {
     this.line = (options.firstLine ?? 1) - 1;
   }
 
+  /** Nothing so far was an entry, or looked like one. */
+  get isBlank(): boolean {
+    return this.builder.size + this.collector.unread === 0;
+  }
+
   write(chunk: string): void {
     this.blocks.write(chunk);
   }

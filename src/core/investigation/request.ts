@@ -2,12 +2,17 @@ import type { Source } from '../base/source';
 import type { Settings } from './settings';
 
 /** What the user says that an input is. With no role, its content decides. */
-export type Role = 'dump' | 'log' | 'context' | 'endpoints';
+export type Role = FileRole | 'endpoints';
+
+/** `endpoints` are context, with a reader that takes bare addresses too. */
+export type FileRole = 'dump' | 'log' | 'context';
 
 /** A file, a folder or a text. */
 export interface Input {
   source: Source;
   role?: Role;
+  /** The logs and context that lie with its dumps are not wanted. */
+  dumpsOnly?: boolean;
 }
 
 /** What the user changed in how the inputs were sorted. Plain data, which a panel stores. */
@@ -22,18 +27,11 @@ export interface Corrections {
   order?: string[];
 }
 
-/** `diagnose` takes every node. The others are about one, and `parse` and `analyze` about its last dump. */
-export type Purpose = 'compare' | 'analyze' | 'parse' | 'flushes' | 'diagnose';
-
+/** What to load. It is the same for every command. */
 export interface Request {
-  purpose: Purpose;
   inputs: readonly Input[];
   settings: Settings;
   corrections?: Corrections;
-  /** An input that does not fill its role is listed as not used, instead of being refused. */
-  tolerant?: boolean;
-  /** A text is one table, even if it holds several dumps: the front end could not offer the others. */
-  wholeTexts?: boolean;
   /** Epoch milliseconds. The core has no clock of its own. */
   now: number;
 }

@@ -5,6 +5,8 @@ import {
   hasDump,
   InspectedText,
   ruleLenses,
+  select,
+  SELECTIONS,
   shortFileName,
   snapshotsIn,
   type DumpSnapshot,
@@ -25,14 +27,12 @@ async function load(
   const { source, path } = text;
   const { inputs, namespace } = path === undefined ? { inputs: [] } : await neighboursOf(path);
   const request: Request = {
-    purpose: 'diagnose',
     inputs: [{ source, role }, ...inputs],
     settings: { namespace },
-    // Nothing that lies beside the text may keep it from being read.
-    tolerant: true,
     now: Date.now(),
   };
-  return loader.load(request);
+  // Nothing that lies beside the text may keep it from being read.
+  return select(await loader.load(request), SELECTIONS.diagnose);
 }
 
 const lensesOf = (snapshot: DumpSnapshot, file: string): RuleLens[] =>

@@ -1,6 +1,7 @@
 import path from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { createLoader } from '../../../src/api';
+import { select, SELECTIONS } from '../../../src/core';
 import { line, NOW } from '../../support/core.mjs';
 import { sample, scratch } from '../../support/files.mjs';
 
@@ -18,13 +19,13 @@ async function load(files, corrections = () => undefined) {
   const folder = scratch(files, onTestFinished);
   const inputs = [{ source: { name: 'case', path: folder } }];
   const keyOf = (name) => path.join(folder, name);
-  return createLoader().load({
-    purpose: 'diagnose',
+  const loaded = await createLoader().load({
     inputs,
     settings: {},
     corrections: corrections(keyOf),
     now: NOW,
   });
+  return select(loaded, SELECTIONS.diagnose);
 }
 
 const short = (file) => file.replace('case/', '');

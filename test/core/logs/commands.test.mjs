@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { compared, flushesIn, lines } from '../../support/core.mjs';
+import { compared, flushesIn, inputOf, investigated, line, lines } from '../../support/core.mjs';
 import { claimsIn } from '../../support/logs.mjs';
 
 const sudo = (command) =>
@@ -105,7 +105,9 @@ test("for a namespace's dumps, its own commands count and the host's do not", ()
     'ip netns exec red conntrack -D -w 2',
     'conntrack -D -w 3',
   ].join('\n');
-  expect(claimsIn(log, { namespace: 'blue' })).toEqual([
+  const dump = inputOf('dump', 'dump', `$ ip netns exec blue conntrack -L\n${line()}`);
+  const { flushes } = investigated('analyze', [dump, inputOf('log', 'log', log)]);
+  expect(flushes.map(({ strength, scope }) => `${strength}: zone ${scope.zone}`)).toEqual([
     'likely: zone 1',
     'possible: zone 2',
     'possible: zone 3',

@@ -74,8 +74,8 @@ test('a loader reads again only what has changed', async () => {
   const inputs = paths.map((file) => ({ source: { name: file, path: file }, role: 'dump' }));
   const loader = createLoader();
   const tables = async () => {
-    const { snapshots } = await loader.load({ purpose: 'compare', inputs, settings: {}, now: NOW });
-    return snapshots.map(({ dump }) => dump.table);
+    const { files } = await loader.load({ inputs, settings: {}, now: NOW });
+    return files.map(({ content }) => content.reading.table);
   };
 
   const [before] = await tables();

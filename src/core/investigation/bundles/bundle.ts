@@ -1,7 +1,7 @@
 import type { Problem } from '../../base/problem';
 import type { Origin, Source } from '../../base/source';
 import type { FileSystem, FolderFile } from '../inputs/file-system';
-import type { Role } from '../request';
+import type { FileRole } from '../request';
 
 /** The files under one folder. Their paths are within that folder. */
 export interface Folder {
@@ -15,7 +15,7 @@ export interface Folder {
 /** A file that is worth reading. With no role, its content decides. */
 export interface Pick {
   file: FolderFile;
-  role?: Role;
+  role?: FileRole;
   origin?: Source['origin'];
 }
 
@@ -48,6 +48,25 @@ export function namespaceOf(within: string): string | undefined {
     if (match) return match[1];
   }
   return undefined;
+}
+
+/** Best first. Content decides what a file is, but a name says where to look first. */
+const PROMISING_NAMES = [
+  /conntrack|(?:^|[-_.])(?:ct|dump|capture|before|after)(?![a-z])/i,
+  /tables|nft|(?:^|[-_.])(?:rules?|routes?|addr|ip|ss|date|hostname|ovn|ovs|log)(?![a-z])/i,
+];
+
+/** For a folder that may be too large to look at whole. Otherwise the higher in it, the earlier. */
+export function promisingFirst<File>(
+  files: readonly File[],
+  pathOf: (file: File) => string,
+): File[] {
+  const ranked = files.map((file) => {
+    const names = pathOf(file).split('/');
+    const rank = PROMISING_NAMES.findIndex((pattern) => pattern.test(names[names.length - 1]));
+    return { file, rank: rank < 0 ? PROMISING_NAMES.length : rank, depth: names.length };
+  });
+  return ranked.sort((a, b) => a.rank - b.rank || a.depth - b.depth).map(({ file }) => file);
 }
 
 /** The files that match, in the order of the patterns. */

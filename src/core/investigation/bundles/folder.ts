@@ -5,6 +5,7 @@ import { lockOwner } from '../../recording/lock';
 import type { FolderFile } from '../inputs/file-system';
 import {
   namespaceOf,
+  promisingFirst,
   withoutRepeats,
   type Folder,
   type Layout,
@@ -55,7 +56,8 @@ function looseFiles({ name, namespace }: Folder, files: readonly FolderFile[]): 
   const own = withoutRepeats(files).filter(
     ({ within }) => namespaceOf(within) === namespace && !isRecordersLock(within),
   );
-  const picks = own.slice(0, MOST_LOOSE_FILES).map((file): Pick => ({ file }));
+  const kept = new Set(promisingFirst(own, ({ within }) => within).slice(0, MOST_LOOSE_FILES));
+  const picks = own.filter((file) => kept.has(file)).map((file): Pick => ({ file }));
   if (own.length === picks.length) return { picks, problems: [] };
   const left = digits(own.length - picks.length);
   const limit = digits(MOST_LOOSE_FILES);

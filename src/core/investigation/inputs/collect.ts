@@ -1,31 +1,12 @@
 import { InputError, unreadableFile, type Problem } from '../../base/problem';
-import { say, type Sentence } from '../../base/sentence';
-import type { Origin, RanIn, Source } from '../../base/source';
+import type { RanIn } from '../../base/source';
 import { namespaceOf, type Pick } from '../bundles/bundle';
 import { collectionsIn, namespacesIn, type Collection } from '../bundles/folder';
 import { isSosPath } from '../bundles/sosreport';
 import type { FolderSummary } from '../investigation';
-import { keyOfSource, type Input, type Request, type Role } from '../request';
+import { keyOfSource, type Input, type Request } from '../request';
 import type { FileSystem, Listing, Obstacle } from './file-system';
-
-/** A file that may be worth reading. */
-export interface Candidate {
-  key: string;
-  source: Source;
-  /** Which of the request's inputs it is, or lies in. */
-  input: number;
-  role?: Role;
-  /** Found in a folder, and not named by the user. */
-  found: boolean;
-  /** The folders that lead to it, and then its name. They tell nodes and moments apart. */
-  trail: string[];
-  /** When and where the bundle around it was made. */
-  origin?: Origin;
-  /** The network namespace that its collector filed it under. */
-  ranIn?: RanIn;
-  /** Why it will not be read. */
-  refusal?: Sentence;
-}
+import type { Candidate } from './read-file';
 
 export interface Collected {
   candidates: Candidate[];
@@ -42,10 +23,14 @@ function filedUnder(path: string): RanIn | undefined {
   return /(?:^|\/)sos_commands\//.test(path) ? 'node' : undefined;
 }
 
-function namedFile({ source, role }: Input, input: number): Candidate {
+function namedFile({ source, role: given, dumpsOnly }: Input, input: number): Candidate {
   const key = keyOfSource(source);
   const trail = trailOf(key);
-  return { key, source, input, role, found: false, trail, ranIn: filedUnder(trail.join('/')) };
+  const listsBackends = given === 'endpoints';
+  const role = listsBackends ? 'context' : given;
+  const only = role === 'dump' && !dumpsOnly ? undefined : role;
+  const ranIn = filedUnder(trail.join('/'));
+  return { key, source, input, role, only, listsBackends, found: false, trail, ranIn };
 }
 
 function foundFile(
@@ -57,12 +42,13 @@ function foundFile(
   // A bundle of one moment is one snapshot, however deep its files lie.
   const within = collection.origin ? file.within.replace(/.*\//, '') : file.within;
   const trail = [...folder.trail, ...trailOf((collection.root ?? '') + within)];
-  const { input } = folder;
+  const { input, only } = folder;
   return {
     key: keyOfSource(source),
     source,
     input,
     role,
+    only,
     found: true,
     trail,
     origin: collection.origin,
@@ -112,9 +98,11 @@ function withUniqueKeys(candidates: readonly Candidate[]): Candidate[] {
   const namedKeys = new Set(named.filter(({ role }) => role !== 'log').map(({ key }) => key));
   const earlier = new Map<string, Candidate[]>();
   return candidates.flatMap((candidate) => {
-    const { key, role, found } = candidate;
+    const { key, role, found, listsBackends } = candidate;
     const copies = earlier.get(key) ?? [];
-    const isRepeat = copies.some((copy) => copy.role === role || found);
+    const isRepeat = copies.some(
+      (copy) => found || (copy.role === role && copy.listsBackends === listsBackends),
+    );
     if (role !== 'dump' && (isRepeat || (found && namedKeys.has(key)))) return [];
     earlier.set(key, [...copies, candidate]);
     return copies.length === 0 ? candidate : { ...candidate, key: `${key} (${copies.length + 1})` };
@@ -136,15 +124,9 @@ export async function collect(request: Request, fileSystem: FileSystem): Promise
       });
     }
   }
-  const folders = parts.flatMap((part) => part.folders);
-  if (request.settings.namespace && folders.length === 0 && !request.tolerant) {
-    throw new InputError(
-      say('no-folder')`A namespace can be chosen only in a folder, such as a sosreport.`,
-    );
-  }
   return {
     candidates: withUniqueKeys(parts.flatMap((part) => part.candidates)),
-    folders,
+    folders: parts.flatMap((part) => part.folders),
     problems: parts.flatMap((part) => part.problems),
   };
 }

@@ -2,7 +2,7 @@
 import { grouped } from '../../base/lists';
 import type { Family } from '../../context/network/prefix';
 import type { InputRecord } from '../investigation';
-import type { ReadFile } from './loader';
+import type { ReadFile } from './read-file';
 
 const LISTINGS: [name: RegExp, families: Family[]][] = [
   [/nft.*ruleset/, [4, 6]],

@@ -4,8 +4,7 @@ import type { Source } from '../../base/source';
 import { isIpv6, type Table } from '../../table/table';
 import { folderOf } from '../sorting/draft';
 import { stemOf } from '../sorting/path-words';
-import type { ReadFile } from './loader';
-import { nameOf } from './plan';
+import { nameOf, type ReadFile } from './read-file';
 
 const IPV6_SUFFIX = /[-_.]?(?:ip)?v?6$/;
 const IPV4_SUFFIX = /[-_.]?(?:ip)?v?4$/;

@@ -16,6 +16,19 @@ import { readJournal, type Journal } from '../../recording/journal';
 /** `dump` refuses a text with no table in it. `mixed` takes whatever entries and context it holds. */
 export type ReadAs = 'dump' | 'mixed' | 'log' | 'endpoints' | 'journal';
 
+const MIB = 2 ** 20;
+/** A text that has shown no entry and no context by now is none of ours, however long it goes on. */
+export const LONGEST_SEARCH = 4 * MIB;
+/** A log that was truncated under its writer starts with NULs. An image of a disk is little else. */
+const MOST_NULS = 256 * MIB;
+
+const NOTHING_AT_START = say(
+  'not-recognized',
+)`its first ${LONGEST_SEARCH / MIB} MiB hold no entries and no context. If it is a log, give it as one (--log).`;
+const ONLY_NULS = say(
+  'not-text',
+)`this is not text: it holds over ${MOST_NULS / MIB} MiB of NUL bytes.`;
+
 /** What one file held. Plain data, so that it can move between threads. */
 export interface FileContent {
   reading?: Reading;
@@ -82,8 +95,15 @@ function tableReader(source: Source, bytes: number, mustHoldTable: boolean): Fil
     claims: (line, number) => context.claims(line, number),
     limitFor: jsonLineLimit,
   });
+  let searched = 0;
   return {
-    write: (chunk) => entries.write(chunk),
+    write(chunk) {
+      if (searched > LONGEST_SEARCH && entries.isBlank && context.isBlank)
+        throw new InputError(NOTHING_AT_START);
+      entries.write(chunk);
+      // One long line has a limit of its own.
+      if (chunk.includes('\n')) searched += chunk.length;
+    },
     end() {
       const reading = mustHoldTable ? entries.end() : entries.finish();
       const { pieces, tablePrompts, problems } = context.end();
@@ -126,9 +146,22 @@ function journalReader({ name }: Source): FileReader {
   };
 }
 
-/** `bytes`: the size of the file, if known. It saves growing the columns. */
-export function fileReader(source: Source, as: ReadAs, bytes = 0): FileReader {
+function readerOf(source: Source, as: ReadAs, bytes: number): FileReader {
   if (as === 'endpoints') return new EndpointListReader(source.name);
   if (as === 'journal') return journalReader(source);
   return as === 'log' ? logReader(source) : tableReader(source, bytes, as === 'dump');
+}
+
+/** `bytes`: the size of the file, if known. It saves growing the columns. */
+export function fileReader(source: Source, as: ReadAs, bytes = 0): FileReader {
+  const reader = readerOf(source, as, bytes);
+  let nuls = 0;
+  return {
+    write(chunk) {
+      if (/^\0+$/.test(chunk)) nuls += chunk.length;
+      if (nuls > MOST_NULS) throw new InputError(ONLY_NULS);
+      reader.write(chunk);
+    },
+    end: () => reader.end(),
+  };
 }

@@ -1,44 +1,54 @@
+import type { Problem } from '../../base/problem';
 import { say, type Sentence } from '../../base/sentence';
 import type { Source } from '../../base/source';
-import type { Investigation } from '../investigation';
+import { counted } from '../../base/words';
+import { promisingFirst } from '../bundles/bundle';
+import type { FolderSummary } from '../investigation';
 import type { Request } from '../request';
 import { optionsFrom } from '../settings';
-import { assemble } from './assemble';
-import { collect, type Candidate } from './collect';
+import { collect } from './collect';
 import { joinedSource, pairFamilies } from './families';
 import type { FileContent, ReadAs } from './file-reader';
 import type { FileSystem, ReadJob, Refusal } from './file-system';
 import { Memory } from './memory';
-import { isWanted, readerByContent, readerOfRole } from './plan';
+import { MOST_STRANGERS, Plan, readerOfRole } from './plan';
+import { isWanted, type Candidate, type Loaded, type ReadFile } from './read-file';
 import { appearanceOf, type Appearance } from './recognize';
 import { afterSecondLook, mayBeLog } from './second-look';
 
-/** A candidate after reading. It has content, a refusal, or a reason why it is of no use. */
-export interface ReadFile extends Candidate {
-  content?: FileContent;
-  unused?: Sentence;
-  isEmpty?: boolean;
-}
-
 const REMOVED = say('removed')`It was removed from the inputs.`;
 
-/** Makes investigations. It remembers what it has read, so that a new log or time reads no dump again. */
+/** For each candidate that was looked at, its reader or why it is not read. */
+type Readers = Map<Candidate, ReadAs | Sentence>;
+
+function notLookedAt({ input, name }: FolderSummary, left: readonly Candidate[]): Problem[] {
+  const count = left.filter((candidate) => candidate.input === input).length;
+  const why = say(
+    'unreadable-file',
+  )`Not read: ${counted(count, 'file')}, after ${MOST_STRANGERS} or more that are no dump, log or context. Give a smaller folder.`;
+  return count > 0 ? [{ file: name, ...why }] : [];
+}
+
+/** Reads inputs, for any command. It remembers what it has read, so that a new log or time reads no dump again. */
 export class Loader {
   private readonly contents = new Memory<FileContent | Refusal>();
   private readonly appearances = new Memory<Appearance>();
 
   constructor(private readonly fileSystem: FileSystem) {}
 
-  async load(request: Request): Promise<Investigation> {
+  async load(request: Request): Promise<Loaded> {
     // A mistyped setting is refused before anything is read.
     const options = optionsFrom(request.settings, request.now);
     const { candidates, folders, problems } = await collect(request, this.fileSystem);
-    const wanted = candidates.filter((each) => !each.role || isWanted(each.role, each, request));
-    const firstReading = await this.readFirst(wanted, request);
+    const wanted = candidates.filter((each) => !each.role || isWanted(each.role, each));
+    const readers = await this.readersOf(wanted, request.corrections?.removed ?? []);
+    const firstReading = await this.readFirst(wanted, readers);
     const files = await this.joinFamilies(await this.lookAgain(firstReading));
     this.contents.forgetUnused();
     this.appearances.forgetUnused();
-    return assemble({ files, folders, problems }, request, options);
+    const left = wanted.filter((candidate) => !readers.has(candidate));
+    problems.unshift(...folders.flatMap((folder) => notLookedAt(folder, left)));
+    return { request, options, files, folders, problems };
   }
 
   private identify(source: Source): string {
@@ -49,20 +59,34 @@ export class Loader {
     return JSON.stringify([name, path, firstLine, origin, revisions]);
   }
 
-  /** Or why the file is not read at all. */
-  private async readerFor(
-    candidate: Candidate,
-    { purpose, corrections }: Request,
-  ): Promise<ReadAs | Sentence> {
-    const { source, role, refusal } = candidate;
-    if (corrections?.removed?.includes(candidate.key)) return REMOVED;
-    if (refusal) return refusal;
-    if (role) return readerOfRole(role);
+  private async readersOf(
+    candidates: readonly Candidate[],
+    removed: readonly string[],
+  ): Promise<Readers> {
+    const plan = new Plan();
+    const readers: Readers = new Map();
+    for (const candidate of promisingFirst(candidates, ({ trail }) => trail.join('/'))) {
+      const { key, source, found, refusal } = candidate;
+      const settled = removed.includes(key) ? REMOVED : (refusal ?? readerOfRole(candidate));
+      if (settled) {
+        readers.set(candidate, settled);
+      } else if (!found || !plan.hasGivenUp) {
+        const appearance = await this.appearanceOf(source);
+        readers.set(
+          candidate,
+          plan.readerOf(candidate, appearance, this.fileSystem.sizeOf(source)),
+        );
+      }
+    }
+    return readers;
+  }
+
+  private async appearanceOf(source: Source): Promise<Appearance> {
     const key = this.identify(source);
     const known = this.appearances.get(key);
     const appearance = known ?? appearanceOf(await this.fileSystem.readStart(source), source.name);
     this.appearances.set(key, appearance);
-    return readerByContent(candidate, appearance, this.fileSystem.sizeOf(source), purpose);
+    return appearance;
   }
 
   /** Gives each of the files that has a job its outcome. */
@@ -89,14 +113,15 @@ export class Loader {
     });
   }
 
-  private async readFirst(candidates: readonly Candidate[], request: Request): Promise<ReadFile[]> {
+  private readFirst(candidates: readonly Candidate[], readers: Readers): Promise<ReadFile[]> {
     const files: ReadFile[] = [];
     const jobs = new Map<ReadFile, ReadJob>();
     for (const candidate of candidates) {
-      const as = await this.readerFor(candidate, request);
+      const as = readers.get(candidate);
+      if (as === undefined) continue;
       if (typeof as !== 'string') {
         files.push({ ...candidate, unused: as });
-      } else if (as !== 'log' || isWanted('log', candidate, request)) {
+      } else if (as !== 'log' || isWanted('log', candidate)) {
         files.push(candidate);
         jobs.set(candidate, { source: candidate.source, as });
       }

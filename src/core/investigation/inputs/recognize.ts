@@ -1,4 +1,5 @@
 import { MARK } from '../../base/capture-format';
+import { looksBinary } from '../../base/line-blocks';
 import { findStamp } from '../../base/time';
 import { headOf } from '../../context/packets/head';
 import { sniffContext } from '../../context/splitter';
@@ -8,7 +9,7 @@ import { genreOf, isInstruction } from '../../logs/records';
 import { isJournal } from '../../recording/journal';
 
 export type Appearance =
-  'entries' | 'log' | 'context' | 'journal' | 'instruction' | 'nothing' | 'unknown';
+  'entries' | 'log' | 'context' | 'journal' | 'instruction' | 'binary' | 'nothing' | 'unknown';
 
 /** OVS's conf.db, and what `ovsdb-tool show-log` makes of it. */
 const DATABASE = /^(?:OVSDB (?:JSON|CLUSTER) |record \d+:)/;
@@ -27,6 +28,7 @@ const isLogLine = (line: string): boolean =>
 /** What the first kilobytes of a text look like. Reading all of it has the last word. */
 export function appearanceOf(start: string, name = ''): Appearance {
   if (start === '') return 'nothing';
+  if (looksBinary(start.replace(/^\0+/, ''))) return 'binary';
   if (isJournal(start)) return 'journal';
   if (start.startsWith(`${MARK} capture `)) return 'entries';
   if (isInstruction(genreOf(name, start))) return 'instruction';

@@ -6,8 +6,7 @@ import type { InputRecord } from '../investigation';
 import type { Sorted } from '../sorting/sort';
 import { withEmptyListings } from './empty-listings';
 import type { FileContent } from './file-reader';
-import type { ReadFile } from './loader';
-import { nameOf } from './plan';
+import { nameOf, type ReadFile } from './read-file';
 
 const NAMED_LIKE_DUMP = /conntrack[^.]*(?:\.txt)?$/;
 
@@ -73,7 +72,8 @@ export function refusalProblem(file: ReadFile): Problem[] {
   const { source, refusal, found, role } = file;
   if (!refusal) return [];
   const mayMatter = !found || role !== undefined || NAMED_LIKE_DUMP.test(nameOf(file));
-  if (!mayMatter && ['not-text', 'failed-command'].includes(refusal.code)) return [];
+  if (!mayMatter && ['not-text', 'not-recognized', 'failed-command'].includes(refusal.code))
+    return [];
   const isLost = role === 'dump' || !OF_NO_USE.has(refusal.code);
   return [{ file: source.name, ...(isLost ? unreadableFile(refusal) : refusal) }];
 }

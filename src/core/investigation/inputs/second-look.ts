@@ -4,7 +4,7 @@ import { say } from '../../base/sentence';
 import { splitDumps, wholeDump } from '../../dump/dumps';
 import type { Log } from '../../logs/log-reader';
 import type { FileContent } from './file-reader';
-import type { ReadFile } from './loader';
+import type { ReadFile } from './read-file';
 
 const NOT_RECOGNIZED = say('not-recognized')`It holds no entries, log lines or context.`;
 

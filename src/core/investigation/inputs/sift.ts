@@ -3,9 +3,9 @@ import { InputError, isLostFile, reasonFrom, type Problem } from '../../base/pro
 import { filePart, joined, namePart, say, type Sentence } from '../../base/sentence';
 import type { FolderSummary } from '../investigation';
 import type { Request } from '../request';
-import type { FileContent } from './file-reader';
-import type { ReadFile } from './loader';
-import { isWanted, nameOf } from './plan';
+import type { Selection } from '../selection';
+import { fileReader, type FileContent } from './file-reader';
+import { isWanted, nameOf, type Loaded, type ReadFile } from './read-file';
 import { refusalProblem } from './records';
 
 /** A dump has an entry on at least one line in this many, wrapped and commented as it may be. */
@@ -21,6 +21,9 @@ const SECOND_COPY = say('repeated')`It is a second copy of the table that conntr
 const NO_CONTEXT = say(
   'no-context',
 )`no rules, addresses, routes, names, sockets or counters found.`;
+const NO_FOLDER = say(
+  'no-folder',
+)`A namespace can be chosen only in a folder, such as a sosreport.`;
 const NOTHING_READ = say('nothing-read')`no entries, log lines or context found.`;
 const NOT_ASKED_FOR = say('not-asked-for')`It is not of the kind that its folder was given for.`;
 
@@ -42,14 +45,14 @@ function isSecondCopy(file: ReadFile, dumps: readonly ReadFile[]): boolean {
   );
 }
 
-function wantedPart(file: ReadFile, request: Request): ReadFile {
+function wantedPart(file: ReadFile): ReadFile {
   if (!file.content || file.content.journal) return file;
-  const takesTable = file.role !== 'context' && isWanted('dump', file, request);
+  const takesTable = file.role !== 'context' && isWanted('dump', file);
   const content = {
     ...file.content,
     reading: takesTable ? file.content.reading : undefined,
-    log: isWanted('log', file, request) ? file.content.log : undefined,
-    pieces: isWanted('context', file, request) ? file.content.pieces : [],
+    log: isWanted('log', file) ? file.content.log : undefined,
+    pieces: isWanted('context', file) ? file.content.pieces : [],
   };
   if (content.reading ?? content.log ?? content.pieces.length > 0) return { ...file, content };
   if (file.found)
@@ -68,10 +71,16 @@ function withEventsAsTable(file: ReadFile): ReadFile {
   return { ...file, content: { ...content, reading: { ...content.log.rows, problems: [] } } };
 }
 
-export function sift(read: readonly ReadFile[], request: Request): ReadFile[] {
-  const files = read.map((file) => wantedPart(file, request));
+/** A table is empty just after a flush, and the user chose this file to compare. */
+function withEmptyTable(file: ReadFile): ReadFile {
+  if (!file.isEmpty || file.found) return file;
+  return { ...file, content: fileReader(file.source, 'dump').end(), unused: undefined };
+}
+
+export function sift(read: readonly ReadFile[], { texts }: Selection): ReadFile[] {
+  const files = (texts === 'sides' ? read.map(withEmptyTable) : read).map(wantedPart);
   const hasTable = files.some(({ content }) => content?.reading);
-  if (!hasTable && request.purpose !== 'compare') return files.map(withEventsAsTable);
+  if (!hasTable && texts !== 'sides') return files.map(withEventsAsTable);
 
   const dumps = files.filter((file) => file.content?.reading?.table.size && !quotesEntries(file));
   const whyUnused = (file: ReadFile): Sentence | undefined => {
@@ -125,9 +134,9 @@ function withCause(fault: Sentence, folder: FolderSummary, problems: readonly Pr
 /** What the user named must be of use. What merely lies in a folder never stops the rest. */
 export function refuseUnfitInputs(
   files: readonly ReadFile[],
-  { folders, problems }: { folders: readonly FolderSummary[]; problems: readonly Problem[] },
-  request: Request,
+  { folders, problems, request }: Loaded,
 ): void {
+  if (request.settings.namespace && folders.length === 0) throw new InputError(NO_FOLDER);
   const refused = files.find(({ refusal, found }) => refusal && !found);
   if (refused?.refusal) throw new InputError(refused.refusal, refused.source.name);
   for (const folder of folders) {

@@ -1,7 +1,7 @@
 // Cluster objects serve every node, but only at their own moment: a Service's backends change.
 import type { Stamp } from '../../base/time';
 import type { ContextPiece } from '../../context/piece';
-import type { ReadFile } from '../inputs/loader';
+import type { ReadFile } from '../inputs/read-file';
 import { folderOf, type Draft } from './draft';
 import { byMoment, wordsOf } from './path-words';
 

@@ -1,4 +1,4 @@
-import type { ReadFile } from '../inputs/loader';
+import type { ReadFile } from '../inputs/read-file';
 
 function sharedLength(a: readonly string[], b: readonly string[]): number {
   const differsAt = a.findIndex((name, depth) => name !== b[depth]);

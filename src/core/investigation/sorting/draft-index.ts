@@ -1,4 +1,4 @@
-import type { Candidate } from '../inputs/collect';
+import type { Candidate } from '../inputs/read-file';
 import { tellingWords, type Draft } from './draft';
 import { Vocabulary } from './vocabulary';
 

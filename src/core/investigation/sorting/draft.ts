@@ -1,7 +1,7 @@
 import type { Origin } from '../../base/source';
 import type { ContextPiece } from '../../context/piece';
 import type { Dump } from '../../dump/dumps';
-import type { Candidate } from '../inputs/collect';
+import type { Candidate } from '../inputs/read-file';
 import type { Doubt } from '../ownership';
 import type { PathWords } from './path-words';
 

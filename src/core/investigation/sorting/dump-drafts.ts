@@ -1,20 +1,21 @@
 import type { Problem } from '../../base/problem';
-import { say } from '../../base/sentence';
+import { joined, say } from '../../base/sentence';
 import { namespaceIn, sameNamespace, type Origin } from '../../base/source';
+import { counted, digits } from '../../base/words';
 import type { Reading } from '../../dump/dump-reader';
 import { repeatsATuple, splitDumps, wholeDump, type Dump } from '../../dump/dumps';
-import type { ReadFile } from '../inputs/loader';
-import type { Request } from '../request';
+import type { ReadFile } from '../inputs/read-file';
+import type { Selection } from '../selection';
 import type { Draft } from './draft';
 import { stemOf, wordsOf } from './path-words';
 
 /** Nobody pastes two larger tables together with not a line between them, and looking takes time. */
 const LARGEST_SEAMLESS_PASTE = 10_000;
 
-interface Split {
-  dumps: Dump[];
-  problems: Problem[];
-}
+/** One text that splits into more is a log with entries among its lines. */
+const MOST_DUMPS_IN_A_TEXT = 1000;
+
+type Split = NonNullable<ReadFile['split']>;
 
 const whole = (reading: Reading): Split => ({ dumps: [wholeDump(reading)], problems: [] });
 
@@ -48,11 +49,10 @@ function countedTogether(reading: Reading): Split {
   return { ...whole(reading), problems: [{ file: reading.file, ...note }] };
 }
 
-function dumpsIn(file: ReadFile, reading: Reading, request: Request, isAlone: boolean): Split {
-  const { purpose, wholeTexts } = request;
-  if (purpose === 'parse' || file.source.sequel) return whole(reading);
-  if (wholeTexts) return countedTogether(reading);
-  if (purpose !== 'compare') return splitIfMomentsDiffer(reading);
+function dumpsIn(file: ReadFile, reading: Reading, { texts }: Selection, isAlone: boolean): Split {
+  if (texts === 'whole' || file.source.sequel) return whole(reading);
+  if (texts === 'joined') return countedTogether(reading);
+  if (texts === 'moments') return splitIfMomentsDiffer(reading);
   const split = isAlone ? splitDumps(reading) : undefined;
   return split && split.dumps.length > 0 ? split : whole(reading);
 }
@@ -83,18 +83,30 @@ function mixesPlaces({ parts }: Reading): boolean {
   );
 }
 
-/** A draft for each dump, with no context yet. */
-export function dumpDrafts(
-  files: readonly ReadFile[],
-  request: Request,
-): { drafts: Draft[]; problems: Problem[] } {
+/** Gives each text its dumps, or refuses it. */
+export function withDumps(files: readonly ReadFile[], selection: Selection): ReadFile[] {
   const isAlone = files.filter(({ content }) => content?.reading).length === 1;
+  return files.map((file) => {
+    const reading = file.content?.reading;
+    if (!reading) return file;
+    const split = dumpsIn(file, reading, selection, isAlone);
+    if (split.dumps.length <= MOST_DUMPS_IN_A_TEXT) return { ...file, split };
+    const refusal = joined('too-many-dumps', [
+      `text between the entries splits it into ${counted(split.dumps.length, 'dump')}, `,
+      `past the limit of ${digits(MOST_DUMPS_IN_A_TEXT)}.`,
+    ]);
+    return { ...file, content: undefined, refusal };
+  });
+}
+
+/** A draft for each dump, with no context yet. */
+export function dumpDrafts(files: readonly ReadFile[]): { drafts: Draft[]; problems: Problem[] } {
   const drafts: Draft[] = [];
   const problems: Problem[] = [];
   for (const file of files) {
+    const { split } = file;
     const reading = file.content?.reading;
-    if (!reading) continue;
-    const split = dumpsIn(file, reading, request, isAlone);
+    if (!reading || !split) continue;
     problems.push(...split.problems);
     for (const [index, dump] of split.dumps.entries()) {
       const key = split.dumps.length > 1 ? `${file.key}#${index + 1}` : file.key;

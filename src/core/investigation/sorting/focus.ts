@@ -14,6 +14,8 @@ export interface Focus {
   /** The nodes to choose from, where there is a choice. */
   choices: string[];
   problems: Problem[];
+  /** The user named a node that is not there, and another was taken. */
+  missingNode?: InputError;
 }
 
 function namesOf(nodes: readonly NodeDrafts[]): Sentence {
@@ -53,12 +55,9 @@ export function focusOnOneNode(all: readonly NodeDrafts[], request: Request): Fo
   const wanted = request.settings.node;
   const answering = wanted ? nodes.filter((node) => answersTo(node, wanted)) : [];
   const named = answering.at(0);
-  if (wanted && !named && !request.tolerant) {
-    throw new InputError(
-      say('no-such-node')`it has no dump of ${hostPart(wanted)}. It has ${namesOf(nodes)}.`,
-      file,
-    );
-  }
+  const lacks = say(
+    'no-such-node',
+  )`it has no dump of ${hostPart(wanted ?? '')}. It has ${namesOf(nodes)}.`;
   const [fullest] = nodes.toSorted((a, b) => b.drafts.length - a.drafts.length);
   const node = named ?? fullest;
   // In two bundles with unrelated names, the user's word is all that joins a node's dumps.
@@ -74,5 +73,6 @@ export function focusOnOneNode(all: readonly NodeDrafts[], request: Request): Fo
     node: { ...node, drafts: drafts.filter(stays) },
     choices: nodes.map(({ name }) => name),
     problems: named ? [] : [{ file, ...notice }],
+    missingNode: wanted && !named ? new InputError(lacks, file) : undefined,
   };
 }

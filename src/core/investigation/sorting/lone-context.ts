@@ -1,6 +1,6 @@
 import { namespaceIn, namespaceName } from '../../base/source';
 import type { ContextPiece } from '../../context/piece';
-import type { ReadFile } from '../inputs/loader';
+import type { ReadFile } from '../inputs/read-file';
 import { folderOf, originWith, type Draft } from './draft';
 import { stemOf, wordsOf } from './path-words';
 

@@ -1,7 +1,7 @@
 // Gives each dump the rules, addresses, routes, sockets and counters of its own node and moment.
 import { namespaceIn, sameNamespace } from '../../base/source';
 import type { ContextPiece } from '../../context/piece';
-import type { ReadFile } from '../inputs/loader';
+import type { ReadFile } from '../inputs/read-file';
 import { sameHost } from '../../logs/hosts';
 import type { Doubt } from '../ownership';
 import { folderOf, originWith, type Draft } from './draft';

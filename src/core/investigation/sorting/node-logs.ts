@@ -1,7 +1,7 @@
 import { sameHost } from '../../logs/hosts';
 import type { Log } from '../../logs/log-reader';
 import { logInProse } from '../../logs/prose';
-import type { ReadFile } from '../inputs/loader';
+import type { ReadFile } from '../inputs/read-file';
 import type { Draft } from './draft';
 import { compareNames } from './machine-names';
 import type { NodeDrafts } from './nodes';

@@ -1,12 +1,13 @@
 // Turns the files that were read into nodes and moments, and asks nothing.
-import type { Problem } from '../../base/problem';
+import type { InputError, Problem } from '../../base/problem';
 import type { Sentence } from '../../base/sentence';
 import type { Stamp } from '../../base/time';
 import { stampResolver } from '../../base/time-zone';
 import type { ContextPiece } from '../../context/piece';
-import type { ReadFile } from '../inputs/loader';
+import type { Loaded, ReadFile } from '../inputs/read-file';
 import type { Materials } from '../investigation';
 import type { Request } from '../request';
+import type { Selection } from '../selection';
 import { typedTime, type Options } from '../settings';
 import { snapshotTime, type SnapshotTime } from '../snapshot-time';
 import { withClusterContext } from './cluster-context';
@@ -25,6 +26,7 @@ export interface Sorted extends Pick<Materials, 'nodes' | 'logs'> {
   /** The context that some snapshot was offered and did not take, with the reason. */
   passedOver: ReadonlyMap<ContextPiece, Sentence>;
   problems: Problem[];
+  missingNode?: InputError;
 }
 
 /** Dumps that were named as dumps keep their order. Only a folder's are put in order. */
@@ -68,16 +70,20 @@ function timesOf(
   });
 }
 
-export function sortFiles(read: readonly ReadFile[], request: Request, options: Options): Sorted {
-  const { purpose, corrections } = request;
+export function sortFiles(
+  read: readonly ReadFile[],
+  { request, options }: Loaded,
+  selection: Selection,
+): Sorted {
+  const { corrections } = request;
   const files = withoutCommonFolder(read);
-  const dumps = dumpDrafts(files, request);
+  const dumps = dumpDrafts(files);
   const drafts = withClusterContext(withNodeContext(dumps.drafts, files), files);
   const kept = drafts.filter(({ key }) => !corrections?.removed?.includes(key));
   const everyNode = sortIntoNodes(kept, corrections?.nodes);
-  const focus = purpose === 'diagnose' ? undefined : focusOnOneNode(everyNode, request);
+  const focus = selection.nodes === 'all' ? undefined : focusOnOneNode(everyNode, request);
 
-  const placed = placeLogs(files, everyNode, purpose === 'compare' || purpose === 'diagnose');
+  const placed = placeLogs(files, everyNode, selection.readsProse);
   const resolve = stampResolver(options);
   const servesOtherNodes = sharedBetween(everyNode);
   const passedOver = new Map<ContextPiece, Sentence>();
@@ -116,6 +122,7 @@ export function sortFiles(read: readonly ReadFile[], request: Request, options: 
     nodes,
     logs: focus ? nodes[0].logs : placed.map(({ log }) => log),
     passedOver,
+    missingNode: focus?.missingNode,
     nodeChoices: focus?.choices ?? [],
     problems: [...dumps.problems, ...(focus?.problems ?? [])],
   };
