@@ -24,7 +24,7 @@ async function listenUdp({ address = '0.0.0.0', port, silent }) {
   await once(server.bind(port, address), 'listening');
 }
 
-async function openTcp({ address, port, sourceAddress, sourcePort }) {
+async function openTcp({ address, port, sourceAddress, sourcePort, bytes = 1 }) {
   const socket = net.connect({
     host: address,
     port,
@@ -34,7 +34,7 @@ async function openTcp({ address, port, sourceAddress, sourcePort }) {
   });
   socket.on('error', ignore).resume();
   await once(socket, 'connectionAttempt');
-  return { socket, answer: 'data', send: () => socket.write('?'), close: () => socket.destroy() };
+  return { socket, answer: 'data', send: () => socket.write('?'.repeat(bytes)), close: () => socket.destroy() };
 }
 
 async function openUdp({ address, port, sourceAddress, sourcePort }) {

@@ -63,8 +63,9 @@ class Host {
   }
 
   /**
-   * Opens sockets to "address:port". Options: `protocol`, `sourceAddress`, `sourcePort` (the first).
-   * `ask()` sends a byte on each, and gives how many were answered.
+   * Opens sockets to "address:port". Options: `protocol`, `sourceAddress`, `sourcePort` (the first),
+   * and for TCP `bytes`.
+   * `ask()` sends that many on each, and gives how many were answered.
    */
   async open(count, to, { sourcePort, ...options } = {}) {
     const opened = [];

@@ -132,3 +132,9 @@ function stepAt(
 
 export const hasQuestion = ({ steps }: Course, ...weights: Question['weight'][]): boolean =>
   steps.some(({ question }) => question !== undefined && weights.includes(question.weight));
+
+/** Where a packet stops, if it does on every course and none of them rests on a guess. */
+export const certainStop = (courses: readonly Course[]): Step | undefined =>
+  courses.every((course) => course.stop && !hasQuestion(course, 'guess'))
+    ? courses.at(0)?.stop
+    : undefined;

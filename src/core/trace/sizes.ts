@@ -2,7 +2,15 @@
 import type { Location } from '../base/problem';
 import { namePart } from '../base/sentence';
 import { COMMANDS } from './commands';
-import { cite, hasQuestion, words, type Crossing, type Journey, type Packet } from './journey';
+import {
+  certainStop,
+  cite,
+  hasQuestion,
+  words,
+  type Crossing,
+  type Journey,
+  type Packet,
+} from './journey';
 import type { Direction } from './model';
 import type { Traveller } from './travel';
 import { familyOfTuple, isSameEnd, reversed } from './tuples';
@@ -72,7 +80,7 @@ class SizeCheck {
     const limits = leg.flatMap((each) =>
       [linkMtu(each, each.entrance), exitMtu(each)].flatMap((limit) => limit?.value ?? []),
     );
-    const largest = Math.max(mtuOfSender(leg.at(0)) ?? USUAL_MTU);
+    const largest = mtuOfSender(leg.at(0)) ?? USUAL_MTU;
     if (
       limits.every((limit) => limit >= largest) ||
       leg[0].site.setting('ipv4.tcp_mtu_probing')?.value
@@ -140,10 +148,7 @@ class SizeCheck {
     const ends = from
       ? this.traveller.travel(fresh, { site, packet: error, entrance: { from: 'socket' } })
       : [];
-    const stop =
-      ends.length > 0 && ends.every((end) => end.journey.stop && !hasQuestion(end.journey, 'guess'))
-        ? ends[0].journey.stop
-        : undefined;
+    const stop = certainStop(ends.map((end) => end.journey));
     if (stop) {
       const counters = site.risen('IpFragFails', 'Ip6InTooBigErrors');
       const remedy = words`Let that ICMP error through, or clamp the MSS to the path's MTU on this node.`;

@@ -11,8 +11,8 @@ import { hasQuestion, Journey, words, type Tracked } from './journey';
 import type { Course, Phase, Step, Trace } from './model';
 import { Sites } from './sites';
 import { checkSizes } from './sizes';
-import { entranceFromAfar, EPHEMERAL_PORT, Traveller } from './travel';
-import { isSameTuple, reversed, tupleAt, type Tuple } from './tuples';
+import { entranceFromAfar, Traveller } from './travel';
+import { EPHEMERAL_PORT, isSameTuple, reversed, tupleAt, type Tuple } from './tuples';
 
 const SYN_RECV = STATES.indexOf('SYN_RECV');
 const NO_RULES = new RuleSet([]);

@@ -1,22 +1,12 @@
 // One packet from node to node, until it stops, is delivered or leaves the collected nodes.
-import { namePart } from '../base/sentence';
-import type { Tunnel } from '../context/network/model';
 import type { Exit } from '../explain/facts/surroundings';
-import { GRE, UDP } from '../table/protocols';
 import { COMMANDS } from './commands';
-import {
-  cite,
-  hasQuestion,
-  Journey,
-  words,
-  type Crossing,
-  type Packet,
-  type Spot,
-} from './journey';
+import { Journey, words, type Crossing, type Spot } from './journey';
 import { Passage, type Passed } from './passage';
 import type { Site } from './site';
 import type { Door, Sites } from './sites';
 import type { Entrance } from './tracking';
+import { throughTunnel } from './tunnel';
 import { endParts, familyOfTuple, isSameTuple, type Tuple } from './tuples';
 import { cross, type Crossed } from './wire';
 
@@ -34,20 +24,6 @@ export interface Arrival extends Spot {
 export const MOST_PASSAGES = 5000;
 /** No real path of collected nodes is longer. It ends loops that change the packet each time. */
 const MOST_HOPS = 32;
-const MOST_TUNNELS = 3;
-
-export const EPHEMERAL_PORT = 49152;
-const IP_IN_IP = 4;
-const IPV6_IN_IP = 41;
-const OUTER_PROTOCOLS: Record<Tunnel['kind'], number> = {
-  vxlan: UDP,
-  geneve: UDP,
-  wireguard: UDP,
-  gre: GRE,
-  gretap: GRE,
-  ipip: IP_IN_IP,
-  sit: IPV6_IN_IP,
-};
 
 interface Visit extends Spot {
   entrance: Entrance;
@@ -112,7 +88,9 @@ export class Traveller {
     const direct =
       name === undefined
         ? { journey }
-        : this.tunnelled(cross(journey, spot, exit, name, this.sites), spot, name);
+        : cross(journey, spot, exit, name, this.sites, (crossed) =>
+            throughTunnel(this, crossed, spot, name),
+          );
     if (direct.journey.stop) return [{ ...spot, journey: direct.journey, end: 'lost' }];
     const next = direct.door ? direct : this.beyond(direct.journey, spot, exit, visits);
     if (!next.door)
@@ -207,85 +185,6 @@ export class Traveller {
     });
     return doors.length === 1 ? doors[0] : undefined;
   }
-
-  /** A tunnel's outer packet is a packet of its own, and the inner one stops where that does. */
-  private tunnelled(crossed: Crossed, spot: Spot, name: string): Crossed {
-    const { site, packet } = spot;
-    const tunnel = site.link(name)?.tunnel;
-    const { journey, door } = crossed;
-    if (!tunnel || journey.stop) return crossed;
-    const far = door?.site.link(door.entrance)?.tunnel;
-    const remote = tunnel.remote ?? far?.local;
-    const local = tunnel.local ?? (remote && sourceTowards(site, remote));
-    const depth = (packet.depth ?? 0) + 1;
-    const lines = cite(tunnel.location, words`The tunnel`);
-    const suspicion = words`The outer packets of the tunnel ${namePart(name)} do not arrive.`;
-    const unknown = (why: string): Crossed => {
-      const test = remote
-        ? COMMANDS.packets(OUTER_PROTOCOLS[tunnel.kind], { address: remote, port: tunnel.port })
-        : COMMANDS.links();
-      return {
-        door,
-        journey: journey.asks(
-          spot,
-          'link',
-          words`${why}`,
-          { weight: 'gap', test, suspicion },
-          { lines },
-        ),
-      };
-    };
-    if (!remote || !local || depth > MOST_TUNNELS)
-      return unknown("the ends of the tunnel's outer packet are not known");
-    if (far && (far.id !== tunnel.id || far.port !== tunnel.port)) {
-      const both = [...lines, ...cite(far.location, words`Its other end`)];
-      const remedy = words`Give both ends the same.`;
-      const sentence = words`the two ends of the tunnel ${namePart(name)} differ in their ${far.id === tunnel.id ? 'port' : 'id'}`;
-      return { journey: journey.stops(spot, 'link', sentence, { lines: both, remedy }) };
-    }
-    const sourcePort = tunnel.port === undefined ? undefined : EPHEMERAL_PORT;
-    const tuple = {
-      protocol: OUTER_PROTOCOLS[tunnel.kind],
-      source: { address: local, port: sourcePort },
-      destination: { address: remote, port: tunnel.port },
-    };
-    const outer: Packet = { tuple, direction: 'request', phase: 'opening', depth };
-    const arrivals = this.travel(new Journey(), {
-      site,
-      packet: outer,
-      entrance: { from: 'socket' },
-    });
-    const stop = arrivals.every((each) => each.journey.stop && !hasQuestion(each.journey, 'guess'))
-      ? arrivals[0].journey.stop
-      : undefined;
-    if (stop) {
-      const sentence = words`the outer packet of the tunnel ${namePart(name)} stops: ${stop.sentence}`;
-      return {
-        journey: journey.stopsAt({
-          ...stop,
-          direction: packet.direction,
-          phase: packet.phase,
-          sentence,
-          lines: [...stop.lines, ...lines],
-        }),
-      };
-    }
-    const arrives = arrivals.every(
-      (each) => each.end === 'delivered' && !hasQuestion(each.journey, 'guess', 'gap'),
-    );
-    if (!arrives) return unknown("the way of the tunnel's outer packet is not known in full");
-    if (door && arrivals[0].site !== door.site)
-      return unknown("the tunnel's outer packet goes to another node");
-    return {
-      door,
-      journey: journey.passes(
-        spot,
-        'link',
-        words`the tunnel's outer packet reaches ${endParts({ address: remote })}`,
-        { lines },
-      ),
-    };
-  }
 }
 
 function crossingOf({ packet, clamp }: Passed, visit: Visit, exit: Exit): Crossing {
@@ -307,11 +206,6 @@ function crossingOf({ packet, clamp }: Passed, visit: Visit, exit: Exit): Crossi
         ? clamp + MTU_OF_HEADERS[familyOfTuple(packet.tuple)]
         : clamp && Math.min(...mtus),
   };
-}
-
-function sourceTowards(site: Site, destination: string): string | undefined {
-  const way = site.network?.route({ destination, mark: 0, inInterface: 'lo' }).ways.at(0);
-  return way && (way.preferredSource ?? site.network?.masqueradeAddress(way, destination));
 }
 
 /** Whether frames between two ports of this interface pass netfilter. Undefined if that is not known. */

@@ -9,6 +9,9 @@ import { endpoint } from '../table/values';
 export type Tuple = PacketTuple;
 export type TupleEnd = Tuple['source'];
 
+/** Stands for the port that a client's kernel picks. */
+export const EPHEMERAL_PORT = 49152;
+
 export const reversed = ({ protocol, source, destination }: Tuple): Tuple => ({
   protocol,
   source: destination,

@@ -212,8 +212,15 @@ function checkDoor(start: Journey, spot: Spot, { site, entrance }: Door): Journe
   );
 }
 
-/** Sends a packet out of a known interface. */
-export function cross(start: Journey, spot: Spot, exit: Exit, name: string, sites: Sites): Crossed {
+/** Sends a packet out of a known interface. `carry` takes it through a tunnel, which ARP needs too. */
+export function cross(
+  start: Journey,
+  spot: Spot,
+  exit: Exit,
+  name: string,
+  sites: Sites,
+  carry: (crossed: Crossed) => Journey,
+): Crossed {
   const { site, packet } = spot;
   const link = site.link(name);
   let journey = checkLink(start, spot, link, exit);
@@ -223,6 +230,7 @@ export function cross(start: Journey, spot: Spot, exit: Exit, name: string, site
   const answering = sites.withHardware(site.network?.neighbour(nextHop, name)?.hardwareAddress);
   const door = answering && answering.site !== site ? answering : sites.onLink(site, name, nextHop);
   if (door) journey = checkDoor(journey, spot, door);
+  if (!journey.stop) journey = carry({ journey, door });
   if (!journey.stop && link?.hasNeighbours !== false && !site.isPlainHost)
     journey = checkNeighbour(journey, spot, exit, name, nextHop, door);
   return { journey, door };
