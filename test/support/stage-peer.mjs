@@ -34,7 +34,12 @@ async function openTcp({ address, port, sourceAddress, sourcePort, bytes = 1 }) 
   });
   socket.on('error', ignore).resume();
   await once(socket, 'connectionAttempt');
-  return { socket, answer: 'data', send: () => socket.write('?'.repeat(bytes)), close: () => socket.destroy() };
+  return {
+    socket,
+    answer: 'data',
+    send: () => socket.write('?'.repeat(bytes)),
+    close: () => socket.destroy(),
+  };
 }
 
 async function openUdp({ address, port, sourceAddress, sourcePort }) {

@@ -6,7 +6,8 @@ import { scratch } from '../../support/files.mjs';
 import { randomNetwork } from '../../support/random-network.mjs';
 import { HAS_REAL_TABLE } from '../../support/real-table.mjs';
 
-const roundBySpare = (net) => net.r2.run(`${net.ip} route replace ${net.prefix(1)} via ${net.address(3, 1)}`);
+const roundBySpare = (net) =>
+  net.r2.run(`${net.ip} route replace ${net.prefix(1)} via ${net.address(3, 1)}`);
 
 /** `at`: the node, the direction and the step. `cites`: the line that decides, unless it is an absent one. */
 const FAULTS = {
@@ -14,25 +15,51 @@ const FAULTS = {
   'a rule drops the request': {
     at: 'r1 request filter',
     cites: /443.* (DROP|drop)/,
-    plant: (net) => net.rule(net.r1, 'filter', 'forward', '-p tcp --dport 443 -j DROP', 'tcp dport 443 counter drop'),
+    plant: (net) =>
+      net.rule(
+        net.r1,
+        'filter',
+        'forward',
+        '-p tcp --dport 443 -j DROP',
+        'tcp dport 443 counter drop',
+      ),
   },
   'a rule rejects the reply, before its NAT is undone': {
     at: 'r2 reply filter',
     cites: /sport 80.* (REJECT|reject)/,
-    plant: (net) => net.rule(net.r2, 'filter', 'forward', '-p tcp --sport 80 -j REJECT', 'tcp sport 80 reject', { first: true }),
+    plant: (net) =>
+      net.rule(net.r2, 'filter', 'forward', '-p tcp --sport 80 -j REJECT', 'tcp sport 80 reject', {
+        first: true,
+      }),
   },
   'only replies are exempt from tracking': {
     needs: { isStateful: true },
     at: 'r2 reply filter',
     cites: /DROP|drop/,
-    plant: (net) => net.rule(net.r2, 'raw', 'prerouting', '-p tcp --sport 443 -j CT --notrack', 'tcp sport 443 notrack'),
+    plant: (net) =>
+      net.rule(
+        net.r2,
+        'raw',
+        'prerouting',
+        '-p tcp --sport 443 -j CT --notrack',
+        'tcp sport 443 notrack',
+      ),
   },
   'a marked packet is routed into a black hole': {
     at: 'r1 request route',
     cites: /^blackhole default/,
     plant(net) {
-      net.rule(net.r1, 'mangle', 'prerouting', '-p tcp --dport 443 -j MARK --set-mark 7', 'tcp dport 443 meta mark set 7');
-      net.r1.run(`${net.ip} rule add fwmark 7 table 7`, `${net.ip} route add blackhole default table 7`);
+      net.rule(
+        net.r1,
+        'mangle',
+        'prerouting',
+        '-p tcp --dport 443 -j MARK --set-mark 7',
+        'tcp dport 443 meta mark set 7',
+      );
+      net.r1.run(
+        `${net.ip} rule add fwmark 7 table 7`,
+        `${net.ip} route add blackhole default table 7`,
+      );
     },
   },
   'the server has no route back': {
@@ -42,7 +69,8 @@ const FAULTS = {
   'forwarding is off': {
     at: 'r2 request forwarding',
     cites: /forwarding = 0/,
-    plant: (net) => net.r2.run('sysctl -qw net.ipv4.conf.to-r1.forwarding=0 net.ipv6.conf.all.forwarding=0'),
+    plant: (net) =>
+      net.r2.run('sysctl -qw net.ipv4.conf.to-r1.forwarding=0 net.ipv6.conf.all.forwarding=0'),
   },
   'strict rp_filter meets a reply on the spare link': {
     needs: { family: 4, masquerades: false },
@@ -54,7 +82,15 @@ const FAULTS = {
     needs: { masquerades: false, forwardsPort: false },
     at: 'r1 reply filter',
     cites: /rpfilter|fib saddr/,
-    plant: (net) => roundBySpare(net) + net.rule(net.r1, 'raw', 'prerouting', '-p tcp -m rpfilter --invert -j DROP', 'meta l4proto tcp fib saddr . iif oif missing drop'),
+    plant: (net) =>
+      roundBySpare(net) +
+      net.rule(
+        net.r1,
+        'raw',
+        'prerouting',
+        '-p tcp -m rpfilter --invert -j DROP',
+        'meta l4proto tcp fib saddr . iif oif missing drop',
+      ),
   },
   'a link is down at its far end': {
     at: 'r2 request link',
@@ -64,13 +100,15 @@ const FAULTS = {
   'a next hop is absent': {
     at: 'r1 request neighbour',
     cites: /99 dev to-r2 +(INCOMPLETE|FAILED)/,
-    plant: (net) => net.r1.run(`${net.ip} route add ${net.address(4, 11)} via ${net.address(2, 99)}`),
+    plant: (net) =>
+      net.r1.run(`${net.ip} route add ${net.address(4, 11)} via ${net.address(2, 99)}`),
   },
   'the filter drops neighbour discovery': {
     needs: { family: 6 },
     at: 'server request neighbour',
     cites: /DROP|drop/,
-    plant: (net) => net.rule(net.server, 'filter', 'input', '-p icmpv6 -j DROP', 'meta l4proto icmpv6 drop'),
+    plant: (net) =>
+      net.rule(net.server, 'filter', 'input', '-p icmpv6 -j DROP', 'meta l4proto icmpv6 drop'),
   },
   'a listener is bound to another address': {
     at: 'server request socket',
@@ -83,26 +121,34 @@ const FAULTS = {
     plant(net) {
       net.r1.run('ip link set to-r2 mtu 1300');
       net.r2.run('ip link set to-r1 mtu 1300');
-      const [iptables, nft] = net.family === 4 ? ['icmp --icmp-type 3/4', 'icmp type 3 icmp code 4'] : ['icmpv6 --icmpv6-type 2', 'icmpv6 type 2'];
+      const [iptables, nft] =
+        net.family === 4
+          ? ['icmp --icmp-type 3/4', 'icmp type 3 icmp code 4']
+          : ['icmpv6 --icmpv6-type 2', 'icmpv6 type 2'];
       net.rule(net.r1, 'filter', 'output', `-p ${iptables} -j DROP`, `${nft} drop`);
     },
   },
   'look-alike: large packets do not fit, and their senders are told': {
-    plant: (net) => net.r1.run('ip link set to-r2 mtu 1300') + net.r2.run('ip link set to-r1 mtu 1300'),
+    plant: (net) =>
+      net.r1.run('ip link set to-r2 mtu 1300') + net.r2.run('ip link set to-r1 mtu 1300'),
   },
   'look-alike: replies take the spare link': { needs: { masquerades: false }, plant: roundBySpare },
   'the routes lead in a circle': {
     needs: { isStateful: false, masquerades: false },
     at: /^r[12] request route/,
     cites: / via /,
-    plant: (net) => net.r2.run(`${net.ip} route add ${net.address(4, 11)} via ${net.address(2, 1)}`),
+    plant: (net) =>
+      net.r2.run(`${net.ip} route add ${net.address(4, 11)} via ${net.address(2, 1)}`),
   },
   "a tunnel's outer packet is dropped": {
     needs: { family: 4, masquerades: false, forwardsPort: false },
     at: 'r2 request filter',
     cites: /4789/,
     plant(net) {
-      for (const [host, own, other] of [[net.r1, 1, 2], [net.r2, 2, 1]]) {
+      for (const [host, own, other] of [
+        [net.r1, 1, 2],
+        [net.r2, 2, 1],
+      ]) {
         host.run(
           `ip link add vx type vxlan id 5 dstport 4789 local ${net.address(2, own)} remote ${net.address(2, other)}`,
           `ip addr add ${net.prefix(5, own)} dev vx`,
@@ -117,7 +163,11 @@ const FAULTS = {
 
 describe.skipIf(!HAS_REAL_TABLE)('in a random network on a real kernel', () => {
   const { seed } = fc.readConfigureGlobal();
-  const cases = Object.entries(FAULTS).map(([name, fault], index) => ({ name, fault, seed: seed + index }));
+  const cases = Object.entries(FAULTS).map(([name, fault], index) => ({
+    name,
+    fault,
+    seed: seed + index,
+  }));
 
   test.concurrent.for(cases)('$name', async ({ fault, seed }, { expect, onTestFinished }) => {
     const net = randomNetwork(seed, fault.needs, onTestFinished);
@@ -128,11 +178,20 @@ describe.skipIf(!HAS_REAL_TABLE)('in a random network on a real kernel', () => {
     const folder = scratch(files, onTestFinished);
     const { traces, problems } = await trace(folder, { flow: probes.map(({ flow }) => flow) });
 
-    const story = [JSON.stringify(net.shape), ...traces.map(({ flow, message }) => `${flow}: ${message}`)].join('\n');
+    const story = [
+      JSON.stringify(net.shape),
+      ...traces.map(({ flow, message }) => `${flow}: ${message}`),
+    ].join('\n');
     const lineOf = ({ file, line }) => files[file.slice(folder.length + 1)].split('\n')[line - 1];
     expect(problems).toEqual([]);
-    expect(probes.some(({ works }) => !works), story).toBe(fault.at !== undefined);
-    expect(traces.map(({ verdict }) => verdict), story).toEqual(probes.map(({ works }) => (works ? 'passes' : 'stops')));
+    expect(
+      probes.some(({ works }) => !works),
+      story,
+    ).toBe(fault.at !== undefined);
+    expect(
+      traces.map(({ verdict }) => verdict),
+      story,
+    ).toEqual(probes.map(({ works }) => (works ? 'passes' : 'stops')));
     for (const { stop } of traces.filter((each) => each.stop)) {
       expect(`${stop.node} ${stop.direction} ${stop.step}`, story).toMatch(fault.at);
       if (fault.cites) expect(lineOf(stop.lines[0]), story).toMatch(fault.cites);
