@@ -7,10 +7,11 @@ import { compareJob } from './jobs';
 
 const sourceOf = (file: string): Source => ({ name: path.basename(file), path: file });
 
-async function concluded({ files, later, logs }: BurstFiles): Promise<BurstConclusion> {
-  const dumps = [...files, ...later].map(sourceOf);
+async function concluded({ files, others, logs }: BurstFiles): Promise<BurstConclusion> {
+  const dumps = [...files, ...others].sort().map(sourceOf);
   const { report, investigation } = await compareJob(dumps, { log: logs.map(sourceOf) });
-  const [{ counts, linked }] = incidentOf(investigation).steps;
+  const { steps, worst } = incidentOf(investigation);
+  const { counts, linked } = steps[worst];
   const headline = report.conclusion ? headlineOf(report.conclusion()) : '';
   return { headline, counts, tellsFlush: linked.byIndex.size > 0 };
 }

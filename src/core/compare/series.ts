@@ -11,6 +11,7 @@ import { assumptions } from '../logs/gather';
 import { ZoneNames } from '../logs/zone-names';
 import { compare, type Comparison } from './comparison';
 import { catalogOf, type Catalog } from './links/catalog';
+import { withoutTornDumps } from './torn-dumps';
 
 /** One node's dumps in time, with its logs. Any two of them can be compared, and are so once. */
 export class Series {
@@ -29,8 +30,8 @@ export class Series {
   ) {
     const { options } = investigation;
     const { logs, flushes, hostChoice: choice } = node;
-    this.snapshots = node.snapshots.filter(hasDump);
     this.catalog = catalogOf(logs, flushes, choice.isRightHost, options);
+    this.snapshots = withoutTornDumps(node.snapshots.filter(hasDump), this.catalog);
     this.zoneNames = new ZoneNames(logs);
     this.hosts = choice.hosts;
     const latest = latestLogTime(investigation.snapshots);

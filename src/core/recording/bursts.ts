@@ -63,11 +63,14 @@ export class BurstDetector {
   private readonly rates = { deletions: new Rate(), pickups: new Rate() };
   private table?: TableCounts & { time: number };
   private lastBurst = -Infinity;
+  /** When a deletion was last heard of. */
+  lastDeletion = -Infinity;
 
   /** `events` are whole lines that arrived at `time`. */
   inEvents(events: string, time: number): PinCause | undefined {
     const [hasDeletions, hasPickups] = (['deletions', 'pickups'] as const).map((sign) => {
       const count = events.match(SIGNS[sign])?.length ?? 0;
+      if (sign === 'deletions' && count > 0) this.lastDeletion = time;
       return count > 0 && this.rates[sign].add(count, time, this.fewest());
     });
     const sinceLast = time - this.lastBurst;

@@ -36,13 +36,13 @@ async function open(folder: vscode.Uri): Promise<void> {
 }
 
 /** What the notice's conclusion rests on, less what has made room for newer files since. */
-function inputsOf({ files, later, logs }: BurstNotice): Input[] {
+function inputsOf({ files, others, logs }: BurstNotice): Input[] {
   const withRole = (role: Input['role'], paths: string[]): Input[] =>
     paths.map((file) => ({ ...inputOf(vscode.Uri.file(file)), role }));
   const kept = (paths: string[]): string[] => [
     ...new Set(paths.flatMap((file) => keptAs(file) ?? [])),
   ];
-  return [...withRole('dump', [...files, ...kept(later)]), ...withRole('log', kept(logs))];
+  return [...withRole('dump', [...files, ...kept(others)].sort()), ...withRole('log', kept(logs))];
 }
 
 const keptAs = (file: string): string | undefined =>

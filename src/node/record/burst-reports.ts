@@ -39,7 +39,7 @@ export class BurstReports {
   private async follow(burst: Burst, after: RingFile | undefined): Promise<void> {
     const { cause, before } = burst;
     if (!before || !after) {
-      const files = { files: [], later: [], logs: [] };
+      const files = { files: [], others: [], logs: [] };
       return this.tell('burst', burst, `${PIN_WORDS[cause]} ${NO_PAIR}`, files);
     }
     const { signal } = this.ending;
@@ -65,13 +65,12 @@ export class BurstReports {
     const pathOf = (file: RingFile): string => ring.pathOf(file);
     const compared = this.queue.then(async () => {
       const next = journal.pins.find((pin) => pin.time > time)?.time ?? Infinity;
-      const since = ring.tables.filter((each) => each.time > after.time);
+      const { tables } = ring;
+      const between = tables.filter((each) => each.time > before.time && each.time < after.time);
+      const since = tables.filter((each) => each.time > after.time && each.end <= next - LEAD_MS);
       const files = {
         files: [before, after].map(pathOf),
-        later: since
-          .filter(({ end }) => end <= next - LEAD_MS)
-          .slice(-1)
-          .map(pathOf),
+        others: [...between, ...since.slice(-1)].map(pathOf),
         logs: ring.eventsSince(before.time).map(pathOf),
       };
       return { files, found: await conclusionOf(files, this.givingUp.signal) };

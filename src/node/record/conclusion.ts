@@ -6,7 +6,7 @@ import type { BurstNotice } from './types';
 /** Every bundle lies in one folder with the thread's script. */
 const THREAD_SCRIPT = path.join(__dirname, 'conclusion.js');
 
-export type BurstFiles = Pick<BurstNotice, 'files' | 'later' | 'logs'>;
+export type BurstFiles = Pick<BurstNotice, 'files' | 'others' | 'logs'>;
 
 export interface BurstConclusion {
   headline: string;

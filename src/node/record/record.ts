@@ -15,6 +15,8 @@ const PROGRESS_MS = 1000;
 const LOOK_MS = 100;
 /** A flush takes a moment, and a capture in the middle of it would show half of it. */
 const SETTLE_MS = 500;
+/** Some nodes never stop deleting. */
+const MOST_SETTLES = 10;
 
 const NO_EVENTS = joined('captures-only', [
   'This command gives captures, but no events. ',
@@ -129,9 +131,17 @@ class Recorder {
     const { recording } = this;
     do {
       await delay(LOOK_MS);
-      if (recording.bursts.length > 0) return delay(SETTLE_MS);
+      if (recording.bursts.length > 0) return this.untilSettled();
       if (recording.isFull || this.stopping.signal.aborted) return;
     } while (performance.now() < due);
+  }
+
+  private async untilSettled(): Promise<void> {
+    const { clock, detector } = this.recording;
+    for (let left = MOST_SETTLES; left > 0 && !this.stopping.signal.aborted; left--) {
+      await delay(SETTLE_MS);
+      if (clock.now() - detector.lastDeletion >= SETTLE_MS) return;
+    }
   }
 
   private showProgress(): void {

@@ -37,8 +37,8 @@ export interface BurstNotice {
   message: string;
   /** Those two captures. Empty if the second failed. */
   files: string[];
-  /** The later captures and the files of events that the conclusion also rests on. */
-  later: string[];
+  /** The other captures and the files of events that the conclusion also rests on. */
+  others: string[];
   logs: string[];
 }
 

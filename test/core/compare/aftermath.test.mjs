@@ -1,5 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import { compared, incidentOf } from '../../support/core.mjs';
+import { incidentOf as incidentIn } from '../../../src/core';
+import { compared, incidentOf, inputOf, investigated } from '../../support/core.mjs';
 import {
   apart,
   BY_PROGRAM,
@@ -149,5 +150,36 @@ describe('one deletion is one flush', () => {
     const events = deleted(5, 0, 4, by) + deleted(25, 15, 20, by);
     const { conclusion } = compared([toVip(20), turnedRound(8)], { ...apart(40), logs: [events] });
     expect(conclusion.match(/flushed|deleted by/g), conclusion).toHaveLength(1);
+  });
+});
+
+describe("a recorder's capture", () => {
+  const rows = toVip(20).split(/(?<=\n)/);
+  const events = rows.map((row, n) => eventsAt(10.2 + n / 100, 'DESTROY', row, BY_PROGRAM));
+
+  function stepsWith(seconds, held) {
+    const tables = [
+      [0, toVip(20)],
+      [seconds, held],
+      [20, ''],
+    ];
+    const dumps = tables.map(([at, table], n) =>
+      inputOf('dump', `table-20261225T1000${n}0Z.conntrack`, captureAt(at, table + direct(30))),
+    );
+    const { series } = incidentIn(
+      investigated('compare', [...dumps, inputOf('log', 'log', events.join(''))]),
+    );
+    return series.neighbours.map(({ counts }) => counts['at-risk']);
+  }
+
+  test.each([
+    ['just before', 10.1],
+    ['during', 10.3],
+  ])('that began %s a flush and shows a part of it does not split it', (_, seconds) => {
+    expect(stepsWith(seconds, rows.slice(12).join(''))).toEqual([20]);
+  });
+
+  test('that was whole just before a flush is the one to compare', () => {
+    expect(stepsWith(10.1, toVip(20))).toEqual([0, 20]);
   });
 });
