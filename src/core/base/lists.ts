@@ -10,3 +10,9 @@ export function grouped<Item>(items: Iterable<Item>, keyOf: (item: Item) => unkn
   for (const item of items) addTo(groups, keyOf(item), item);
   return [...groups.values()];
 }
+
+/** The value of a key, which is worked out only the first time. */
+export function remembered<Key, Value>(known: Map<Key, Value>, key: Key, work: () => Value): Value {
+  if (!known.has(key)) known.set(key, work());
+  return known.get(key) as Value;
+}

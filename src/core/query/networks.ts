@@ -1,5 +1,7 @@
+import { familyOf, splitPrefix } from '../context/network/prefix';
+import { spanOf } from '../explain/facts/address';
 import { allTexts, findText, type TextList } from '../table/text-list';
-import { canonicalAddress, EMPTY, ipv4Bits, isText } from '../table/values';
+import { EMPTY, ipv4Bits, isText } from '../table/values';
 import { oneOf, type Range, type ValueTest } from './masks';
 
 export interface Network {
@@ -8,7 +10,6 @@ export interface Network {
   length: number;
 }
 
-const IPV4_BITS = 32;
 const IPV6_BITS = 128;
 /** `10.0.128.`, `10.0.128` and `10.0.128.*`. */
 const FIRST_OCTETS = /^\d+\.(?:\d+(?:\.(?:\d+\.?)?)?)?\*?$/;
@@ -21,13 +22,7 @@ function withLength(text: string): string {
 }
 
 export function networkOf(text: string): Network | undefined {
-  const [, bracketed, plain, typedLength] =
-    /^(?:\[(.*)\]|([^/]*))(?:\/(\d+))?$/.exec(withLength(text)) ?? [];
-  const address = canonicalAddress(bracketed ?? plain ?? '');
-  if (address === undefined) return undefined;
-  const longest = address.includes(':') ? IPV6_BITS : IPV4_BITS;
-  const length = Number(typedLength ?? longest);
-  return length <= longest ? { address, length } : undefined;
+  return splitPrefix(withLength(text).replace(/^\[(.*)\](?=\/|$)/, '$1'));
 }
 
 /** Passes the one text, if the table has it. */
@@ -42,10 +37,9 @@ const CODED_ADDRESSES: readonly Range[] = [
   [0x80000000, 0xefffffff],
 ];
 
-function ipv4Test(bits: number, length: number, texts: TextList): ValueTest {
-  const size = 2 ** (IPV4_BITS - length);
-  const first = Math.floor((bits >>> 0) / size) * size;
-  const last = first + size - 1;
+function ipv4Test({ address, length }: Network, texts: TextList): ValueTest {
+  const span = spanOf(`${address}/${length}`);
+  const [first, last] = [Number(span.least), Number(span.most)];
   const ranges = CODED_ADDRESSES.map(([least, most]) => [
     Math.max(least, first),
     Math.min(most, last),
@@ -88,8 +82,7 @@ function ipv6Test({ address, length }: Network, texts: TextList): ValueTest {
 }
 
 export function networkTest(network: Network, texts: TextList): ValueTest {
-  const bits = ipv4Bits(network.address);
-  if (bits !== undefined) return ipv4Test(bits, network.length, texts);
+  if (familyOf(network.address) === 4) return ipv4Test(network, texts);
   return network.length === IPV6_BITS ? textTest(network.address, texts) : ipv6Test(network, texts);
 }
 

@@ -42,3 +42,6 @@ export function canonicalAddress(text: string): string | undefined {
     return undefined;
   }
 }
+
+/** Takes a canonical address. */
+export const isLoopback = (address: string): boolean => address.startsWith('127.') || address === '::1';

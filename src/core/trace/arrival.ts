@@ -4,9 +4,9 @@ import type { Evidence } from '../connections/sighting';
 import type { Setting } from '../context/counters/counters';
 import { scalarOf } from '../explain/facts/address';
 import type { Exit } from '../explain/facts/surroundings';
+import { isLoopback } from '../table/addresses';
 import { COMMANDS } from './commands';
 import { cite, words, type Journey, type Spot } from './journey';
-import { isLoopback } from './site';
 import { endParts, familyOfTuple, type Tuple } from './tuples';
 
 interface Routed {

@@ -11,9 +11,8 @@ import { counterRise } from '../context/rules/counter-rise';
 import { RuleSet } from '../context/rules/rule-set';
 import { Evaluator, evaluatorOf } from '../explain/evaluator';
 import type { Snapshot } from '../investigation/investigation';
+import { isLoopback } from '../table/addresses';
 
-export const isLoopback = (address: string): boolean =>
-  address.startsWith('127.') || address === '::1';
 
 /** Programs that take packets out of the kernel's own way, by the interfaces that they make. */
 const DATAPATHS: [RegExp, string][] = [

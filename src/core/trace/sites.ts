@@ -2,7 +2,8 @@ import { addTo } from '../base/lists';
 import type { InterfaceAddress } from '../context/network/model';
 import { familyOf } from '../context/network/prefix';
 import type { Investigation, Node, Snapshot } from '../investigation/investigation';
-import { isLoopback, Site } from './site';
+import { isLoopback } from '../table/addresses';
+import { Site } from './site';
 import type { Tuple } from './tuples';
 
 /** A node, and the interface by which a packet comes in there, if that is known. */

@@ -1,4 +1,5 @@
 import type { DumpSnapshot } from '../../investigation/investigation';
+import { isLoopback } from '../../table/addresses';
 import { Flag, hasSeveralZones } from '../../table/table';
 import { addressOf } from '../../table/values';
 import type { Sighting } from '../sighting';
@@ -133,7 +134,7 @@ export class Paths {
   private canReach(from: number, to: number): boolean {
     if (this.index.tableOf(from) === this.index.tableOf(to)) return true;
     const { client } = this.endsAt(to);
-    return !client.startsWith('127.') && client !== '::1';
+    return !isLoopback(client);
   }
 
   private endsAt(hop: number): { client: string; server: string } {

@@ -1,5 +1,6 @@
 // `ip addr` and `ip link`, also with -br, -o and -d, and what `grep inet` leaves of the first.
 import type { Location } from '../../base/problem';
+import { isLoopback } from '../../table/addresses';
 import { unreadLine, type ContextKind, type ContextLine } from '../kind';
 import type { SectionReader, SectionStart } from '../kind';
 import { maskLocation, type Masks } from '../masks';
@@ -41,7 +42,7 @@ const SCOPES = ['global', 'site', 'link', 'host'] as const;
 
 /** `ip -br addr` prints no scope. */
 function usualScope(address: string): InterfaceAddress['scope'] {
-  if (address.startsWith('127.') || address === '::1') return 'host';
+  if (isLoopback(address)) return 'host';
   return /^fe[89ab].:/.test(address) ? 'link' : 'global';
 }
 

@@ -1,3 +1,4 @@
+import { isLoopback } from '../../table/addresses';
 import type {
   AddressList,
   InterfaceAddress,
@@ -16,7 +17,6 @@ import type {
 import { addressBits, familyOf, PrefixMap, prefixTest, type Family } from './prefix';
 import { Routing } from './routing';
 
-const isLoopback = (address: string): boolean => address.startsWith('127.') || address === '::1';
 
 /** A node's addresses and routes. Addresses are canonical texts; undefined always means unknown. */
 export class Network {

@@ -1,3 +1,4 @@
+import { remembered } from '../../base/lists';
 import type { Location } from '../../base/problem';
 import {
   REFUSING_TYPES,
@@ -69,12 +70,6 @@ const isPolicy = ({
   );
 
 const isDefault = (destination: string): boolean => destination.endsWith('/0');
-
-function remembered<Key, Value>(map: Map<Key, Value>, key: Key, make: () => Value): Value {
-  const value = map.get(key) ?? make();
-  map.set(key, value);
-  return value;
-}
 
 /** What a node's addresses and routes say of a packet. Equal answers are the same object. */
 export class Surroundings {

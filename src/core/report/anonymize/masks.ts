@@ -1,3 +1,4 @@
+import { remembered } from '../../base/lists';
 import { sentenceOf, type Part, type Sentence } from '../../base/sentence';
 import type { Masks, NameKind } from '../../context/masks';
 import { INNER_INTERFACE, IPVS_INTERFACE } from '../../context/rules/well-known';
@@ -10,12 +11,6 @@ import { canonicalAddress, isText } from '../../table/values';
 import { AddressMask, type KeyedHash } from './addresses';
 
 export type FileKind = 'dump' | 'log' | 'input';
-
-function remembered<Key, Value>(known: Map<Key, Value>, key: Key, make: () => Value): Value {
-  const value = known.get(key) ?? make();
-  known.set(key, value);
-  return value;
-}
 
 /** The replacement for each value that identifies a network. It is the same throughout a report. */
 export class KeyedMasks implements Masks {
