@@ -1,11 +1,11 @@
 // The text of tcpdump.
 import { say } from '../../base/sentence';
-import { counted, detached } from '../../base/words';
-import { MOST_ROWS, TOO_MANY_ROWS, unreadLine, type ContextKind, type ContextLine } from '../kind';
+import { counted, detached, digits } from '../../base/words';
+import { unreadLine, type ContextKind, type ContextLine } from '../kind';
 import type { SectionReader, SectionStart } from '../kind';
 import { maskLocation, type Masks } from '../masks';
 import { isElision } from '../text/lines';
-import { frameIn } from './frame';
+import { frameIn, type Contents } from './frame';
 import { clockOf, headOf, timeOf, type Head } from './head';
 import type { PacketList, PrintedPacket, QuotedPacket, Seen } from './packets';
 
@@ -32,6 +32,9 @@ const LAST_FIELD = /length:? ?\d+(?:$|[:,)] ?)|\(\d+\)$|: tcp \d+$/;
 const NARROWEST_WRAP = 60;
 /** A frame's addresses and numbers lie within this many characters. */
 const LONGEST_FRAME = 4000;
+const MOST_PACKETS = 200_000;
+
+const TOO_MANY = say('too-large')`Not read from here: the limit is ${digits(MOST_PACKETS)} packets in one listing. Give tcpdump a filter.`;
 
 interface OpenFrame {
   head: Head;
@@ -41,6 +44,12 @@ interface OpenFrame {
   latest?: string;
   /** How much more of it `-A` may print. */
   bytesLeft?: number;
+}
+
+/** Spreading would give each packet a shape of its own, at several times the memory. */
+function packetOf({ file, line, link, direction }: Seen, contents: Contents): PrintedPacket {
+  const { protocol, src, dst, sport, dport, flags, seq, ack, window, length, icmp, isInner } = contents;
+  return { file, line, seconds: undefined, link, direction, protocol, src, dst, sport, dport, flags, seq, ack, window, length, icmp, isInner };
 }
 
 function mostBytesOf(frame: string): number {
@@ -155,14 +164,14 @@ class PacketReader implements SectionReader<PacketList> {
     if (!this.open) return;
     const { head, line, text } = this.open;
     const { file, problems } = this.start;
-    if (this.frames === MOST_ROWS) problems.add(line, TOO_MANY_ROWS);
-    if (++this.frames > MOST_ROWS) return;
+    if (this.frames === MOST_PACKETS) problems.add(line, TOO_MANY);
+    if (++this.frames > MOST_PACKETS) return;
 
     const frame = frameIn(text.slice(0, LONGEST_FRAME));
     if (frame.fault === 'named') this.namedLines.push(line);
     if (frame.fault === 'unread') problems.add(line, unreadLine('a packet', text));
     const seen: Seen = { file, line, link: this.linkOf(head), direction: head.direction };
-    const packets = frame.packets.map((contents) => ({ ...seen, ...contents }));
+    const packets = frame.packets.map((contents) => packetOf(seen, contents));
     const neighbours = frame.neighbour ? [{ ...seen, ...frame.neighbour }] : [];
     this.list.packets.push(...packets);
     this.list.neighbours.push(...neighbours);

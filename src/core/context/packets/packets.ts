@@ -73,7 +73,7 @@ export class Packets {
 
   constructor(lists: readonly PacketList[]) {
     this.all = lists.flatMap(({ packets }, listing) =>
-      packets.map((packet) => ({ ...packet, listing })),
+      packets.map((packet) => ({ listing, ...packet })),
     );
     this.neighbours = lists.flatMap(({ neighbours }) => neighbours);
   }
