@@ -10,6 +10,7 @@ import {
   type DiagnoseResult,
   type ExplainResult,
   incidentOf,
+  isLostFile,
   InputError,
   lastReading,
   notingEarlierDumps,
@@ -56,9 +57,23 @@ const hashFor = ({ anonymize }: HostOptions): KeyedHash | undefined =>
 const hasWarning = ({ findings }: Diagnosis): boolean =>
   findings.some(({ severity }) => severity === 'warning');
 
+/** Where there are too few dumps, the other may be a file that could not be read. */
+function incidentOrCause(investigation: Investigation): ReturnType<typeof incidentOf> {
+  try {
+    return incidentOf(investigation);
+  } catch (error) {
+    const lost = investigation.problems.find(isLostFile);
+    if (!lost || !(error instanceof InputError)) throw error;
+    throw new InputError(
+      say(error.sentence.code)`${error.sentence} ${lost.file}: ${lost}`,
+      error.file,
+    );
+  }
+}
+
 export const compareJob: Job<CompareResult> = async (dumps, options) => {
   const investigation = await investigate('compare', dumps, options);
-  const incident = incidentOf(investigation);
+  const incident = incidentOrCause(investigation);
   const query = { filter: options.filter ?? '', verdicts: options.all ? VERDICTS : FLAGGED };
   const report = reportIncident(incident, query, hashFor(options));
   return { investigation, report, flagged: report.flagged };

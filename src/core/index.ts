@@ -10,7 +10,7 @@ export {
   TABLE_FORMAT,
   type CaptureMark,
 } from './base/capture-format';
-export { InputError, type Location, type Problem } from './base/problem';
+export { InputError, isLostFile, type Location, type Problem } from './base/problem';
 export {
   filePart,
   hostPart,

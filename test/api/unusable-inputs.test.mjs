@@ -4,6 +4,7 @@ import { describe, expect, it, onTestFinished } from 'vitest';
 import { analyze, compare, diagnose, explain, flushes, InputError } from '../../src/api/library';
 import { lines } from '../support/core.mjs';
 import { scratch, sosreport } from '../support/files.mjs';
+import { onDisk, openPanel } from '../support/panel.mjs';
 
 const DUMP = lines(3, (index) => ({ client: `10.0.8.4:${20000 + index}`, server: '10.0.0.5:443' }));
 const NOT_ROOT =
@@ -102,6 +103,11 @@ describe('a file in a folder', () => {
     expect(problems.map(({ code }) => code)).toEqual(['unreadable-file', 'unreadable-file']);
   });
 
+  it('is named when it leaves nothing to compare', async () => {
+    const at = folderOf({ 'before.txt': DUMP, 'after.txt.zst': LOST.zstd[0] });
+    await expect(compare(at())).rejects.toThrow(/only one dump.*after\.txt\.zst: .*zstd/);
+  });
+
   it('keeps its context when its table is an error', async () => {
     const text = `# ip route\n${ROUTES}# conntrack -L\n${NOT_ROOT}`;
     const { conclusion, problems } = await beside({ 'after/later.txt': text });
@@ -114,6 +120,19 @@ describe('a file in a folder', () => {
     expect(problems.map(({ message }) => message)).toEqual([
       'Not read: this JSON is cut short or damaged.',
     ]);
+  });
+});
+
+describe.each(['diagnose', 'analyze', 'compare'])('the panel of %s', (kind) => {
+  it.each([
+    ['missing.txt', /no such file/],
+    ['denied.txt', /must be root/],
+    ['packed.zst', /packed with zstd/],
+  ])('says why %s is of no use', async (name, cause) => {
+    const at = folderOf({ 'denied.txt': NOT_ROOT, 'packed.zst': LOST.zstd[0] });
+    const { overview } = await openPanel(kind, onDisk(at(name)));
+
+    expect(overview.inputs.problems).toMatchObject([{ message: expect.stringMatching(cause) }]);
   });
 });
 

@@ -44,4 +44,5 @@ export function canonicalAddress(text: string): string | undefined {
 }
 
 /** Takes a canonical address. */
-export const isLoopback = (address: string): boolean => address.startsWith('127.') || address === '::1';
+export const isLoopback = (address: string): boolean =>
+  address.startsWith('127.') || address === '::1';

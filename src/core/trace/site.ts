@@ -13,7 +13,6 @@ import { Evaluator, evaluatorOf } from '../explain/evaluator';
 import type { Snapshot } from '../investigation/investigation';
 import { isLoopback } from '../table/addresses';
 
-
 /** Programs that take packets out of the kernel's own way, by the interfaces that they make. */
 const DATAPATHS: [RegExp, string][] = [
   [/^(?:ovs-system|ovn-k8s-mp\d)$/, 'Open vSwitch'],

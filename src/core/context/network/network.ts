@@ -17,7 +17,6 @@ import type {
 import { addressBits, familyOf, PrefixMap, prefixTest, type Family } from './prefix';
 import { Routing } from './routing';
 
-
 /** A node's addresses and routes. Addresses are canonical texts; undefined always means unknown. */
 export class Network {
   readonly addresses: readonly InterfaceAddress[];

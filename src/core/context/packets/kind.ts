@@ -34,7 +34,9 @@ const NARROWEST_WRAP = 60;
 const LONGEST_FRAME = 4000;
 const MOST_PACKETS = 200_000;
 
-const TOO_MANY = say('too-large')`Not read from here: the limit is ${digits(MOST_PACKETS)} packets in one listing. Give tcpdump a filter.`;
+const TOO_MANY = say(
+  'too-large',
+)`Not read from here: the limit is ${digits(MOST_PACKETS)} packets in one listing. Give tcpdump a filter.`;
 
 interface OpenFrame {
   head: Head;
@@ -48,8 +50,27 @@ interface OpenFrame {
 
 /** Spreading would give each packet a shape of its own, at several times the memory. */
 function packetOf({ file, line, link, direction }: Seen, contents: Contents): PrintedPacket {
-  const { protocol, src, dst, sport, dport, flags, seq, ack, window, length, icmp, isInner } = contents;
-  return { file, line, seconds: undefined, link, direction, protocol, src, dst, sport, dport, flags, seq, ack, window, length, icmp, isInner };
+  const { protocol, src, dst, sport, dport, flags, seq, ack, window, length, icmp, isInner } =
+    contents;
+  return {
+    file,
+    line,
+    seconds: undefined,
+    link,
+    direction,
+    protocol,
+    src,
+    dst,
+    sport,
+    dport,
+    flags,
+    seq,
+    ack,
+    window,
+    length,
+    icmp,
+    isInner,
+  };
 }
 
 function mostBytesOf(frame: string): number {
