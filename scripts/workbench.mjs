@@ -9,6 +9,7 @@ import { serve } from './code-server.mjs';
 import { VSIX } from './run.mjs';
 
 /** @import { Browser, FrameLocator, Locator, Page } from 'playwright-core' */
+/** @typedef {{ url: string, profile: string }} Server */
 
 const SETTINGS = {
   'workbench.startupEditor': 'none',
@@ -69,6 +70,23 @@ function middleOfCharacter(editor, { line, text }) {
   return [x + width / 2, y + height / 2];
 }
 
+/**
+ * Serves VS Code, with the extension installed in a new profile.
+ * @param {{ trusted?: boolean, otherExtensions?: string[] }} [options]
+ * @returns {Promise<Server & { stop: () => void }>}
+ */
+export async function startServer({ trusted = true, otherExtensions } = {}) {
+  // A short path, as it holds a Unix socket.
+  const profile = fs.mkdtempSync(path.join(os.tmpdir(), 'lens-'));
+  const flags = trusted ? ['--disable-workspace-trust'] : [];
+  const server = await serve({ profile, vsix: VSIX, otherExtensions, flags });
+  const stop = () => {
+    server.stop();
+    fs.rmSync(profile, { recursive: true, force: true, maxRetries: 5 });
+  };
+  return { url: server.url, profile, stop };
+}
+
 export class Workbench {
   /** Errors in the browser's console. @type {string[]} */
   errors = [];
@@ -89,19 +107,18 @@ export class Workbench {
   }
 
   /**
+   * Opens a window. All else that VS Code remembers is in the browser, which is new each time.
    * @param {string} folder the workspace, which must not be empty
-   * @param {{ settings?: Record<string, unknown>, trusted?: boolean, scale?: number, otherExtensions?: string[] }} [options]
+   * @param {{ settings?: Record<string, unknown>, trusted?: boolean, scale?: number, otherExtensions?: string[], shared?: Server }} [options]
+   *   `shared` is a server with no other window. Without it, the window has one of its own.
    */
-  static async start(folder, { settings, trusted = true, scale = 1, otherExtensions } = {}) {
-    // A short path, as it holds a Unix socket.
-    const profile = fs.mkdtempSync(path.join(os.tmpdir(), 'lens-'));
-    const server = await serve({
-      profile,
-      vsix: VSIX,
-      otherExtensions,
-      settings: { ...SETTINGS, ...settings },
-      flags: trusted ? ['--disable-workspace-trust'] : [],
-    });
+  static async start(folder, { settings, scale = 1, shared, ...options } = {}) {
+    const server = shared ? { ...shared, stop() {} } : await startServer(options);
+    const { profile } = server;
+    fs.writeFileSync(
+      path.join(profile, 'data', 'User', 'settings.json'),
+      JSON.stringify({ ...SETTINGS, ...settings }),
+    );
     const browser = await chromium.launch({ executablePath: ensureBrowser(), args: BROWSER_FLAGS });
     const context = await browser.newContext({
       viewport: { width: 1400, height: 850 },
@@ -109,18 +126,27 @@ export class Workbench {
       permissions: ['clipboard-read', 'clipboard-write'],
     });
     const workbench = new Workbench(browser, await context.newPage(), profile, server.stop);
-    await workbench.page.goto(`${server.url}/?${new URLSearchParams({ folder })}`);
-    await workbench.page
-      .locator('.explorer-folders-view .monaco-list-row')
-      .first()
-      .waitFor({ timeout: 120_000 });
+    const { page } = workbench;
+    try {
+      await page.goto(`${server.url}/?${new URLSearchParams({ folder })}`, { waitUntil: 'commit' });
+      const files = page.locator('.explorer-folders-view .monaco-list-row');
+      await files.first().waitFor({ timeout: 120_000 });
+    } catch (error) {
+      await workbench.stop();
+      throw error;
+    }
     return workbench;
   }
 
   async stop() {
-    await this.browser.close();
-    this.stopServer();
-    fs.rmSync(this.profile, { recursive: true, force: true, maxRetries: 5 });
+    // A window that is only cut off leaves its extension host running, in case it comes back.
+    this.page.on('dialog', (dialog) => void dialog.accept());
+    try {
+      await this.page.goto('about:blank');
+    } finally {
+      await this.browser.close();
+      this.stopServer();
+    }
   }
 
   /** Where the extension is installed. */

@@ -1,17 +1,20 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { afterAll, afterEach, beforeAll, expect } from 'vitest';
+import { afterAll, afterEach, beforeAll, expect, inject } from 'vitest';
 import { Workbench } from '../../scripts/workbench.mjs';
 import { ROOT, scratch } from './files.mjs';
 
 const RESULTS = path.join(ROOT, 'test-results');
 
-/** One VS Code for a test file, on a folder of these files. Each test starts with no editors open. */
+/** A new window of VS Code for a test file, on a folder of these files. Each test starts with no editors open. */
 export function useVsCode(files, options = () => ({})) {
   const folder = scratch(files, afterAll);
   const vscode = { folder };
   beforeAll(async () => {
-    vscode.workbench = await Workbench.start(folder, await options(folder));
+    const own = await options(folder);
+    const needsOwnServer = own.trusted === false || own.otherExtensions;
+    const shared = needsOwnServer ? undefined : inject('server');
+    vscode.workbench = await Workbench.start(folder, { ...own, shared });
   });
   afterEach(async ({ task }) => {
     const { workbench } = vscode;
