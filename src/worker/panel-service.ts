@@ -109,7 +109,7 @@ export function panelService(progress: (fraction: number) => void): PanelApi {
     flushesAt: (location) => result?.flushesAt(location) ?? [],
     noteAt(location) {
       const own = present(model);
-      return entryNote(own.investigation, location, own.examinationOf(focus)?.findings);
+      return entryNote(own.investigation, location, own.examinationOf(focus));
     },
     findingsIn(file) {
       const examination = present(model).examinationOf(focus);

@@ -1,5 +1,6 @@
 import { explainerOf } from '../../src/core/explain/explainer';
 import { entryAt } from '../../src/core/table/entry';
+import { describeTranslation } from '../../src/core/wording/entry';
 import { inputOf, investigated } from './core.mjs';
 
 /** A dump beside `{ name: text }` of context: its entries with their checks, and the problems. */
@@ -16,7 +17,7 @@ export function explained(dump, context) {
       lines: check?.lines.map(({ line }) => line),
       unknown: check?.unknown?.what.message,
       needs: check?.unknown?.needs,
-      summary: explainer.summary(row).message,
+      summary: describeTranslation({ snapshot, row }).message,
     };
   });
   const verdicts = entries.map(({ verdict }) => verdict);

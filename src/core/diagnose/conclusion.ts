@@ -120,7 +120,11 @@ function ofCause([cause, ...others]: readonly Finding[], beside?: Words): Draft 
 /** Nothing is known to fail. What is said of the connections comes before what is said of us. */
 function ofNoCause(grounds: Grounds, account: Account | undefined): Draft {
   const { investigation, examination, doubtful = [] } = grounds;
-  const odd = examination?.findings.at(0)?.sentence ?? describeStanding(doubtful);
+  const standing =
+    examination && doubtful.length > 0
+      ? describeStanding(examination.subject, doubtful)
+      : undefined;
+  const odd = examination?.findings.at(0)?.sentence ?? standing;
   const ofConnections = odd ? [odd, NO_PROOF] : [];
   const ofStep = account
     ? [...account.doubts, ...account.events, ...account.details, ...account.unexplained]

@@ -19,7 +19,7 @@ export interface Diagnosis extends Examination {
   /** The two dumps whose comparison the conclusion tells. */
   step?: Comparison;
   /**
-   * With no warning, the connections that are not known to be fine, the most doubtful first. The
+   * With no warning, up to 20 connections that are not known to be fine, the most doubtful first. The
    * conclusion says where the first stands, and suspects are those of the same connection.
    */
   doubtful: Sighting[];
@@ -58,7 +58,7 @@ export function diagnose(investigation: Investigation): Diagnosis {
     step,
     doubtful,
     coverage: coverageOf(examination.checks),
-    told: tellEntries(investigation),
+    told: tellEntries(examination.subject),
   };
 }
 

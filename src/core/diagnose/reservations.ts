@@ -6,7 +6,7 @@ import type { SnapshotSubject, Subject } from '../connections/subject';
 import type { Investigation } from '../investigation/investigation';
 
 /** So few entries were picked out by hand. */
-const LARGEST_EXCERPT = 20;
+export const LARGEST_EXCERPT = 20;
 const MOST_EMPTY_TABLES = 2;
 const MOST_UNREAD = 3;
 
@@ -68,7 +68,12 @@ export function unreadInputs({ problems }: Investigation): Sentence[] {
     files.slice(0, MOST_UNREAD).map((file) => filePart(file)),
     ', ',
   );
+  const inFull = whole.every(({ code }) => code === 'unreadable-file') ? '' : ' in full';
   const left = files.length - MOST_UNREAD;
   const more = left > 0 ? ` and ${counted(left, 'more file')}` : '';
-  return [say('unread-inputs')`${named}${more} could not be read, so this is not the whole story.`];
+  return [
+    say(
+      'unread-inputs',
+    )`${named}${more} could not be read${inFull}, so this is not the whole story.`,
+  ];
 }

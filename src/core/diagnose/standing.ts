@@ -1,46 +1,93 @@
 // Where connections stand, when no check has found them to fail.
 import { say, type Sentence } from '../base/sentence';
 import { counted } from '../base/words';
+import { isOverdue } from '../connections/clock';
+import { connectionAt, type Connection } from '../connections/connection';
 import type { Sighting } from '../connections/sighting';
+import type { Subject } from '../connections/subject';
 import { waitingConnections } from '../connections/waiting';
 import type { Examination } from '../findings/engine/examination';
-import { hasDump, type Investigation } from '../investigation/investigation';
+import { hasDump } from '../investigation/investigation';
+import { STATES } from '../table/protocols';
+import { Flag, isUnreplied, type Table } from '../table/table';
+import { ABSENT } from '../table/values';
 import { describeEntry } from '../wording/entry';
+import { isExcerpt, LARGEST_EXCERPT } from './reservations';
 
-/** An entry in words. */
+/** A connection in words, at its last line. */
 export interface ToldEntry extends Sighting {
   sentence: Sentence;
 }
 
 /** More than this are read in the list, not as sentences. */
 const MOST_TOLD = 10;
+const RESET = STATES.indexOf('CLOSE');
 
-/** Every entry in words, if there are only a few. */
-export function tellEntries({ snapshots }: Investigation): ToldEntry[] {
-  const dumps = snapshots.filter(hasDump);
+/** The line of the input that a row of the subject stands for. */
+const asGiven = (subject: Subject, sighting: Sighting): Sighting =>
+  subject.historyOf(sighting).at(-1) ?? sighting;
+
+/** Every entry in words, if there are only a few. The events of a connection are one. */
+export function tellEntries(subject: Subject): ToldEntry[] {
+  const dumps = subject.investigation.snapshots.filter(hasDump);
   const total = dumps.reduce((size, { dump }) => size + dump.table.size, 0);
   if (total > MOST_TOLD) return [];
   return dumps.flatMap((snapshot) =>
     Array.from({ length: snapshot.dump.table.size }, (_, row) => {
-      const sighting = { snapshot, row };
-      return { ...sighting, sentence: describeEntry(sighting) };
+      const given = asGiven(subject, { snapshot, row });
+      return { ...given, sentence: describeEntry(subject, given) };
     }),
   );
 }
 
-/** Each by its entry nearest to the client. None where a warning has more to say. */
-export function doubtfulConnections({ subject, findings }: Examination): Sighting[] {
-  if (findings.some(({ severity }) => severity === 'warning')) return [];
-  return subject
-    .shared(waitingConnections)
-    .toSorted((a, b) => b.seconds - a.seconds)
-    .map(({ hops }) => hops[0]);
+/** It has had no answer, was reset, or was trimmed of what would tell. */
+function lacksGoodSign(table: Table, row: number): boolean {
+  const isBare = table.state[row] === ABSENT && !(table.flags[row] & Flag.KNOWN);
+  return isBare || isUnreplied(table, row) || table.state[row] === RESET;
 }
 
-export function describeStanding(doubtful: readonly Sighting[]): Sentence | undefined {
-  const first = doubtful.at(0);
-  if (!first) return undefined;
-  if (doubtful.length === 1) return say('standing')`${describeEntry(first)}`;
-  const others = counted(doubtful.length - 1, 'more connection is', 'more connections are');
-  return say('standing')`${describeEntry(first)} ${others} not known to be fine.`;
+function isInDoubt({ progress }: Connection, table: Table, row: number): boolean {
+  if (progress.kind === 'answered') return false;
+  if (progress.kind === 'waiting' || progress.kind === 'unknown') return true;
+  return isUnreplied(table, row) || table.state[row] === RESET;
+}
+
+/** Each by its entry nearest to the client, the longest wait first. A connection may come twice. */
+function* candidates(subject: Subject): Generator<Sighting> {
+  // A busy connection has data in flight at any moment.
+  const waiting = subject
+    .shared(waitingConnections)
+    .filter((wait) => wait.awaits !== 'acknowledgement' || isOverdue(wait));
+  for (const { hops } of waiting.sort((a, b) => b.seconds - a.seconds)) yield hops[0];
+  for (const { snapshot, table } of subject.latest) {
+    for (let row = 0; row < table.size; row++) {
+      if (!lacksGoodSign(table, row)) continue;
+      const connection = connectionAt(subject, { snapshot, row });
+      if (isInDoubt(connection, table, row)) yield connection.hops[0];
+    }
+  }
+}
+
+/** The first few that are not known to be fine. None where a warning has more to say. */
+export function doubtfulConnections({ subject, findings }: Examination): Sighting[] {
+  if (findings.some(({ severity }) => severity === 'warning')) return [];
+  const doubtful: Sighting[] = [];
+  for (const candidate of candidates(subject)) {
+    const { snapshot, row } = asGiven(subject, candidate);
+    const isKnown = doubtful.some((each) => each.snapshot === snapshot && each.row === row);
+    if (!isKnown && doubtful.push({ snapshot, row }) === LARGEST_EXCERPT) break;
+  }
+  return doubtful;
+}
+
+export function describeStanding(
+  subject: Subject,
+  [first, ...others]: readonly Sighting[],
+): Sentence {
+  const entry = describeEntry(subject, first);
+  if (others.length === 0) return entry;
+  const which = isExcerpt(subject.investigation)
+    ? counted(others.length, 'more connection is', 'more connections are')
+    : 'Some other connections are';
+  return say('entry')`${entry} ${which} not known to be fine either.`;
 }

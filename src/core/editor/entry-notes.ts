@@ -2,13 +2,15 @@
 import type { Location } from '../base/problem';
 import { joined, say, type Part, type Sentence } from '../base/sentence';
 import type { Sighting } from '../connections/sighting';
-import { describeEntry } from '../wording/entry';
+import { Subject } from '../connections/subject';
 import { explainerOf } from '../explain/explainer';
-import type { Translation } from '../explain/rule-check';
-import { linePart, verdictParts } from '../explain/summary';
-import type { DumpSnapshot, Investigation } from '../investigation/investigation';
+import { linePart } from '../explain/summary';
+import type { Examination } from '../findings/engine/examination';
 import type { Finding } from '../findings/finding';
+import type { DumpSnapshot, Investigation } from '../investigation/investigation';
+import { narrow } from '../investigation/narrow';
 import { rowOnLine } from '../table/table';
+import { describeEntry, describeRules } from '../wording/entry';
 import { kindsIn, markedLine, snapshotsIn, type Informed } from './placed-findings';
 
 const MOST_RULES = 5;
@@ -63,43 +65,34 @@ const cites = (parts: readonly Part[], { file, line }: Location): boolean =>
       typeof part !== 'string' && part.kind === 'file' && part.text === file && part.line === line,
   );
 
-function agreement({ dnat, snat }: Translation = {}): Sentence {
-  const links = [
-    ...(dnat ? [['DNAT by ', linePart(dnat.rule)]] : []),
-    ...(snat ? [['SNAT by ', linePart(snat.rule)]] : []),
-  ];
-  if (links.length === 0) return say('rules-agree')`No rule translates it.`;
-  return say('rules-agree')`${joined('rules', links, ', ')}.`;
-}
-
-/** The entry's own words say what it got, so this says only what the rules have to do with that. */
-function aboutRules({ snapshot, row }: Sighting): Sentence[] {
-  const check = explainerOf(snapshot).check(row);
-  if (!check) return [];
-  if (check.verdict === 'agrees') return [agreement(check.match)];
-  const verdict = verdictParts(check, snapshot.context.names);
-  const others = check.lines.filter((location) => !cites(verdict, location));
+/** What the rules say, and the other lines that decide it. */
+function aboutRules(sighting: Sighting): Sentence[] {
+  const check = explainerOf(sighting.snapshot).check(sighting.row);
+  const rules = describeRules(sighting);
+  if (!check || !rules) return [];
+  const others = check.lines.filter((location) => !cites(rules.parts, location));
+  if (check.verdict === 'agrees' || others.length === 0) return [rules];
   const links = joined('rules', others.slice(0, MOST_RULES).map(linePart), ', ');
   const more = others.length > MOST_RULES ? ` and ${others.length - MOST_RULES} more` : '';
-  const see = others.length > 0 ? say('rules')` See ${links}${more}.` : [];
-  return [joined(`rules-${check.verdict}`, [verdict, see])];
+  return [say(rules.code)`${rules} See ${links}${more}.`];
 }
 
 export function entryNote(
   investigation: Investigation,
   { file, line }: Location,
-  findings: readonly Finding[] = [],
+  examination?: Examination,
 ): EntryNote | undefined {
   const snapshots = snapshotsIn(investigation, file);
   const sighting = sightingOn(snapshots, line);
   if (!sighting) return undefined;
-  const own = findings.find(({ entries }) =>
+  const subject = examination?.subject ?? new Subject(narrow(investigation, [sighting.snapshot]));
+  const own = examination?.findings.find(({ entries }) =>
     entries.some(
       ({ snapshot, rows }) => snapshot === sighting.snapshot && rows.includes(sighting.row),
     ),
   );
   return {
-    sentences: [describeEntry(sighting), ...aboutRules(sighting)],
+    sentences: [describeEntry(subject, sighting), ...aboutRules(sighting)],
     finding: own && {
       sentence: own.sentence,
       next: own.next,

@@ -1,14 +1,12 @@
-import { say, type Sentence } from '../base/sentence';
+import { say } from '../base/sentence';
 import type { Context } from '../context/context';
 import { RuleSet } from '../context/rules/rule-set';
 import type { Dump } from '../dump/dumps';
-import { entryAt } from '../table/entry';
 import { allRows, bothTuplesKey, NONE, RowIndex } from '../table/row-index';
 import { recode, type Side, type Table } from '../table/table';
 import { addressOf, Texts } from '../table/values';
 import { Evaluator, evaluatorOf } from './evaluator';
 import type { Drop, RuleCheck, RuleEntries, RulesVerdict, Unknown, WayOut } from './rule-check';
-import { summaryOf } from './summary';
 import { TableCheck } from './table-check';
 
 /** A snapshot that has a dump. */
@@ -96,12 +94,6 @@ export class Explainer {
       if (name) names[address] = name;
     }
     return names;
-  }
-
-  /** "shop/cart-2s6jr → shop/db:5432, sent to 10.244.2.225 by iptables-save.txt:58." */
-  summary(row: number): Sentence {
-    const { dump, context } = this.snapshot;
-    return summaryOf(entryAt(dump.table, row), this.check(row), context.names);
   }
 
   /** An entry that was made after the listing may show that the rules are old, and not the reverse. */

@@ -1,14 +1,6 @@
 import type { Location } from '../base/problem';
-import {
-  addressPart,
-  filePart,
-  joined,
-  namePart,
-  type Part,
-  type Sentence,
-} from '../base/sentence';
+import { addressPart, filePart, joined, namePart, type Part } from '../base/sentence';
 import type { Names } from '../context/names/names';
-import type { Entry } from '../table/entry';
 import type { Value } from '../table/values';
 import type { Rewrite, RuleCheck, Translation, Unknown } from './rule-check';
 
@@ -101,51 +93,12 @@ function unknownParts({ what, location, needs }: Unknown): Part[] {
 export function verdictParts(check: RuleCheck | undefined, names: Names): Part[] {
   if (check?.verdict === 'differs')
     return [
-      " Today's rules ",
+      "Today's rules ",
       ...freshParts(check.fresh, names),
       check.restsOnIptablesAlone
         ? ', unless nft list ruleset shows one that iptables does not.'
         : '.',
     ];
   if (!check?.unknown) return [];
-  return [' Whether the rules still give this depends on ', ...unknownParts(check.unknown), '.'];
-}
-
-function natParts(
-  { original, reply, nat }: Entry,
-  check: RuleCheck | undefined,
-  names: Names,
-): Part[] {
-  const by = (rewrite: Rewrite | undefined): Part[] =>
-    rewrite && check?.verdict === 'agrees' ? [' by ', linePart(rewrite.rule)] : [];
-  const parts: Part[] = [];
-  if (nat.includes('dnat')) {
-    const port = reply.sport === original.dport ? undefined : reply.sport;
-    parts.push(', sent to ', ...namedParts(names, reply.src, port), ...by(check?.match?.dnat));
-  }
-  if (nat.includes('snat')) {
-    const port = reply.dst === original.src ? reply.dport : undefined;
-    parts.push(
-      ', seen there as ',
-      ...namedParts(names, reply.dst, port),
-      ...by(check?.match?.snat),
-    );
-  }
-  if (parts.length > 0) return parts;
-  return [check?.verdict === 'agrees' ? ', not translated, as the rules say' : ', not translated'];
-}
-
-/** "shop/cart-2s6jr → shop/db:5432, sent to 10.244.2.225 by iptables-save.txt:58." */
-export function summaryOf(entry: Entry, check: RuleCheck | undefined, names: Names): Sentence {
-  const { src, dst, dport } = entry.original;
-  const client = names.nameOf(src);
-  const server = names.nameOf(dst);
-  return joined('entry-summary', [
-    client === undefined ? addressPart(src) : namePart(client),
-    ' → ',
-    server === undefined ? endParts(dst, dport) : [namePart(server), ...portParts(dport)],
-    entry.reply.src === '' ? [] : natParts(entry, check, names),
-    '.',
-    verdictParts(check, names),
-  ]);
+  return ['Whether the rules still give this depends on ', ...unknownParts(check.unknown), '.'];
 }

@@ -4,6 +4,7 @@ import { RULES_VERDICTS, type RuleCheck, type RulesVerdict } from '../explain/ru
 import type { DumpSnapshot, Investigation } from '../investigation/investigation';
 import type { Entry } from '../table/entry';
 import { allRows } from '../table/row-index';
+import { describeTranslation } from '../wording/entry';
 import { place } from '../wording/flush-view';
 import { item, paragraph, type Block, type Cell, type Report } from './document';
 import {
@@ -45,7 +46,7 @@ function explained(entry: Entry, { file, snapshot }: SnapshotListing, row: numbe
   const check = explainer.check(row);
   return Object.assign(entry, {
     file,
-    summary: explainer.summary(row).message,
+    summary: describeTranslation({ snapshot, row }).message,
     names: explainer.names(row),
     rules: check && rulesJson(check),
   });
@@ -69,8 +70,9 @@ function* explanationTable({ listings }: Selection): Generator<readonly Cell[]> 
 function explanationItem(entry: Entry, listing: SnapshotListing, row: number): Block {
   const explainer = explainerOf(listing.snapshot);
   const verdict = explainer.verdict(row);
+  const { message } = describeTranslation({ snapshot: listing.snapshot, row });
   const where = place({ file: listing.file, line: entry.line });
-  return item(`${verdict ? `${where} (${verdict})` : where}: ${explainer.summary(row).message}`);
+  return item(`${verdict ? `${where} (${verdict})` : where}: ${message}`);
 }
 
 /** Counts the entries by their verdicts. Those that no rules were given for are left out. */

@@ -1,19 +1,18 @@
 import { deletionOfEntry } from '../connections/deletion';
 import { traceOf } from '../connections/losses/path-end';
 import type { Sighting } from '../connections/sighting';
-import { describeEntry } from '../wording/entry';
 import { explainerOf } from '../explain/explainer';
 import { entryAt } from '../table/entry';
+import { describeEntry, describeRules } from '../wording/entry';
 import { cites, entryView, type Detail, type RulesView } from './detail';
 import { hasZones, type ListedSnapshot } from './panel/listed-snapshot';
 import { isSame, pathView, placesOf } from './panel/path-view';
 
 /** What the rules say of an entry. Undefined where its snapshot has none. */
-function rulesView({ snapshot, row }: Sighting): RulesView | undefined {
-  const explainer = explainerOf(snapshot);
-  const check = explainer.check(row);
-  if (!check) return undefined;
-  const sentence = explainer.summary(row);
+function rulesView(sighting: Sighting): RulesView | undefined {
+  const check = explainerOf(sighting.snapshot).check(sighting.row);
+  const sentence = describeRules(sighting);
+  if (!check || !sentence) return undefined;
   return {
     verdict: check.verdict,
     sentence,
@@ -33,7 +32,7 @@ export function entryDetail({ snapshot, diagnosis, series }: ListedSnapshot, row
   const hasPath = trace.hops.length > 1 || trace.end !== undefined;
   return {
     id: row,
-    summary: describeEntry(selected).message,
+    summary: describeEntry(subject, selected).message,
     notes: owner ? [`Zone ${entry.zone} is ${owner}.`] : [],
     entries: trace.hops.map((hop, index) => ({
       ...entryView(places[index], { ...hop.snapshot.dump, row: hop.row }, investigation.names),

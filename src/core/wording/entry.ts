@@ -1,12 +1,32 @@
-import { joined, type Part, type Sentence } from '../base/sentence';
-import { counted } from '../base/words';
-import { clockOf } from '../connections/clock';
+// One entry in words: who dialled what, its NAT, how it fares, and what the rules say of it.
+import { joined, say, type Part, type Sentence } from '../base/sentence';
+import { counted, duration } from '../base/words';
+import { isOverdue, UNKNOWN_WAIT, type Wait } from '../connections/clock';
+import { connectionAt, type Progress } from '../connections/connection';
 import { addressWords, endWords } from '../connections/end-words';
 import type { Sighting } from '../connections/sighting';
+import type { Subject } from '../connections/subject';
+import { explainerOf } from '../explain/explainer';
+import type { Translation } from '../explain/rule-check';
+import { linePart, verdictParts } from '../explain/summary';
 import { stateName } from '../table/entry';
-import { endOf } from '../table/ports';
+import { endOf, isDns } from '../table/ports';
 import { isIcmp, protocolName, TCP, UNKNOWN_PROTOCOL } from '../table/protocols';
-import { DNAT, extra, Flag, hasSeveralZones, isLive, natOf, SNAT, zoneAt } from '../table/table';
+import {
+  DNAT,
+  extra,
+  Flag,
+  hasReply,
+  hasSeveralZones,
+  isEstablishedTcp,
+  isLive,
+  isOffloaded,
+  isUnreplied,
+  natOf,
+  SNAT,
+  zoneAt,
+  type Table,
+} from '../table/table';
 import { differ } from '../table/values';
 
 const CLOSING_WORDS: Readonly<Record<string, string>> = {
@@ -17,17 +37,12 @@ const CLOSING_WORDS: Readonly<Record<string, string>> = {
   CLOSE: 'it was reset',
 };
 
-const OPENING_WORDS: Readonly<Record<string, string>> = {
-  SYN_SENT: 'its SYN has had no answer',
-  SYN_RECV: 'the server answered its SYN, but the client has not completed the handshake',
-};
-
 /** "asked" a question, "connected" for a stream, "sent" for what may go one way. */
 function verbOf({ snapshot, row }: Sighting): string {
   const { table, tracker } = snapshot.dump;
   const protocol = table.protocol[row];
   if (protocol === TCP && !tracker.isPickup(table, row)) return 'dialled';
-  if (clockOf(snapshot).isDns(row)) return 'asked';
+  if (isDns(table, row)) return 'asked';
   if (protocol === UNKNOWN_PROTOCOL) return 'sent packets to';
   return `sent ${isIcmp(protocol) ? 'ICMP' : protocolName(protocol).toUpperCase()} to`;
 }
@@ -58,40 +73,98 @@ function natClauses({ snapshot, row }: Sighting): Part[][] {
   return clauses;
 }
 
-function removalOf(flags: number): string {
-  const how = flags & Flag.USERSPACE ? 'was deleted by a program' : 'was removed';
-  return `its entry ${how}${flags & Flag.UNREPLIED ? ' before any answer' : ''}`;
-}
-
-function outcomeOf({ snapshot, row }: Sighting): string {
-  const { table, tracker } = snapshot.dump;
-  const clock = clockOf(snapshot);
-  const state = stateName(table, table.state[row]);
-  if (table.flags[row] & Flag.DESTROY) return removalOf(table.flags[row]);
-  if (tracker.isPickup(table, row)) return 'was picked up mid-stream, with no answer since';
-  if (state && !isLive(table, row)) return CLOSING_WORDS[state] ?? 'it is closing';
-  const wait = clock.waitOf(row);
-  const stateWords = state && OPENING_WORDS[state];
-  if (stateWords) return stateWords;
-  if (wait?.awaits === 'acknowledgement' && wait.seconds > 0)
-    return 'is established, but has the short timeout of unacknowledged data';
-  if (clock.isUnreplied(row)) {
-    const packets = extra(table, 'original.packets', row);
-    return packets ? `has had no answer to ${counted(packets, 'packet')}` : 'has had no answer';
-  }
-  if (state === 'ESTABLISHED') return 'is established';
-  if (table.flags[row] & Flag.KNOWN) return 'was answered';
-  return 'the line does not show whether it was answered';
-}
-
-/** "10.33.4.18 asked 10.100.0.10:53, was sent to 10.33.9.71, and has had no answer." */
-export function describeEntry(sighting: Sighting): Sentence {
+/** "10.33.4.18 asked 10.100.0.10:53", and then a clause for each translation. */
+function entryClauses(sighting: Sighting): Part[][] {
   const { snapshot, row } = sighting;
   const { table } = snapshot.dump;
   const client = addressWords(snapshot, endOf(table, 'original', 'src', row).address);
   const dialled = endWords(snapshot, endOf(table, 'original', 'dst', row));
-  const zone = hasSeveralZones(table) ? `In zone ${zoneAt(table, row)}, ` : '';
-  const opening = [zone, ...client, ` ${verbOf(sighting)} `, ...dialled];
-  const clauses = [opening, ...natClauses(sighting), `and ${outcomeOf(sighting)}.`];
-  return joined('entry', clauses, ', ');
+  return [[...client, ` ${verbOf(sighting)} `, ...dialled], ...natClauses(sighting)];
+}
+
+function noAnswer(table: Table, row: number): string {
+  const packets = extra(table, 'original.packets', row);
+  return packets ? `has had no answer to ${counted(packets, 'packet')}` : 'has had no answer';
+}
+
+function waitWords(wait: Wait, table: Table, row: number): string {
+  const lasting = wait.seconds > UNKNOWN_WAIT ? ` for ${duration(wait.seconds)} or more` : '';
+  switch (wait.awaits) {
+    case 'handshake':
+      return `its SYN has had no answer${lasting}`;
+    case 'completion':
+      return 'the server answered its SYN, but the client has not completed the handshake';
+    case 'query':
+      return noAnswer(table, row) + lasting;
+    case 'acknowledgement':
+      if (!isOverdue(wait)) return 'is established, with data in flight';
+      return `is established, but its data has not been acknowledged${lasting}`;
+    case 'replies':
+      return 'its replies have stopped';
+    case 'resumption':
+      return 'was picked up mid-stream, with no answer since';
+  }
+}
+
+function endingWords(table: Table, row: number): string {
+  if (table.flags[row] & Flag.DESTROY) {
+    const how = table.flags[row] & Flag.USERSPACE ? 'was deleted by a program' : 'was removed';
+    return `its entry ${how}${isUnreplied(table, row) ? ' before any answer' : ''}`;
+  }
+  if (isLive(table, row)) return 'was answered';
+  return CLOSING_WORDS[stateName(table, table.state[row]) ?? ''] ?? 'it is closing';
+}
+
+function progressWords(progress: Progress, { snapshot, row }: Sighting): string {
+  const { table } = snapshot.dump;
+  if (progress.kind === 'closed') return endingWords(table, row);
+  if (isOffloaded(table, row)) {
+    const to = table.flags[row] & Flag.HW_OFFLOAD ? 'hardware' : 'a flowtable';
+    return `is offloaded to ${to}, so its packets bypass the rules`;
+  }
+  if (progress.kind === 'waiting') return waitWords(progress, table, row);
+  if (progress.kind === 'unknown') return 'the line does not show whether it was answered';
+  if (isUnreplied(table, row)) {
+    return progress.kind === 'answered' ? 'was answered by another way' : noAnswer(table, row);
+  }
+  const idle = progress.kind === 'idle' ? ` (idle for ${duration(progress.seconds)} or more)` : '';
+  return isEstablishedTcp(table, row) ? `is established${idle}` : 'was answered';
+}
+
+/** "10.33.4.18 asked 10.100.0.10:53, was sent to 10.33.9.71, and has had no answer." */
+export function describeEntry(subject: Subject, given: Sighting): Sentence {
+  // An event is told as its connection stands after the last of them.
+  const sighting = subject.standing(given);
+  const { table } = sighting.snapshot.dump;
+  const zone = hasSeveralZones(table) ? `In zone ${zoneAt(table, sighting.row)}, ` : '';
+  const fares = progressWords(connectionAt(subject, given).progress, sighting);
+  return say('entry')`${zone}${joined('entry', entryClauses(sighting), ', ')}, and ${fares}.`;
+}
+
+function agreement({ dnat, snat }: Translation = {}): Sentence {
+  const links = [
+    ...(dnat ? [['DNAT by ', linePart(dnat.rule)]] : []),
+    ...(snat ? [['SNAT by ', linePart(snat.rule)]] : []),
+  ];
+  if (links.length === 0) return say('rules-agree')`No rule translates it.`;
+  return say('rules-agree')`${joined('rules', links, ', ')}.`;
+}
+
+/** The entry's own words say what it got, so this says only what the rules have to do with that. */
+export function describeRules({ snapshot, row }: Sighting): Sentence | undefined {
+  const check = explainerOf(snapshot).check(row);
+  if (!check) return undefined;
+  if (check.verdict === 'agrees') return agreement(check.match);
+  return joined(`rules-${check.verdict}`, verdictParts(check, snapshot.context.names));
+}
+
+/** Its NAT and the rules, without the search for its other hops that its progress takes. */
+export function describeTranslation(sighting: Sighting): Sentence {
+  const [opening, ...translations] = entryClauses(sighting);
+  const isPlain = translations.length === 0 && hasReply(sighting.snapshot.dump.table, sighting.row);
+  const nat =
+    translations.length > 0 ? [', and ', ...joined('nat', translations, ' and ').parts] : [];
+  const entry = say('entry')`${opening}${isPlain ? ', with no NAT' : nat}.`;
+  const rules = describeRules(sighting);
+  return rules ? say('entry')`${entry} ${rules}` : entry;
 }

@@ -105,7 +105,7 @@ export function openDumps(): EditorApi {
       isDump ? hold(text).ownLenses(text) : hold(text).lensesFromNeighbour(text),
     entryNote(location) {
       const text = texts.get(location.file)?.inspected;
-      return text && entryNote(text.investigation, location, text.diagnosis.findings);
+      return text && entryNote(text.investigation, location, text.diagnosis);
     },
     entryHints(file, lines) {
       const investigation = texts.get(file)?.inspected?.investigation;

@@ -32,6 +32,27 @@ test('a note on a few pasted entries comes first, and is not called a fault', as
   expect(conclusion).toMatch(/^1 handshake to .* is unanswered\. That alone proves no fault/);
 });
 
+test.each([
+  ['a fresh SYN', line({ ...WAITING, timeout: 119 })],
+  ['UDP with no answer', line({ protocol: 'udp', unreplied: true })],
+  ['a reset', line({ state: 'CLOSE', timeout: 5 })],
+  [
+    'one among many',
+    many(200, { dialled: '10.0.0.7:80' }) + line({ protocol: 'udp', unreplied: true }),
+  ],
+])('the count of checks does not open the answer to %s', async (_, dump) => {
+  const { conclusion, diagnosis } = await diagnosed(dump);
+  expect(conclusion).toMatch(
+    /10\.0\.0\.2:6443.* That alone proves no fault\..* No cause was found/,
+  );
+  expect(conclusion).not.toMatch(/^No cause/);
+  expect(diagnosis.doubtful).toHaveLength(1);
+});
+
+test('data in flight is no reason for doubt', async () => {
+  expect((await diagnosed(line({ timeout: 299 }))).diagnosis.doubtful).toEqual([]);
+});
+
 test('a check that one node lacks the files for names that node', async () => {
   const { gaps } = await diagnosed({
     '1.txt': capture('node-a', line()),

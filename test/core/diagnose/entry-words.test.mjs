@@ -8,7 +8,7 @@ const QUERY = { protocol: 'udp', dialled: '10.0.0.10:53', server: '10.0.3.3:53' 
 test.each([
   [
     { ...QUERY, unreplied: true, timeout: 22 },
-    'asked 10.0.0.10:53, was sent to 10.0.3.3, and has had no answer.',
+    'asked 10.0.0.10:53, was sent to 10.0.3.3, and has had no answer for 7 s or more.',
   ],
   [{ protocol: 'udp' }, 'sent UDP to 10.0.0.2:6443, and was answered.'],
   [
@@ -20,15 +20,41 @@ test.each([
     { seenAs: '10.0.128.4:7' },
     'dialled 10.0.0.2:6443, had its source port changed to 7, and is established.',
   ],
-  [WAITING, 'dialled 10.0.0.2:6443, and its SYN has had no answer.'],
+  [WAITING, 'dialled 10.0.0.2:6443, and its SYN has had no answer for 19 s or more.'],
   [PICKED_UP, 'sent TCP to 10.0.0.2:6443, and was picked up mid-stream, with no answer since.'],
   [
     STALLED,
-    'dialled 10.0.0.2:6443, and is established, but has the short timeout of unacknowledged data.',
+    'dialled 10.0.0.2:6443, and is established, but its data has not been acknowledged for 11 s or more.',
   ],
+  [{ timeout: 299 }, 'dialled 10.0.0.2:6443, and is established, with data in flight.'],
   [{ state: 'CLOSE', timeout: 5 }, 'dialled 10.0.0.2:6443, and it was reset.'],
 ])('%j is told in words', async (fields, words) => {
   expect((await diagnosed(line(fields))).told).toEqual([`10.0.128.4 ${words}`]);
+});
+
+test.each([
+  ['OFFLOAD', 'a flowtable'],
+  ['HW_OFFLOAD', 'hardware'],
+])('an entry with [%s] is told as offloaded', async (flag, to) => {
+  const offloaded = line().replace('431999 ESTABLISHED ', '').replace('ASSURED', flag);
+  expect((await diagnosed(offloaded)).told).toEqual([
+    expect.stringContaining(`offloaded to ${to}`),
+  ]);
+});
+
+test('an idle connection says for how long', async () => {
+  const limit = 'net.netfilter.nf_conntrack_tcp_timeout_established = 432000\n';
+  const { told } = await diagnosed(limit + line({ timeout: 431000 }));
+  expect(told[0]).toMatch(/is established \(idle for 17 min or more\)\.$/);
+});
+
+test('the events of a connection are told once, by the last', async () => {
+  const events = [
+    `[NEW] ${line({ ...WAITING, timeout: 120 })}`,
+    `[UPDATE] ${line({ timeout: 432000 })}`,
+    `[UPDATE] ${line({ state: 'CLOSE', timeout: 10 })}`,
+  ];
+  expect((await diagnosed(events.join(''))).told).toEqual([expect.stringMatching(/was reset\.$/)]);
 });
 
 test('a zone is named where there are several', async () => {

@@ -304,10 +304,10 @@ test('the summary names both ends and the rule, or what a new connection would g
   const network = { ...ROUTER, hosts: '127.0.0.1 localhost\n10.1.0.20 web\n203.0.113.9 office\n' };
   const rule = `rules:${lineOf(rules, 'DNAT')}`;
   expect(under(rules, sentTo(20), network).entries[0].summary).toBe(
-    `office → 198.51.100.2:80, sent to web (10.1.0.20) by ${rule}.`,
+    `office (203.0.113.9) dialled 198.51.100.2:80, and was sent to web (10.1.0.20). DNAT by ${rule}.`,
   );
   expect(under(rules, sentTo(21), network).entries[0].summary).toBe(
-    `office → 198.51.100.2:80, sent to 10.1.0.21. Today's rules would send it to web (10.1.0.20) by ${rule}, with no SNAT.`,
+    `office (203.0.113.9) dialled 198.51.100.2:80, and was sent to 10.1.0.21. Today's rules would send it to web (10.1.0.20) by ${rule}, with no SNAT.`,
   );
 });
 
