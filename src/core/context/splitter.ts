@@ -14,6 +14,7 @@ import { SUMMARY_SIGN } from '../paste/summary';
 import type { ContextLine, SectionReader, SectionStart } from './kind';
 import { KIND_NAMES, KINDS } from './kinds';
 import type { ContextPiece, ContextReading, KindName } from './piece';
+import { TypedRules } from './rules/commands/typed-rules';
 import { cleanLine, codeAfterProse, isFence, namesStoredFile } from './text/lines';
 import { promptOf, titleOf } from './text/prompts';
 import { Terminal } from './text/terminal';
@@ -55,6 +56,8 @@ export class ContextSplitter {
   private start: Omit<SectionStart, 'problems'>;
   private latestLine: number | undefined;
   private readonly terminal = new Terminal();
+  private readonly typedRules = new TypedRules();
+  private hasEntries = false;
   /** How many pieces there were before the latest command. */
   private piecesBefore = 0;
   private isInCapture = false;
@@ -81,6 +84,7 @@ export class ContextSplitter {
     const line = cleanLine(raw);
     const text = line.trimStart();
     if (isEntry(text)) {
+      this.hasEntries = true;
       this.datesFollow ||= !this.date;
       this.endOutput();
       return false;
@@ -95,6 +99,7 @@ export class ContextSplitter {
     const kind = KIND_NAMES.find((name) => KINDS[name].recognize(code ?? text, this.start));
     if (kind) return this.openSection(kind, code ?? line, number);
     this.takeProse(text);
+    this.typedRules.take(text, number, this.terminal.place);
     return false;
   }
 
@@ -102,6 +107,7 @@ export class ContextSplitter {
     this.closeSection();
     const cut = this.isInCapture ? this.pieces.splice(this.piecesBefore).at(0) : undefined;
     if (cut) this.problems.add(cut.line, CUT_CAPTURE);
+    this.pieces.push(...this.typedRules.pieces(this.file, this.hasEntries));
     const pieces = this.terminal.withoutOtherHosts(this.pieces, this.problems);
     const tablePrompts = this.terminal.tellingPrompts(pieces);
     return { pieces, tablePrompts, problems: this.problems.toArray() };
@@ -122,6 +128,7 @@ export class ContextSplitter {
     if (prompt) {
       this.beginOutput(prompt.command);
       this.terminal.notePrompt(prompt, this.latestLine ?? 0);
+      this.typedRules.take(text, this.latestLine ?? 0, this.terminal.place);
       this.captureTime = undefined;
       return true;
     }

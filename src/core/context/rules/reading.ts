@@ -21,6 +21,9 @@ export interface SyntaxNotes {
   notUnderstood(line: number, text: string): Opaque;
 }
 
+/** For a text whose trouble is told already, or is not worth a problem. */
+export const SILENT: SyntaxNotes = { notUnderstood: () => ({ reason: 'syntax' }) };
+
 /** Tries to read a rule, and leaves no problem behind. */
 export function isUnderstood(read: (notes: SyntaxNotes) => unknown): boolean {
   let faults = 0;

@@ -50,6 +50,20 @@ export function listingsIn(pieces: readonly PieceOf<'rules'>[]): RuleListing[] {
   });
 }
 
+/** A listing outweighs a command, which may have been only suggested, or undone since. */
+function withoutNeedlessCommands(listings: readonly RuleListing[]): RuleTable[] {
+  const tables = listings.flatMap((listing) => listing.tables);
+  const listed = tables.filter(({ isFromCommands }) => !isFromCommands);
+  const whole = listings.flatMap((listing) => (listing.everyTable ? listing.tables : []));
+  const isCovered = ({ form, families }: RuleTable): boolean =>
+    whole.some((table) =>
+      form === 'nft'
+        ? table.form === 'nft'
+        : table.form !== 'nft' && table.families[0] === families[0],
+    );
+  return [...tables.filter((table) => table.isFromCommands && !isCovered(table)), ...listed];
+}
+
 /** A node's rules, from every listing of one moment. A table that is listed twice counts once. */
 export class RuleSet {
   /** Those that see routed packets. */
@@ -63,7 +77,7 @@ export class RuleSet {
     private readonly legacyTables: readonly LegacyTables[] = [],
   ) {
     const byName = new Map<string, RuleTable[]>();
-    for (const table of listings.flatMap((listing) => listing.tables)) {
+    for (const table of withoutNeedlessCommands(listings)) {
       const namesakes = byName.get(table.name) ?? [];
       byName.set(table.name, namesakes);
       const at = namesakes.findIndex((known) => isSameTable(known, table));

@@ -50,7 +50,11 @@ export const ADDRESS_TYPES = {
 };
 
 const MORE_PROTOCOLS = {
+  ip: 0,
+  igmp: 2,
   ipencap: 4,
+  comp: 108,
+  ipcomp: 108,
   ipv6: 41,
   esp: 50,
   ah: 51,
@@ -85,6 +89,24 @@ const SERVICES = {
   mdns: 5353,
   postgresql: 5432,
   'http-alt': 8080,
+  webcache: 8080,
+  www: 80,
+  'ftp-data': 20,
+  pop3: 110,
+  imap: 143,
+  imap2: 143,
+  'netbios-ns': 137,
+  'netbios-dgm': 138,
+  'netbios-ssn': 139,
+  'microsoft-ds': 445,
+  'dhcpv6-client': 546,
+  'dhcpv6-server': 547,
+  submission: 587,
+  imaps: 993,
+  pop3s: 995,
+  radius: 1812,
+  'radius-acct': 1813,
+  'ipsec-nat-t': 4500,
 };
 
 const ICMP_TYPES = {
@@ -166,7 +188,7 @@ const NUMBER_NAMES = {
   // nft's numbers for the families are not these, so only their names are read.
   family: { ipv4: 4, ip: 4, ipv6: 6, ip6: 6, arp: 0, vlan: 0, '8021q': 0, '8021ad': 0 },
   state: STATES,
-  status: STATUSES,
+  status: { ...STATUSES, none: 0 },
   direction: DIRECTIONS,
   tcpFlags: { ...TCP_FLAGS, none: 0, all: 63 },
   addressType: ADDRESS_TYPES,
@@ -177,7 +199,8 @@ const NUMBER_NAMES = {
 } satisfies Record<string, Record<string, number>>;
 
 export type NumberType = keyof typeof NUMBER_NAMES;
-export type ValueType = NumberType | 'address' | 'interface';
+/** An `opaque` value is of something that no file shows, so it is never compared. */
+export type ValueType = NumberType | 'address' | 'interface' | 'opaque';
 
 export const ALL_BITS = 0xffffffff;
 const NUMBER = /^(?:\d+|0x[\da-f]+)$/i;
@@ -195,17 +218,27 @@ export function readNumber(text: string, type: NumberType = 'number'): number {
   return number;
 }
 
+/** A name from the node's own /etc/services or /etc/protocols. */
+export function isUnknownName(text: string, type: NumberType): boolean {
+  if (type !== 'port' && type !== 'protocol') return false;
+  return text
+    .split(':')
+    .some((name) => /^[a-z][\w-]+$/i.test(name) && findNumber(name, type) === undefined);
+}
+
 /** The bits of several flags together. */
 export const readFlags = (words: readonly string[], type: NumberType): number =>
   words.reduce((bits, word) => (bits | readNumber(word, type)) >>> 0, 0);
 
 export const exactly = (number: number): NumberRange => ({ least: number, most: number });
 
-/** `80`, `80-90` or `80:90`. */
+/** `80`, `80-90`, `80:90` or `1024:`. */
 export function readRange(text: string, type: NumberType): NumberRange {
   const single = findNumber(text, type);
   if (single !== undefined) return exactly(single);
-  const ends = text.split(/[-:]/);
+  const ends = text.includes(':')
+    ? text.replace(/^:/, '0:').replace(/:$/, ':65535').split(':')
+    : text.split('-');
   if (ends.length !== 2) throw new Unreadable(text);
   return { least: readNumber(ends[0], type), most: readNumber(ends[1], type) };
 }
@@ -214,7 +247,7 @@ export function readRange(text: string, type: NumberType): NumberRange {
 export function readAddresses(text: string): Addresses {
   const prefix = canonicalPrefix(text);
   if (prefix) return { prefixes: [prefix] };
-  const ends = text.split('-').map((end) => canonicalAddress(end.replace(/^\[(.*)]$/, '$1')));
+  const ends = text.split('-').map((end) => canonicalAddress(end.replaceAll(/^\[|]$/g, '')));
   const first = ends[0];
   const last = ends.at(-1);
   if (ends.length > 2 || !first || !last || familyOf(first) !== familyOf(last))

@@ -1,4 +1,5 @@
 import { createToken, Lexer, type IToken } from 'chevrotain';
+import type { Family } from '../../network/prefix';
 import { LineParser, token } from '../line-parser';
 import type { Counted } from '../model';
 import { PHRASES } from './column-phrases';
@@ -23,7 +24,7 @@ const Remark = createToken({ name: 'Remark', pattern: Lexer.NA });
 const Goto = token('Goto', /\[goto\]/);
 const Address = token(
   'Address',
-  /!?(?:anywhere|\d+\.\d+\.\d+\.\d+|[\da-f]*:[\da-f]*:[\da-f:.]*)(?:\/[\d.]+)?(?=\s|$)/,
+  /!?(?:anywhere|localhost|ip6-[a-z]+|\d+\.\d+\.\d+\.\d+|[\da-f]*:[\da-f]*:[\da-f:.]*)(?:\/[\d.]+)?(?=\s|$)/,
   [Remark],
 );
 const Word = token('Word', /[!-~\u0080-\uffff]+/, [Remark]);
@@ -58,6 +59,12 @@ class ColumnParser extends LineParser {
     this.cells = { head, source, destination, goto, remarks };
   });
 
+  private readonly tail = this.RULE('tail', (): IToken[] => {
+    const remarks: IToken[] = [];
+    this.MANY(() => remarks.push(this.CONSUME(Remark)));
+    return remarks;
+  });
+
   constructor() {
     super([Remark, Goto, ...phraseTokens.keys(), Address, Word]);
     this.performSelfAnalysis();
@@ -66,7 +73,19 @@ class ColumnParser extends LineParser {
   parse(text: string): Cells | undefined {
     return this.run(text, () => this.row()) === undefined ? this.cells : undefined;
   }
+
+  parseRemarks(text: string): IToken[] | undefined {
+    let remarks: IToken[] = [];
+    return this.run(text, () => (remarks = this.tail())) === undefined ? remarks : undefined;
+  }
 }
+
+const rowOf = (interfaces: string): RegExp =>
+  new RegExp(
+    `^((?:\\S+ +){1,5}(?:--|-f|!f)${interfaces}) +(\\S+) +(\\S+)( +\\[goto])?(?: +(.*))?$`,
+  );
+const SHORT_ROW = rowOf('');
+const VERBOSE_ROW = rowOf(' +\\S+ +\\S+');
 
 const ANYTHING = ['*', 'any', 'anywhere', '0.0.0.0/0', '--'];
 
@@ -112,10 +131,57 @@ function readRemarks(
 /** Built on first use: most runs have no rules, and start-up time counts. */
 let parser: ColumnParser | undefined;
 
-/** Undefined if the line is no row under these columns. */
-export function parseColumns(text: string, { numbered, verbose }: Columns): ColumnRow | undefined {
+/** nft before 1.0.6 prints an extension that it cannot translate as `iptables -L` does. */
+export function parseRemarks(text: string, target = ''): Omit<ColumnRow, 'counted'> {
   parser ??= new ColumnParser();
-  const cells = parser.parse(text);
+  const remarks = parser.parseRemarks(text);
+  if (!remarks) return { options: '', unread: [text] };
+  const { matches, ofTarget, unread } = readRemarks(remarks, target);
+  return {
+    options: [...matches, ...(target ? ['-j', target, ...ofTarget] : [])].join(' '),
+    unread,
+  };
+}
+
+/** Without `-n`, addresses are looked up. These names are the same on every host. */
+const WELL_KNOWN_NAMES = new Map([
+  ['default', '0.0.0.0'],
+  ['loopback', '127.0.0.0'],
+  ['link-local', '169.254.0.0'],
+  ['base-address.mcast.net', '224.0.0.0'],
+  ['all-systems.mcast.net', '224.0.0.1'],
+  ['mdns.mcast.net', '224.0.0.251'],
+  ['ip6-localhost', '::1'],
+  ['ip6-loopback', '::1'],
+  ['ip6-allnodes', 'ff02::1'],
+  ['ip6-allrouters', 'ff02::2'],
+  ['ip6-mcastprefix', 'ff00::'],
+]);
+
+function addressCell(cell: string, family: Family | undefined): string {
+  return cell.replace(/[^!/]+/, (name) => {
+    if (/^localhost(?:\.localdomain)?$/.test(name)) return family === 6 ? '::1' : '127.0.0.1';
+    return WELL_KNOWN_NAMES.get(name) ?? name;
+  });
+}
+
+/** A name can be any word, so the addresses are found by their place after the column `opt`. */
+function cellsOf(text: string, verbose: boolean): Cells | undefined {
+  parser ??= new ColumnParser();
+  const row = (verbose ? VERBOSE_ROW : SHORT_ROW).exec(text);
+  if (!row) return parser.parse(text);
+  const [, head, source, destination, goto, tail = ''] = row;
+  const remarks = parser.parseRemarks(tail);
+  return remarks && { head: head.split(/ +/), source, destination, goto: Boolean(goto), remarks };
+}
+
+/** Undefined if the line is no row under these columns. */
+export function parseColumns(
+  text: string,
+  { numbered, verbose }: Columns,
+  family?: Family,
+): ColumnRow | undefined {
+  const cells = cellsOf(text, verbose);
   if (!cells) return undefined;
   const head = cells.head.slice(numbered ? 1 : 0);
   const [packets] = verbose ? head.splice(0, 2) : [];
@@ -126,8 +192,8 @@ export function parseColumns(text: string, { numbered, verbose }: Columns): Colu
   if (protocol === undefined || head.length > 0) return undefined;
   const { matches, ofTarget, unread } = readRemarks(cells.remarks, target);
   const options = [
-    cellOption('-s', cells.source),
-    cellOption('-d', cells.destination),
+    cellOption('-s', addressCell(cells.source, family)),
+    cellOption('-d', addressCell(cells.destination, family)),
     cellOption('-i', inInterface),
     cellOption('-o', outInterface),
     cellOption('-p', protocol),

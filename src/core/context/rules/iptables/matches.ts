@@ -167,6 +167,9 @@ const OPAQUE_EXTENSIONS: Record<string, string | undefined> = {
   ),
 };
 
+export const takes = (extension: string, option: string): boolean =>
+  Object.hasOwn(EXTENSIONS, extension) && EXTENSIONS[extension]?.[option] !== undefined;
+
 /** One `-m NAME` with its options. */
 export interface Extension {
   name: string;
@@ -212,7 +215,7 @@ function inquiryOf(extension: Extension): Inquiry | undefined {
     case 'hashlimit':
       return { of: 'rate', over: has(extension, '--hashlimit-above') };
     case 'quota':
-      return { of: 'quota', over: negated };
+      return first && { of: 'quota', over: negated };
     case 'connlimit':
       return connectionLimit(extension);
     case 'helper':

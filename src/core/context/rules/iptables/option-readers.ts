@@ -4,6 +4,7 @@ import type { Expression, Field, InterfaceField, Step } from '../model';
 import {
   ALL_BITS,
   exactly,
+  isUnknownName,
   masked,
   matchOf,
   readAddresses,
@@ -40,9 +41,15 @@ export function valueAndMask(text: string): { value: number; mask: number } {
 
 const listIn = (option: Option): string[] => onlyValue(option).split(',');
 
+/** Not `10.0.x.x`, which someone has masked. */
+const HOST_NAME = /^(?:[\w-]+\.)*(?!x+\b)[a-z_][\w-]+(?:\/\d+)?$/i;
+
 export const addresses =
   (field: Field): OptionReader =>
   (option) => {
+    if (HOST_NAME.test(onlyValue(option)))
+      return [unknownMatch('an address that is given by name')];
+    if (onlyValue(option) === '0/0') return option.negated ? [matchOf('protocol', [])] : [];
     const [, address, mask] = /^([^,/]+)\/([^,]*[.:][^,]*)$/.exec(onlyValue(option)) ?? [];
     if (!mask) return [matchOf(field, listIn(option).map(readAddresses), option.negated)];
     const length = prefixLengthOf(mask);
@@ -58,9 +65,13 @@ function prefixLengthOf(mask: string): number | undefined {
   return /^(1*)0*$/.exec(bits)?.[1].length;
 }
 
+const NAMED_NUMBER = 'a port or a protocol that is given by name';
+
 export const numbers =
   (field: Field, type: NumberType): OptionReader =>
   (option) => {
+    if (listIn(option).some((text) => isUnknownName(text, type)))
+      return [unknownMatch(NAMED_NUMBER)];
     const ranges = listIn(option).map((text) => readRange(text, type));
     return [matchOf(field, ranges, option.negated)];
   };
@@ -69,6 +80,7 @@ export const interfaceName =
   (field: InterfaceField): OptionReader =>
   (option) => {
     const text = onlyValue(option);
+    if (text.includes('$')) throw new Unreadable(text);
     const wildcard = text.endsWith('+');
     return [
       matchOf(field, [{ name: wildcard ? text.slice(0, -1) : text, wildcard }], option.negated),
@@ -83,11 +95,15 @@ export const mark =
   };
 
 export const protocol: OptionReader = (option) =>
-  ['all', '0'].includes(onlyValue(option)) ? [] : numbers('protocol', 'protocol')(option);
+  ['all', '0'].includes(onlyValue(option).toLowerCase())
+    ? []
+    : numbers('protocol', 'protocol')(option);
 
 const ANY_PORT = { least: 0, most: 65535 };
 
 export const eitherPort: OptionReader = (option) => {
+  if (listIn(option).some((text) => isUnknownName(text, 'port')))
+    return [unknownMatch(NAMED_NUMBER)];
   const ranges = listIn(option).map((text) => readRange(text, 'port'));
   const set = ranges.flatMap((range) => [{ key: [range, ANY_PORT] }, { key: [ANY_PORT, range] }]);
   return [{ kind: 'match', keys: ['sourcePort', 'destinationPort'], set, negated: option.negated }];
@@ -104,14 +120,36 @@ export const syn: OptionReader = ({ negated }) => {
   return [matchOf(masked('tcpFlags', mask), [exactly(TCP_FLAGS.syn)], negated)];
 };
 
+const coded = (type: number, names: string): [string, string][] =>
+  names.split(' ').map((name, code) => [name, `${type}/${code}`]);
+
+/** The names that stand for a type and a code, in the order of the codes. */
+const ICMP_ERRORS: Partial<Record<NumberType, Map<string, string>>> = {
+  icmpType: new Map([
+    ...coded(
+      3,
+      'network-unreachable host-unreachable protocol-unreachable port-unreachable fragmentation-needed source-route-failed network-unknown host-unknown - network-prohibited host-prohibited TOS-network-unreachable TOS-host-unreachable communication-prohibited host-precedence-violation precedence-cutoff',
+    ),
+    ...coded(5, 'network-redirect host-redirect TOS-network-redirect TOS-host-redirect'),
+    ...coded(11, 'ttl-zero-during-transit ttl-zero-during-reassembly'),
+    ...coded(12, 'ip-header-bad required-option-missing'),
+  ]),
+  icmpv6Type: new Map([
+    ...coded(
+      1,
+      'no-route communication-prohibited beyond-scope address-unreachable port-unreachable failed-policy reject-route',
+    ),
+    ...coded(3, 'ttl-zero-during-transit ttl-zero-during-reassembly'),
+    ...coded(4, 'bad-header unknown-header-type unknown-option'),
+  ]),
+};
+
 export const icmpType =
   (type: NumberType): OptionReader =>
   (option) => {
     const text = onlyValue(option);
     if (text === 'any' || text === '255') return [];
-    const parts = (type === 'icmpType' && text === 'fragmentation-needed' ? '3/4' : text).split(
-      '/',
-    );
+    const parts = (ICMP_ERRORS[type]?.get(text) ?? text).split('/');
     if (parts.length === 1) return numbers('icmpType', type)(option);
     const key = parts.map((part) => exactly(readNumber(part)));
     return [

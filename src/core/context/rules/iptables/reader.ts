@@ -196,7 +196,7 @@ export class IptablesReader implements SectionReader<RuleListing> {
   private takeRow(text: string, line: number): boolean {
     const { chain, columns } = this.listed ?? {};
     if (chain === undefined || !columns) return this.takeStray(text, line);
-    const row = parseColumns(text, columns);
+    const row = parseColumns(text, columns, this.family);
     if (!row) {
       if (!LOOKS_LIKE_ROW.test(text)) return false;
       const opaque = this.notes.notUnderstood(line, text);

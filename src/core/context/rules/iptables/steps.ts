@@ -1,7 +1,7 @@
 import type { Step } from '../model';
 import type { SyntaxNotes } from '../reading';
 import { Unreadable } from '../values';
-import { extensionSteps, PLAIN_OPTIONS, type Extension } from './matches';
+import { extensionSteps, PLAIN_OPTIONS, takes, type Extension } from './matches';
 import type { Option } from './option-grammar';
 import { targetSteps } from './targets';
 
@@ -11,6 +11,9 @@ interface RuleParts {
   target?: Extension;
   jump: 'jump' | 'goto';
 }
+
+/** As people type a rule, these stand anywhere after `-p`. */
+const OF_PROTOCOL = /^--(?:[sd]port|(?:source|destination)-port|syn|tcp-flags|icmp(?:v6)?-type)$/;
 
 /** An option belongs to the last `-m` or `-j` before it; with neither, to the protocol's `-m`. */
 function partsOf(options: readonly Option[]): RuleParts {
@@ -27,12 +30,12 @@ function partsOf(options: readonly Option[]): RuleParts {
       parts.jump = name === '-g' ? 'goto' : 'jump';
     } else if (PLAIN_OPTIONS[name]) {
       parts.plain.push(option);
-    } else if (owner) {
+    } else if (owner && (!OF_PROTOCOL.test(name) || takes(owner.name, name))) {
       owner.options.push(option);
     } else {
-      const protocol = parts.plain.find((plain) => plain.name === '-p')?.values[0];
-      owner = { name: protocol ?? name, options: [option] };
-      parts.extensions.push(owner);
+      const protocol = parts.plain.find((plain) => plain.name === '-p')?.values[0]?.toLowerCase();
+      const extension = /icmp-?v6|ipv6-icmp/.test(protocol ?? '') ? 'icmp6' : protocol;
+      parts.extensions.push({ name: extension ?? name, options: [option] });
     }
   }
   return parts;

@@ -49,6 +49,16 @@ function familyIn(step: Step): Family | undefined {
 
 type Policy = Pick<Attachment, 'policy' | 'line' | 'packets' | 'roundedTo'>;
 
+/** Undefined for a chain that is not built in. */
+export function attachmentOf(table: string, chain: string, policy: Policy): Attachment | undefined {
+  const hook = hookOf(chain);
+  const layout = LAYOUTS.get(table);
+  return (
+    hook &&
+    layout && { type: typeOf(table, hook), hook, priority: layout.priority(hook), ...policy }
+  );
+}
+
 /** What the text around a table says of it. */
 interface TableHints extends Pick<RuleTable, 'file' | 'form' | 'backend' | 'namesBackend'> {
   name?: string;
@@ -138,14 +148,9 @@ export class TableBuilder {
 
   private attached(chain: Chain, table: string): Chain {
     const hook = hookOf(chain.name);
-    const layout = LAYOUTS.get(table);
-    if (!hook || !layout) return chain;
-    const policy = this.policies.get(hook) ?? {
-      policy: 'accept',
-      line: chain.rules.at(0)?.line ?? 0,
-    };
-    const base = { type: typeOf(table, hook), hook, priority: layout.priority(hook), ...policy };
-    return { ...chain, base };
+    const unlisted: Policy = { policy: 'accept', line: chain.rules.at(0)?.line ?? 0 };
+    const base = attachmentOf(table, chain.name, (hook && this.policies.get(hook)) ?? unlisted);
+    return base ? { ...chain, base } : chain;
   }
 
   private guessName(): string {

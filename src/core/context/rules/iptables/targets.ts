@@ -33,7 +33,10 @@ const toAddress =
   (type: Nat['type'], name: string): TargetReader =>
   (options) => {
     // `:8000-8010/80` shifts ports into the range. That they lie in it is all that is checked.
-    const text = (natValue(options, name, '--to') ?? '').replace(/(:\d+-\d+)\/\d+$/, '$1');
+    const text = (natValue(options, name, '--to', '--to-dest') ?? '').replace(
+      /(:\d+-\d+)\/\d+$/,
+      '$1',
+    );
     return [{ kind: 'nat', type, ...readNatTarget(text) }];
   };
 

@@ -2,7 +2,6 @@ import { lastAtMost } from '../../../table/table';
 import { HOOKS, type Attachment, type Chain, type NamedSet, type RuleTable } from '../model';
 import { isUnderstood, type ListingNotes } from '../reading';
 import { Unreadable, type ValueType } from '../values';
-import { rejoined } from '../wrapped';
 import { readElement } from './elements';
 import { parseElements } from './grammar';
 import { declaredType } from './selectors';
@@ -58,10 +57,7 @@ function attach(chain: Chain, found: RegExpExecArray, line: number, { layer }: R
 export function chainBlock(chain: Chain, table: RuleTable, notes: ListingNotes): Block {
   return {
     take({ texts, numbers: [line] }) {
-      const text = rejoined(
-        texts,
-        (whole) => ATTACHMENT.test(whole) || isUnderstood((trial) => readRule(whole, line, trial)),
-      );
+      const text = texts.join(' ');
       const attachment = ATTACHMENT.exec(text);
       const policy = POLICY.exec(text);
       if (attachment) attach(chain, attachment, line, table);
@@ -84,13 +80,16 @@ export function helperBlock(name: string, types: Map<string, string>): Block {
   };
 }
 
-const KEY_TYPE = /^type(?:of)? (.*?)(?: : .*)?$/;
+const KEY_TYPE = /^type(?:of)? (.*?)(?: : (.*))?$/;
+/** The values of other maps, such as counters and helpers, are only looked up by name. */
+const USED_VALUE = /verdict|addr|port|inet_service|mark|proto-/;
 /** Rules add to such a set as packets pass, so the listing does not show what a packet met. */
 const CHANGES_ITSELF = /^flags .*\b(?:dynamic|timeout)\b|^timeout /;
 const ELEMENTS = 'elements = ';
 
 export class SetBlock implements Block {
   private types?: (ValueType | undefined)[];
+  private usesValues = true;
 
   constructor(
     private readonly set: NamedSet,
@@ -101,6 +100,7 @@ export class SetBlock implements Block {
     const [first] = lines.texts;
     const type = KEY_TYPE.exec(first);
     if (type) this.types = type[1].split(' . ').map(declaredType);
+    if (type?.[2]) this.usesValues = USED_VALUE.test(type[2]) && !type[2].includes('ether');
     if (CHANGES_ITSELF.test(first))
       this.set.opaque = { reason: 'dynamic-set', name: this.set.name };
     if (first.startsWith(ELEMENTS)) this.readElements(lines);
@@ -125,7 +125,11 @@ export class SetBlock implements Block {
       set.opaque = notes.notUnderstood(lineAt(text.length - rest.length), rest);
     for (const element of elements) {
       try {
-        set.elements.push({ ...readElement(element, types), line: lineAt(element.offset) });
+        const value = this.usesValues ? element.value : undefined;
+        set.elements.push({
+          ...readElement({ ...element, value }, types),
+          line: lineAt(element.offset),
+        });
       } catch (error) {
         if (!(error instanceof Unreadable)) throw error;
         if (set.opaque?.reason !== 'syntax')
@@ -133,4 +137,18 @@ export class SetBlock implements Block {
       }
     }
   }
+}
+
+/** Whether this can be one line of a chain or a set, as nft prints it. */
+export function isLineOfBlock(text: string): boolean {
+  if (/^type \w+ hook /.test(text)) return ATTACHMENT.test(text) && POLICY.test(text);
+  const keyType = KEY_TYPE.exec(text);
+  if (keyType)
+    return (
+      keyType[1].split(' . ').every(declaredType) &&
+      !/: \w+ \w+$/.test(text.replace(/^typeof .*/, ''))
+    );
+  if (isUnderstood((trial) => readRule(text, 0, trial))) return true;
+  const elements = text.replace(`${ELEMENTS}{`, '').replace(/[,}]$/, '');
+  return parseElements(`{ ${elements} }`).rest === undefined;
 }

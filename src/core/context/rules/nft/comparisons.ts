@@ -111,6 +111,8 @@ export function comparisonSteps(comparison: Comparison): Step[] {
     return [{ kind: 'chance' }];
   const expressions = new Expressions();
   const typed = keys.map((key) => expressions.read(key));
+  if (typed[0].type === 'address' && ORDERINGS[relation ?? ''])
+    return [...expressions.before, unknownMatch('the order of two addresses')];
   const last = expressions.opaque
     ? unknownMatch(expressions.opaque, inquiryOf(comparison))
     : matchFor(typed, relation, comparand);

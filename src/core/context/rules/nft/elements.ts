@@ -1,10 +1,20 @@
 import type { Element, Pattern } from '../model';
-import { readAddresses, readRange, Unreadable, type ValueType } from '../values';
+import {
+  ALL_BITS,
+  exactly,
+  readAddresses,
+  readFlags,
+  readRange,
+  Unreadable,
+  type ValueType,
+} from '../values';
 import type { WrittenElement } from './syntax';
 
 function readPattern(text: string, type: ValueType): Pattern {
+  if (type === 'opaque') return { least: 0, most: ALL_BITS };
   if (type === 'address') return readAddresses(text);
-  if (type !== 'interface') return readRange(text, type);
+  if (type !== 'interface')
+    return text.includes('|') ? exactly(readFlags(text.split('|'), type)) : readRange(text, type);
   // `iif 7` is an interface that no longer exists, or one whose name was not looked up.
   if (/^\d+$|^\$/.test(text)) throw new Unreadable(text);
   const name = text.replaceAll('"', '');

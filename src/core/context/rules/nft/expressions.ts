@@ -13,12 +13,14 @@ const OPERATORS: [Operator, string][] = [
 ];
 
 export const isNumeric = (type: ValueType): type is NumberType =>
-  type !== 'address' && type !== 'interface';
+  type !== 'address' && type !== 'interface' && type !== 'opaque';
 
 export interface Typed {
   expression: Expression;
   type: ValueType;
 }
+
+const OPAQUE: Typed = { expression: 'opaque', type: 'opaque' };
 
 /** Gives the terms of one statement their meaning. Throws `Unreadable`. */
 export class Expressions {
@@ -30,6 +32,8 @@ export class Expressions {
   read(term: Term, literalType: NumberType = 'number'): Typed {
     switch (term.kind) {
       case 'literal':
+        // A constant in a concatenation: `ip saddr . "lo"`.
+        if (/^"|[.:]/.test(term.text)) return this.unfollowed('a constant among the keys of a set');
         return { expression: readNumber(term.text, literalType), type: literalType };
       case 'selector':
         return this.selector(term.words);
@@ -47,6 +51,11 @@ export class Expressions {
     }
   }
 
+  private unfollowed(subject: string): Typed {
+    this.opaque = subject;
+    return OPAQUE;
+  }
+
   private selector(words: string[]): Typed {
     const selector = selectorOf(words);
     if (selector?.implies && !this.before.includes(selector.implies))
@@ -54,7 +63,7 @@ export class Expressions {
     if (selector) return { expression: selector.field, type: selector.type };
     this.opaque = opaqueSubject(words);
     if (!this.opaque) throw new Unreadable(words.join(' '));
-    return { expression: 'opaque', type: 'number' };
+    return OPAQUE;
   }
 
   private operation(operands: Term[], operators: string[], literalType: NumberType): Typed {
@@ -62,14 +71,14 @@ export class Expressions {
       const at = operators.findLastIndex((each) => each === operator || each === word);
       if (at < 0) continue;
       const left = this.operation(operands.slice(0, at + 1), operators.slice(0, at), literalType);
-      if (this.opaque) return { expression: 'opaque', type: 'number' };
+      if (left.type === 'opaque') return OPAQUE;
       const mask = operands[at + 1];
       if (left.type === 'address' && operator === '&' && mask.kind === 'literal')
         return {
           ...left,
           expression: { operator, left: left.expression, right: readMask(mask.text) },
         };
-      if (!isNumeric(left.type)) throw new Unreadable(operator);
+      if (!isNumeric(left.type)) return this.unfollowed('a value that is computed from an address');
       const right = this.operation(operands.slice(at + 1), operators.slice(at + 1), left.type);
       return {
         expression: { operator, left: left.expression, right: right.expression },

@@ -1,5 +1,5 @@
 import type { IOrAlt } from 'chevrotain';
-import type { Comparand, Statement, Term, WrittenElement } from './syntax';
+import type { Comparand, Source, Statement, Term, WrittenElement } from './syntax';
 import * as T from './tokens';
 import { ValueParser } from './value-grammar';
 
@@ -15,13 +15,27 @@ const NAT_QUALIFIERS = ['ip', 'ip6', 'prefix', 'interval', 'addr', '.', 'port'];
 /** The words that go on a simple statement. Numbers and strings always do. */
 const ARGUMENTS: Record<string, RegExp | undefined> = {
   log: /^(?:prefix|level|group|snaplen|queue-threshold|flags|all|options|sequence|emerg|alert|crit|err|warn|notice|info|debug|audit|ip|tcp|skuid|ether|,)$/,
-  limit: /^(?:name|rate|over|burst|packets|[km]?bytes(?:\/\w+)?)$/,
-  quota: /^(?:name|over|until|used|[km]?bytes)$/,
+  limit: /^(?:rate|over|burst|packets|[km]?bytes(?:\/\w+)?)$/,
+  quota: /^(?:over|until|used|[km]?bytes)$/,
   reject:
     /^(?:with|icmp|icmpv6|icmpx|type|tcp|reset|no-route|\S+-(?:unreachable|prohibited|fail|route))$/,
   flow: /^(?:add|offload|@\S+)$/,
-  queue: /^(?:num|to|flags|bypass|fanout|,)$/,
+  queue: /^(?:num|flags|bypass|fanout|,)$/,
   tproxy: /^(?:ip|ip6|to|[:[]\S+)$/,
+  last: /^(?:used|never)$/,
+  synproxy: /^(?:mss|wscale|timestamp|sack-perm)$/,
+  fwd: /^ip6?$/,
+  reset: /^tcp option /,
+};
+
+/** The words after which a simple statement takes a value, which may come from a map. */
+const SOURCE_WORDS: Record<string, string[] | undefined> = {
+  limit: ['name'],
+  quota: ['name'],
+  synproxy: ['name'],
+  queue: ['to'],
+  dup: ['to', 'device'],
+  fwd: ['to', 'device'],
 };
 
 /** A rule as `nft list` prints it. */
@@ -68,7 +82,10 @@ class RuleParser extends ValueParser {
       {
         ALT: () => {
           this.CONSUME(T.Assign);
-          return { kind: 'assignment', target: keys, source: this.SUBRULE(this.source) };
+          const source = this.SUBRULE(this.source);
+          // `ct event set new,destroy`
+          this.SUBRULE(this.flags);
+          return { kind: 'assignment', target: keys, source };
         },
       },
       {
@@ -88,8 +105,10 @@ class RuleParser extends ValueParser {
       GATE: () => this.nextIs(...NAT_QUALIFIERS),
       DEF: () => qualifiers.push(this.SUBRULE(this.anyWord)),
     });
+    let address: string | undefined;
     const to = this.OPTION(() => {
       this.CONSUME(T.To);
+      address = this.OPTION3(() => this.CONSUME(T.BeforePorts).image.slice(0, -1));
       return this.OPTION1(() => this.SUBRULE(this.source));
     });
     const ports = this.OPTION2(() => this.CONSUME(T.Ports).image);
@@ -97,7 +116,7 @@ class RuleParser extends ValueParser {
       GATE: () => this.nextIs(',', ...NAT_FLAGS),
       DEF: () => this.SUBRULE1(this.anyWord),
     });
-    return { kind: 'nat', type, qualifiers, to, ports };
+    return { kind: 'nat', type, qualifiers, to, ports, address };
   });
 
   private readonly anyWord = this.RULE('anyWord', (): string =>
@@ -107,8 +126,15 @@ class RuleParser extends ValueParser {
       { ALT: () => this.CONSUME(T.Comma).image },
       { ALT: () => this.CONSUME(T.Ports).image },
       { ALT: () => this.CONSUME(T.SetName).image },
+      { ALT: () => this.CONSUME(T.LongSelector).image },
     ]),
   );
+
+  /** `name "web"`, `to 3`, or the same from a map. */
+  private readonly named = this.RULE('named', (): Source => {
+    this.CONSUME(T.Value);
+    return this.SUBRULE(this.source);
+  });
 
   private readonly counter = this.RULE('counter', (): Statement => {
     this.CONSUME(T.Counter);
@@ -116,11 +142,14 @@ class RuleParser extends ValueParser {
       GATE: () => this.nextIs('packets'),
       DEF: () => this.SUBRULE(this.argument),
     });
-    this.OPTION1({
-      GATE: () => this.nextIs('bytes', 'name'),
-      DEF: () => this.SUBRULE1(this.argument),
+    this.OPTION1({ GATE: () => this.nextIs('bytes'), DEF: () => this.SUBRULE1(this.argument) });
+    const source = this.OPTION2({
+      GATE: () => this.nextIs('name'),
+      DEF: () => this.SUBRULE(this.named),
     });
-    return { kind: 'counter', packets };
+    return source
+      ? { kind: 'keyword', word: 'counter', rest: [], source }
+      : { kind: 'counter', packets };
   });
 
   private readonly compat = this.RULE('compat', (): Statement => {
@@ -132,13 +161,23 @@ class RuleParser extends ValueParser {
     return { kind: 'compat', role, name };
   });
 
+  private readonly inBraces = this.RULE('inBraces', (): string =>
+    this.OR([
+      { ALT: () => this.SUBRULE(this.anyWord) },
+      { ALT: () => this.CONSUME(T.Colon).image },
+      { ALT: () => this.CONSUME(T.Operator).image },
+      { ALT: () => this.CONSUME(T.OpenBracket).image },
+      { ALT: () => this.CONSUME(T.CloseBracket).image },
+    ]),
+  );
+
   /** `update @recent { ip saddr limit rate 3/second }` */
   private readonly update = this.RULE('update', (): Statement => {
     const rest: string[] = [];
     this.CONSUME(T.Update);
-    this.CONSUME(T.SetName);
+    this.MANY1(() => this.SUBRULE1(this.anyWord));
     this.CONSUME(T.Open);
-    this.MANY(() => rest.push(this.SUBRULE(this.anyWord)));
+    this.MANY(() => rest.push(this.SUBRULE(this.inBraces)));
     this.CONSUME(T.Close);
     return { kind: 'keyword', word: 'update', rest };
   });
@@ -150,7 +189,15 @@ class RuleParser extends ValueParser {
       GATE: () => this.continues(word),
       DEF: () => rest.push(this.SUBRULE(this.anyWord)),
     });
-    return { kind: 'keyword', word, rest };
+    const sources: Source[] = [];
+    this.MANY1({
+      GATE: () => this.nextIs(...(SOURCE_WORDS[word] ?? [])),
+      DEF: () => {
+        rest.push(this.ACTION(() => this.LA(1).image));
+        sources.push(this.SUBRULE(this.named));
+      },
+    });
+    return { kind: 'keyword', word, rest, source: sources.at(0) };
   });
 
   /** Built once, since the alternatives would else be made anew for each statement. */

@@ -4,7 +4,9 @@ import { baseName } from '../../text/lines';
 import { hookOf, isTableName } from '../iptables/table-builder';
 import type { Chain, Expression, NamedSet, RuleListing, RuleTable, Step } from '../model';
 import { ELLIPSIS, type ListingNotes } from '../reading';
-import { chainBlock, helperBlock, SetBlock, type Block, type Lines } from './blocks';
+import { rejoined, SHORTEST_WRAPPED } from '../wrapped';
+import { chainBlock, helperBlock, isLineOfBlock, SetBlock, type Block, type Lines } from './blocks';
+import { isCompatRule } from './compat';
 
 const TABLE = /^table (?:(ip|ip6|inet|arp|bridge|netdev) )?(\S+) \{(?: #.*)?$/;
 const BLOCK =
@@ -12,6 +14,7 @@ const BLOCK =
 const MANAGED_WARNING = /^# Warning: table \S+ \S+ is managed by iptables-nft/;
 const TABLE_PROPERTY = /^(?:flags|comment) /;
 const HANDLE = / # handle \d+$/;
+const ANONYMOUS_CHAIN = /(?:^| )(?:jump|goto) \{$/;
 const STRINGS = /"[^"]*"/g;
 
 /** The family `arp` sees no packet of a connection. */
@@ -23,9 +26,17 @@ const FAMILIES: Record<string, Family[] | undefined> = {
   netdev: [4, 6],
 };
 
+export const familiesOf = (family = 'ip'): Family[] => FAMILIES[family] ?? [];
+export const layerOf = (family?: string): RuleTable['layer'] =>
+  family === 'bridge' || family === 'netdev' ? family : undefined;
+
 export function startsNft(text: string): boolean {
   return TABLE.test(text) || MANAGED_WARNING.test(text) || BLOCK.exec(text)?.[1] === 'chain';
 }
+
+const TAB_WIDTH = 8;
+const widthOf = (text: string): number =>
+  text.length + (TAB_WIDTH - 1) * (text.lastIndexOf('\t') + 1);
 
 function bracesOpenedBy(text: string): number {
   if (!/[{}]/.test(text)) return 0;
@@ -55,7 +66,11 @@ export class NftReader implements SectionReader<RuleListing> {
   /** The listing began inside the table, so its closing brace may never come. */
   private headless = false;
   private block?: Block;
+  /** The chains around an anonymous one. */
+  private outerBlocks: Block[] = [];
   private pending: Lines = { texts: [], numbers: [] };
+  /** The latest line, if it is wide enough to go on in the next. */
+  private wide?: { fragments: string[]; number: number };
   private openBraces = 0;
   private blockIndentation = '';
   private lastLine = 0;
@@ -64,20 +79,48 @@ export class NftReader implements SectionReader<RuleListing> {
 
   constructor(private readonly notes: ListingNotes) {}
 
-  take({ text: indented, number }: ContextLine): boolean {
+  take(line: ContextLine): boolean {
+    const { text, number } = line;
+    if (this.wide && this.isRest(text)) {
+      this.wide.fragments.push(text);
+      this.lastLine = number;
+      return true;
+    }
+    this.takeWide();
+    const isIndented = /^\s/.test(text);
+    if (!this.table || !isIndented || widthOf(text) < SHORTEST_WRAPPED) return this.takeWhole(line);
+    this.wide = { fragments: [text], number };
+    return true;
+  }
+
+  /** nft indents every line of a table, so one that is not indented is the rest of a wrapped line. */
+  private isRest(text: string): boolean {
+    const [first] = this.wide?.fragments ?? [''];
+    const indentation = this.blockIndentation || first.slice(0, first.search(/\S/));
+    if (text === '' || text.startsWith(indentation)) return false;
+    if (text === '}')
+      return this.openBraces + bracesOpenedBy(this.wide?.fragments.join('') ?? '') > 0;
+    return !TABLE.test(text) && !BLOCK.test(text) && !ELLIPSIS.test(text);
+  }
+
+  private takeWide(): void {
+    if (!this.wide) return;
+    const { fragments, number } = this.wide;
+    this.wide = undefined;
+    const text = rejoined(fragments, (whole) => {
+      const bare = whole.trim().replace(HANDLE, '');
+      return BLOCK.test(bare) || isLineOfBlock(bare);
+    });
+    if (!this.takeWhole({ text, number })) this.lose(number);
+  }
+
+  private takeWhole({ text: indented, number }: ContextLine): boolean {
     const text = indented.trimStart().replace(HANDLE, '');
     if (text === '' || MANAGED_WARNING.test(text)) return true;
 
     const table = TABLE.exec(text);
     const block = BLOCK.exec(text);
-    // nft indents every line of a block, so one that is not indented is the rest of a wrapped line.
-    const goesOn =
-      !indented.startsWith(this.blockIndentation) &&
-      !table &&
-      !block &&
-      text !== '}' &&
-      !ELLIPSIS.test(text);
-    if (this.openBraces === 0 && !goesOn) this.endStatement();
+    if (this.openBraces === 0) this.endStatement();
     if (block) this.blockIndentation = indented.slice(0, indented.search(/\S/));
     if (table) this.openTable(table[1], table[2]);
     else if (block) this.openBlock(block[1], block[2].replaceAll('"', ''));
@@ -87,11 +130,12 @@ export class NftReader implements SectionReader<RuleListing> {
     else if (text === '}') this.closeTable();
     else if (!TABLE_PROPERTY.test(text) && !text.startsWith('#')) return false;
     else if (/^flags .*dormant/.test(text)) this.table.families = [];
-    this.lastLine = number;
+    this.lastLine = Math.max(this.lastLine, number);
     return true;
   }
 
   finish(): RuleListing | undefined {
+    this.takeWide();
     this.endTable();
     if (this.tables.length === 0) return undefined;
     const { command, file, filtered } = this.notes;
@@ -114,13 +158,12 @@ export class NftReader implements SectionReader<RuleListing> {
 
   private openTable(family: string | undefined, name: string): RuleTable {
     this.endTable();
-    const families = FAMILIES[family ?? 'ip'] ?? [];
     const { file } = this.notes;
     this.table = {
       file,
       name,
-      families,
-      layer: family === 'bridge' || family === 'netdev' ? family : undefined,
+      families: familiesOf(family),
+      layer: layerOf(family),
       form: 'nft',
       backend: 'nf_tables',
       partial: false,
@@ -136,6 +179,7 @@ export class NftReader implements SectionReader<RuleListing> {
     if (this.block) this.lose(this.lastLine);
     const table = this.table ?? this.openHeadlessTable();
     this.startStatement();
+    this.outerBlocks = [];
     this.block = IGNORED;
     if (table.families.length === 0) return;
     if (kind === 'chain') {
@@ -160,13 +204,28 @@ export class NftReader implements SectionReader<RuleListing> {
 
   private takeInBlock(text: string, number: number): void {
     if (this.openBraces === 0 && text === '}') {
-      this.block = undefined;
+      this.block = this.outerBlocks.pop();
       return;
     }
-    if (text.startsWith('#')) return;
+    if (text.startsWith('#') && !isCompatRule(text)) return;
+    if (this.openBraces === 0 && ANONYMOUS_CHAIN.test(text))
+      return this.openAnonymousChain(text, number);
     this.pending.texts.push(text);
     this.pending.numbers.push(number);
     this.openBraces = Math.max(0, this.openBraces + bracesOpenedBy(text));
+  }
+
+  /** `tcp dport 53 jump {`, with the chain's rules below it. */
+  private openAnonymousChain(text: string, line: number): void {
+    const { table, block = IGNORED } = this;
+    const chain: Chain = { name: `__chain${line}`, rules: [] };
+    this.pending.texts.push(text.replace(/\{$/, chain.name));
+    this.pending.numbers.push(line);
+    this.endStatement();
+    this.outerBlocks.push(block);
+    if (!table || block === IGNORED) return;
+    table.chains.push(chain);
+    this.block = chainBlock(chain, table, this.notes);
   }
 
   private endStatement(): void {

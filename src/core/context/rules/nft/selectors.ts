@@ -76,10 +76,16 @@ export const selectorOf = (words: readonly string[]): Selector | undefined =>
 
 /** Selectors that are known, and that ask about something that no file shows. */
 const OPAQUE_SELECTORS: [RegExp, string][] = [
+  [/^long ipsec /, 'the IPsec policy'],
+  [/^long socket /, 'a local socket'],
+  [/^long /, "the packet's contents"],
   [/^meta sk[ug]id$/, "the socket's owner"],
   [/^socket |^meta cgroup$/, 'a local socket'],
   [/^(?:ether|vlan|arp) |^meta pkttype$/, 'the link-layer header'],
-  [/^meta (?:[io]if(?:type|group|kind)|[io]brname|sdif(?:name)?)$/, 'the kind of interface'],
+  [
+    /^meta (?:[io]if(?:type|group|kind)|[io]bri?(?:name|port|pvid|vproto|hwaddr)|sdif(?:name)?)$/,
+    'the kind of interface',
+  ],
   [/^meta (?:time|day|hour)$/, 'the time of day'],
   [/^meta (?:ipsec|secpath)$/, 'the IPsec policy'],
   [/^fib .*oif(?:name)?$|^fib .*check$/, 'the reverse-path check'],
@@ -89,15 +95,15 @@ const OPAQUE_SELECTORS: [RegExp, string][] = [
   [/^ct helper$/, "the connection's helper"],
   [/^ct reply /, 'the reply tuple'],
   [
-    /^ct (?:original )?(?:zone|label|bytes|packets|avgpkt|expiration|id|l3proto)$/,
+    /^ct (?:original )?(?:zone|label|bytes|packets|avgpkt|expiration|id|l3proto|event|secmark)$/,
     "the connection's other fields",
   ],
   [
-    /^meta (?:length|priority|cpu)$|^(?:tcp option|frag|hbh|exthdr|esp|ah|igmp|osf) /,
+    /^meta (?:priority|cpu|secmark|rtclassid|nftrace|random|broute)$|^(?:tcp option|frag|hbh|exthdr|esp|ah|igmp|osf) /,
     "the packet's contents",
   ],
   [
-    /^(?:ip6?|tcp|udp|icmp|icmpv6) (?:dscp|ecn|ttl|hoplimit|length|frag-off|id|flowlabel|hdrlength|version|checksum|window|sequence|code)$/,
+    /^(?:ip6?|tcp|udp|udplite|sctp|dccp|icmp|icmpv6) (?:ackseq|doff|reserved|urgptr|csumcov|vtag|type|mtu|gateway|max-delay|parameter-problem|[td]addr|dscp|ecn|ttl|hoplimit|length|frag-off|id|flowlabel|hdrlength|version|checksum|window|sequence|code)$/,
     "the packet's contents",
   ],
 ];
@@ -121,10 +127,31 @@ const TYPE_NAMES = new Map<string, ValueType>([
   ['icmp_type', 'icmpType'],
   ['icmpv6_type', 'icmpv6Type'],
   ['fib_addrtype', 'addressType'],
+  ['tcp_flag', 'tcpFlags'],
+  ['ct_status', 'status'],
+  ['ct_dir', 'direction'],
+  ['icmp_code', 'icmpCode'],
+  ['icmpv6_code', 'icmpv6Code'],
+  ['ether_type', 'family'],
+  ...[
+    'ether_addr',
+    'pkt_type',
+    'uid',
+    'gid',
+    'iface_type',
+    'devgroup',
+    'dscp',
+    'classid',
+    'cgroupsv2',
+    'time',
+    'day',
+    'hour',
+  ].map((name): [string, ValueType] => [name, 'opaque']),
 ]);
 
 /** One part of a set's `type` or `typeof`. */
 export function declaredType(text: string): ValueType | undefined {
   if (/^(?:numgen|jhash|symhash) /.test(text)) return 'number';
-  return TYPE_NAMES.get(text) ?? (SELECTORS.get(text) ?? SELECTORS.get(`meta ${text}`))?.type;
+  const type = TYPE_NAMES.get(text) ?? (SELECTORS.get(text) ?? SELECTORS.get(`meta ${text}`))?.type;
+  return type ?? (text.startsWith('@') || opaqueSubject([text]) ? 'opaque' : undefined);
 }

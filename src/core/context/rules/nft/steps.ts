@@ -1,8 +1,9 @@
 import type { MapStep, Nat, Rule, Step } from '../model';
-import type { SyntaxNotes } from '../reading';
+import { SILENT, type SyntaxNotes } from '../reading';
 import {
   exactly,
   matchOf,
+  readAddresses,
   readNatTarget,
   readNumber,
   readRefusal,
@@ -10,6 +11,7 @@ import {
   Unreadable,
 } from '../values';
 import { comparisonSteps, setSource } from './comparisons';
+import { compatSteps, extensionSteps, splitAtExtensions } from './compat';
 import { Expressions } from './expressions';
 import { parseRule } from './grammar';
 import { opaqueSubject, selectorOf } from './selectors';
@@ -18,11 +20,8 @@ import type { NatStatement, Source, Statement, Term, WrittenSet } from './syntax
 function mapSteps(terms: readonly Term[], map: WrittenSet, use: MapStep['use']): Step[] {
   const expressions = new Expressions();
   const keys = terms.map((term) => expressions.read(term));
-  const { before, opaque } = expressions;
-  if (opaque)
-    return [...before, { kind: 'unknown-action', opaque: { reason: 'match', name: opaque } }];
   return [
-    ...before,
+    ...expressions.before,
     { kind: 'map', keys: keys.map(({ expression }) => expression), set: setSource(map, keys), use },
   ];
 }
@@ -33,7 +32,16 @@ function literalOf(term: Term): string {
   return term.text;
 }
 
-function natSteps({ type, qualifiers, to, ports }: NatStatement): Step[] {
+const unfollowed = (name: string): Step => ({
+  kind: 'unknown-action',
+  opaque: { reason: 'match', name },
+});
+
+/** A statement that takes its object from a map ends the rule where the map has none. */
+const lookupOf = (source: Source | undefined): Step[] =>
+  source?.map ? [unknownMatch('what a map holds')] : [];
+
+function natSteps({ type, qualifiers, to, ports, address }: NatStatement): Step[] {
   const family = qualifiers.find((word) => word === 'ip' || word === 'ip6');
   const ofFamily = family ? [matchOf('family', [exactly(readNumber(family, 'family'))])] : [];
   const nat: Nat = {
@@ -41,9 +49,12 @@ function natSteps({ type, qualifiers, to, ports }: NatStatement): Step[] {
     type: type as Nat['type'],
     keepsHostBits: qualifiers.includes('prefix'),
     ...(ports && readNatTarget(ports)),
+    ...(address && { addresses: readAddresses(address) }),
   };
   if (!to) return [...ofFamily, nat];
   if (to.map) return [...ofFamily, ...mapSteps(to.terms, to.map, nat)];
+  if (to.terms.some(({ kind }) => kind !== 'literal'))
+    return [...ofFamily, unfollowed('a translation that is computed from the packet')];
   const [first, port] = to.terms.map(literalOf) as [string, string?];
   // Before 0.9, `redirect to 8080` had no colon.
   const target = readNatTarget(type === 'redirect' || type === 'masquerade' ? `:${first}` : first);
@@ -78,30 +89,15 @@ function assignmentSteps([target]: Term[], { terms, map }: Source): Step[] {
     ];
   const [source] = terms;
   const literal = source.kind === 'literal' && !map ? source.text.replaceAll('"', '') : undefined;
-  if (words.join(' ') === 'ct helper') return [{ kind: 'helper', name: literal }];
+  if (words.join(' ') === 'ct helper')
+    return [...lookupOf({ terms, map }), { kind: 'helper', name: literal }];
   if (words.join(' ') === 'tcp option maxseg')
     return [{ kind: 'mss', size: literal === undefined ? undefined : readNumber(literal) }];
   const isHarmless =
-    opaqueSubject(words) !== undefined ||
-    /^(?:meta nftrace|ct (?:event|timeout)|\w+ secmark)$/.test(words.join(' '));
-  if (!isHarmless) throw new Unreadable(`${words.join(' ')} set`);
-  return [];
-}
-
-const COMPAT_STEPS = new Map<string, Step[]>([
-  ['match comment', []],
-  ['match nfacct', []],
-  ['target LOG', []],
-  ['target TCPMSS', [{ kind: 'mss' }]],
-  ['target CHECKSUM', []],
-  ['target REJECT', [{ kind: 'reject' }]],
-  ['target MASQUERADE', [{ kind: 'nat', type: 'masquerade' }]],
-  ['target MARK', [{ kind: 'mark', field: 'mark', value: 'opaque' }]],
-]);
-
-function compatSteps(role: string, name: string): Step[] {
-  const kind = role === 'match' ? 'unknown-match' : 'unknown-action';
-  return COMPAT_STEPS.get(`${role} ${name}`) ?? [{ kind, opaque: { reason: 'compat' } }];
+    opaqueSubject(words) !== undefined || /^ct (?:timeout|expectation)$/.test(words.join(' '));
+  if (isHarmless) return lookupOf({ terms, map });
+  if (!field) throw new Unreadable(`${words.join(' ')} set`);
+  return [unfollowed('a header that a rule rewrites')];
 }
 
 /** `update @clients { ip saddr ct count over 20 }` matches as the limit inside it does. */
@@ -141,6 +137,10 @@ function keywordSteps(word: string, rest: string[]): Step[] {
       return [{ kind: 'notrack' }];
     case 'flow':
       return [{ kind: 'offload' }];
+    case 'synproxy':
+      return [unfollowed('the handshake that synproxy makes')];
+    case 'fwd':
+      return [unfollowed('where a rule forwards the frame')];
     case 'queue':
       // The program that takes the packet may give it any mark.
       return [
@@ -168,7 +168,7 @@ function statementSteps(statement: Statement): Step[] {
     case 'compat':
       return compatSteps(statement.role, statement.name);
     case 'keyword':
-      return keywordSteps(statement.word, statement.rest);
+      return [...lookupOf(statement.source), ...keywordSteps(statement.word, statement.rest)];
     case 'counter':
       return [];
   }
@@ -178,6 +178,20 @@ const MAY_FAIL: Step['kind'][] = ['match', 'unknown-match', 'chance', 'map'];
 
 /** One rule. A part that is not understood becomes an unknown step. */
 export function readRule(text: string, line: number, notes: SyntaxNotes): Rule {
+  const parts = text.includes('#') ? splitAtExtensions(text) : undefined;
+  if (!parts) return readNative(text, line, notes);
+  const { matches, extensions, counter, target } = parts;
+  const end = readNative(counter, line, notes);
+  const steps = [
+    ...readNative(matches, line, notes).steps,
+    ...extensions.flatMap((words) => extensionSteps(words, 'match', line)),
+    ...end.steps,
+    ...(target === undefined ? [] : extensionSteps(target, 'target', line)),
+  ];
+  return { ...end, steps };
+}
+
+function readNative(text: string, line: number, notes: SyntaxNotes): Rule {
   const { statements, rest } = parseRule(text);
   // What stands right before the trouble may be only the start of a statement.
   const endedCleanly =
@@ -197,7 +211,24 @@ export function readRule(text: string, line: number, notes: SyntaxNotes): Rule {
       rule.steps.push({ kind, opaque: notes.notUnderstood(line, error.text) });
     }
   }
-  if (rest !== undefined)
-    rule.steps.push({ kind: 'unknown-action', opaque: notes.notUnderstood(line, rest) });
-  return rule;
+  if (rest === undefined) return rule;
+  const opaque = notes.notUnderstood(line, rest);
+  const end = understoodEnd(text, rest, line);
+  if (end)
+    return { ...end, steps: [...rule.steps, { kind: 'unknown-match', opaque }, ...end.steps] };
+  return { line, steps: [...rule.steps, { kind: 'unknown-action', opaque }] };
+}
+
+const ACTION =
+  / (?:counter|log|accept|drop|reject|return|jump|goto|[sd]nat|masquerade|redirect)(?= |$)/;
+const MAY_ACT = /\b(?:set|vmap|mark|[sd]nat|jump|goto)\b/;
+
+/** Nothing can follow a verdict or a NAT. So words before a known end are a condition, unless they set something. */
+function understoodEnd(text: string, rest: string, line: number): Rule | undefined {
+  const from = text.length - rest.length;
+  const bare = text.replaceAll(/"[^"]*"/g, (quoted) => '_'.repeat(quoted.length));
+  const at = bare.slice(from).search(ACTION);
+  if (at < 0 || MAY_ACT.test(bare.slice(0, from + at))) return undefined;
+  const end = rest.slice(at);
+  return parseRule(end).rest === undefined ? readNative(end, line, SILENT) : undefined;
 }

@@ -49,6 +49,8 @@ export interface NatStatement {
   to?: Source;
   /** `:80`, alone or after a map. */
   ports?: string;
+  /** The address before a map that gives the port. */
+  address?: string;
 }
 
 export type Statement =
@@ -61,4 +63,4 @@ export type Statement =
   /** An extension of iptables-nft: `xt match recent`. */
   | { kind: 'compat'; role: string; name: string }
   /** A statement of plain words: `log`, `limit`, `notrack`. */
-  | { kind: 'keyword'; word: string; rest: string[] };
+  | { kind: 'keyword'; word: string; rest: string[]; source?: Source };

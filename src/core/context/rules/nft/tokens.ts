@@ -15,6 +15,11 @@ export const Close = token('Close', /\}/);
 export const OpenBracket = token('OpenBracket', /\(/);
 export const CloseBracket = token('CloseBracket', /\)/);
 export const Comma = token('Comma', /,/);
+/** Stands between an address and the keys of a map that gives its port: `to :tcp dport map …`. */
+export const BeforePorts = token(
+  'BeforePorts',
+  /(?:\d[\d.]*|\[[\da-f:]+])?:(?=(?:tcp|udp|th|ip6?|meta|ct|numgen|jhash|symhash) )/,
+);
 export const Dot = token('Dot', /\.(?=\s)/);
 export const Colon = token('Colon', /:(?=\s)/);
 export const Slash = token('Slash', /\/(?=\s)/);
@@ -25,6 +30,26 @@ export const Pipe = token('Pipe', /\|/, [Operator]);
 export const Relation = token('Relation', /==|!=|<=|>=|<|>|!/);
 export const Quoted = token('Quoted', /"[^"]*"(?:-"[^"]*")?/, [Value]);
 
+/** The selectors of three words or more that are not evaluated, and raw bits such as `@nh,32,32`. */
+export const LongSelector = token(
+  'LongSelector',
+  new RegExp(
+    `(?:${[
+      '@(?:ll|nh|th|ih),\\d+,\\d+',
+      'ipsec (?:in|out) (?:spnum \\d+ )?(?:reqid|spi|ip6? [sd]addr)',
+      '(?:tcp|ip|dccp) option (?!maxseg size set)[\\w@,-]+(?: (?:size|count|kind|length|left|right|tsval|tsecr|subtype|type|ptr|addr|value))?',
+      'sctp chunk [a-z-]+(?: (?!exists|missing)[a-z][a-z-]+)?',
+      '(?:vxlan|geneve|gre|gretap) (?:ip6?|ether|vlan|tcp|udp|icmp|icmpv6) [a-z-]+',
+      '(?:vxlan|geneve) (?:vni|flags)|gre (?:flags|version|protocol)',
+      '(?:comp|mh|dst|srh|rt0|rt2) (?:nexthdr|hdrlength|flags|cpi|type|reserved|checksum|last-entry|tag|(?:sid|addr)\\[\\d+])',
+      'arp [sd]addr (?:ip|ether)',
+      'socket cgroupv2 level \\d+',
+      'osf ttl \\w+ \\w+',
+      'tunnel (?:path|id)',
+    ].join('|')})(?![^${ENDS_WORD}])`,
+  ),
+);
+
 /** Takes one more word: `ip daddr`. */
 export const Header = keyword(
   'Header',
@@ -32,7 +57,7 @@ export const Header = keyword(
 );
 export const MetaKey = keyword(
   'MetaKey',
-  'mark iifname oifname iiftype oiftype iifgroup oifgroup iif oif skuid skgid pkttype nftrace cgroup',
+  'mark iifname oifname iiftype oiftype iifgroup oifgroup iif oif skuid skgid pkttype nftrace cgroup ibrname obrname rtclassid cpu',
 );
 export const Ct = keyword('Ct', 'ct');
 export const Direction = keyword('Direction', 'original reply');
@@ -49,8 +74,11 @@ export const NatWord = keyword('NatWord', 'dnat snat masquerade redirect');
 export const To = keyword('To', 'to');
 export const Counter = keyword('Counter', 'counter');
 export const Compat = keyword('Compat', 'xt XT');
-export const Update = keyword('Update', 'add update delete');
-export const Simple = keyword('Simple', 'comment log limit quota reject notrack flow queue tproxy');
+export const Update = keyword('Update', 'add update delete meter');
+export const Simple = keyword(
+  'Simple',
+  'comment log limit quota reject notrack flow queue tproxy last synproxy dup fwd reset',
+);
 export const Word = token(
   'Word',
   /[$%'*+\-./0-9:?@A-Z[\\\]_`a-z~\u0080-\uffff][^\s{},"|&^()<>=!;#]*/,
@@ -65,10 +93,12 @@ export const TOKENS = [
   OpenBracket,
   CloseBracket,
   Comma,
+  BeforePorts,
   Dot,
   Colon,
   Slash,
   Ports,
+  LongSelector,
   SetName,
   Operator,
   Pipe,

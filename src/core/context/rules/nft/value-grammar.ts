@@ -4,6 +4,17 @@ import type { Verdict } from '../model';
 import type { Source, Term, WrittenElement, WrittenSet } from './syntax';
 import * as T from './tokens';
 
+const ELEMENT_PROPERTIES = [
+  'timeout',
+  'expires',
+  'comment',
+  'counter',
+  'limit',
+  'quota',
+  'ct',
+  'last',
+];
+
 /** The part of nft's grammar that gives values: selectors, operations, sets and maps. */
 export abstract class ValueParser extends LineParser {
   protected readonly verdict = this.RULE('verdict', (): Verdict =>
@@ -25,11 +36,22 @@ export abstract class ValueParser extends LineParser {
     return values;
   });
 
+  /** A value, or flags that are set together: `syn | ack`. */
+  private readonly bits = this.RULE('bits', (): string => {
+    const flags: string[] = [];
+    this.AT_LEAST_ONE_SEP({ SEP: T.Pipe, DEF: () => flags.push(this.CONSUME(T.Value).image) });
+    return flags.join('|');
+  });
+
   private readonly element = this.RULE('element', (): WrittenElement => {
     const offset = this.ACTION(() => this.LA(1).startOffset);
-    const key = this.SUBRULE(this.values);
+    const key: string[] = [];
+    this.AT_LEAST_ONE_SEP({ SEP: T.Dot, DEF: () => key.push(this.SUBRULE(this.bits)) });
     // Its timeout, counter and comment.
-    this.MANY(() => this.CONSUME(T.Value));
+    this.OPTION1({
+      GATE: () => this.nextIs(...ELEMENT_PROPERTIES),
+      DEF: () => this.AT_LEAST_ONE(() => this.CONSUME(T.Value)),
+    });
     const value = this.OPTION(() => {
       this.CONSUME(T.Colon);
       return this.OR<Verdict | string[]>([
@@ -124,6 +146,7 @@ export abstract class ValueParser extends LineParser {
   /** Built once, since the alternatives would else be made anew for each operand. */
   private readonly operands: IOrAlt<Term>[] = [
     { ALT: () => ({ kind: 'selector', words: this.SUBRULE(this.header) }) },
+    { ALT: () => ({ kind: 'selector', words: ['long', this.CONSUME(T.LongSelector).image] }) },
     { ALT: () => ({ kind: 'selector', words: ['meta', this.CONSUME(T.MetaKey).image] }) },
     { ALT: () => ({ kind: 'selector', words: this.SUBRULE(this.ct) }) },
     { ALT: () => ({ kind: 'selector', words: this.SUBRULE(this.fib) }) },
