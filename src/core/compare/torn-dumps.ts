@@ -5,7 +5,6 @@ import { matchesIn } from '../connections/matches';
 import type { DumpSnapshot } from '../investigation/investigation';
 import type { Flush } from '../logs/flush';
 import { FEWEST_IN_BURST } from '../recording/bursts';
-import { recordedName } from '../recording/file-names';
 import { lastAtMost } from '../table/table';
 import type { Catalog } from './links/catalog';
 
@@ -44,12 +43,12 @@ function isTorn(
   return stillToGo.some((entry) => holds(earlier, entry) && !holds(snapshot, entry));
 }
 
-const isRecorded = ({ dump }: DumpSnapshot): boolean =>
-  recordedName(dump.file.replace(/.*[\\/]/, '')) !== undefined;
+/** Only a capture's time is exact enough, and only a capture gives a boot id. */
+const isCapture = ({ dump }: DumpSnapshot): boolean => dump.bootId !== undefined;
 
 /** The first and the last always stay. */
 export function withoutTornDumps(snapshots: DumpSnapshot[], catalog: Catalog): DumpSnapshot[] {
-  if (snapshots.length < 3 || !snapshots.every(isRecorded)) return snapshots;
+  if (snapshots.length < 3 || !snapshots.every(isCapture)) return snapshots;
   const logs = new Map(catalog.eventLogs.map((log) => [log.index, log]));
   const lastBy = (ms: number): number =>
     lastAtMost(snapshots.length - 1, (at) => timeOf(snapshots[at]), ms);

@@ -20,13 +20,16 @@ const NODE_COMMANDS = [
   'hostname',
   'conntrack -L',
   'conntrack -S',
-  'sysctl net.netfilter',
+  'sysctl -ar "conntrack|forward|rp_filter|valid_mark|nf-call"',
   'iptables-save -c',
   'nft list ruleset',
-  'ip addr',
+  'ipset save',
+  'ip -d addr',
+  'ip neigh',
   'ip route show table all',
   'ip rule',
-  'ss -tuna',
+  'ss -tunapoi',
+  'nstat -asz',
 ];
 
 const NODE_FILE = '"$(hostname)-$(date +%s).txt"';

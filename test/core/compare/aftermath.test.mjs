@@ -1,6 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { incidentOf as incidentIn } from '../../../src/core';
-import { compared, incidentOf, inputOf, investigated } from '../../support/core.mjs';
+import { compared, incidentOf } from '../../support/core.mjs';
 import {
   apart,
   BY_PROGRAM,
@@ -163,12 +162,8 @@ describe("a recorder's capture", () => {
       [seconds, held],
       [20, ''],
     ];
-    const dumps = tables.map(([at, table], n) =>
-      inputOf('dump', `table-20261225T1000${n}0Z.conntrack`, captureAt(at, table + direct(30))),
-    );
-    const { series } = incidentIn(
-      investigated('compare', [...dumps, inputOf('log', 'log', events.join(''))]),
-    );
+    const dumps = tables.map(([at, table]) => captureAt(at, table + direct(30)));
+    const { series } = incidentOf(dumps, { logs: [events.join('')] });
     return series.neighbours.map(({ counts }) => counts['at-risk']);
   }
 

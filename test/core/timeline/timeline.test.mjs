@@ -76,6 +76,21 @@ test('a reboot is a gap, with no recorder too', async () => {
   ]);
 });
 
+test.each([
+  ['entries that come back after a flush are no leak', 41_000, []],
+  [
+    'a leak that begins after a flush is told from its low',
+    50_000,
+    [expect.stringContaining('grew from 10 to 40')],
+  ],
+])('%s', async (_, firstPort, sentences) => {
+  const since = (count) => toVip(count, (n) => ({ client: `10.0.8.4:${firstPort + n}` }));
+  const tables = [toVip(40), since(10), since(20), since(30), since(40)];
+  const files = tables.map((rows, n) => [`t${n}.conntrack`, captureAt(30 * n, rows + direct(3))]);
+  const { growth } = await timelineFrom(Object.fromEntries(files));
+  expect(growth.map(({ sentence }) => sentence.message)).toEqual(sentences);
+});
+
 test('a leak is followed through every dump', async () => {
   const { growth, points } = await timelineFrom(await incidentFiles('close-wait-leak'));
   const [{ counts }] = growth;

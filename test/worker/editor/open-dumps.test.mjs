@@ -5,6 +5,7 @@ import { openDumps } from '../../../src/worker/editor/open-dumps';
 import { line } from '../../support/core.mjs';
 import { fixture, scratch, sosreport } from '../../support/files.mjs';
 import { DNS_RULE, GATEWAY, OLD_RULES, WEB_RULE } from '../../support/gateway.mjs';
+import { eventsAt, toVip } from '../../support/flows.mjs';
 
 const DUMP = GATEWAY['after.txt'];
 const RULES = GATEWAY['iptables-save.txt'];
@@ -124,6 +125,11 @@ describe('lenses on NAT rules', () => {
 });
 
 describe('problems and findings', () => {
+  test('a log of events has no problem for being one', async () => {
+    const { inspect } = editing({ 'events.log': eventsAt(1, 'UPDATE', toVip(3)) });
+    expect(await inspect('events.log')).toMatchObject({ entries: 3, problems: [] });
+  });
+
   test('include one that needs the rules, with the rule as its evidence', async () => {
     const { inspect, at } = editing(GATEWAY);
     const { findings, contextFiles } = await inspect('after.txt');

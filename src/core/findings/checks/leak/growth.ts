@@ -83,6 +83,27 @@ function shareOf<Item>(items: readonly Item[], test: (item: Item) => boolean): n
   return items.length === 0 ? 1 : items.filter(test).length / items.length;
 }
 
+/**
+ * After a flush, connections get their entries back one by one, as each next speaks. Then much of
+ * what the pile gained since one of its steps was there before that step.
+ */
+function withoutReturned(piles: Pile[], subject: SnapshotSubject, firstRows: RowIndex): Pile[] {
+  const { table, earlier } = subject;
+  const returned = new Set<Pile>();
+  for (const [at, before] of piles.length > 0 ? earlier.entries() : []) {
+    const dump = new EarlierDump(before, table, firstRows);
+    for (const pile of piles) {
+      const { rows, steps } = pile;
+      const next = steps.find(({ snapshot }) => earlier.indexOf(snapshot) > at);
+      if (!next || dump.countOf(rows[0]) <= next.count) continue;
+      const ports = dump.rowsOf(rows[0]);
+      const held = rows.filter((row) => ports.has(table.original.sport[row])).length;
+      if (2 * (held - next.count) >= rows.length - next.count) returned.add(pile);
+    }
+  }
+  return piles.filter((pile) => !returned.has(pile));
+}
+
 export function pilesIn(subject: SnapshotSubject, fewestEntries: number): Pile[] {
   const { table, snapshot } = subject;
   const { src, dst, dport, sport } = table.original;
@@ -126,5 +147,6 @@ export function pilesIn(subject: SnapshotSubject, fewestEntries: number): Pile[]
       return longer ?? [];
     });
   }
-  return [...ended, ...piles].filter(({ steps }) => steps.length >= FEWEST_DUMPS);
+  const grown = [...ended, ...piles].filter(({ steps }) => steps.length >= FEWEST_DUMPS);
+  return withoutReturned(grown, subject, firstRows);
 }
