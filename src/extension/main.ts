@@ -27,7 +27,7 @@ export function activate(context: vscode.ExtensionContext): void {
   const panels = new Panels(home, context.workspaceState);
   const inspector = new Inspector(home);
   const entryContext = new EntryContext(inspector, panels);
-  recorder = new Recorder(panels);
+  recorder = new Recorder(home, panels);
   context.subscriptions.push(
     panels,
     inspector,

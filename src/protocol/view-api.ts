@@ -68,6 +68,8 @@ export const HOST_CALLS = {
   copy: v.tuple([v.string()]),
   copyMarkdown: v.tuple([Id]),
   copyFix: v.tuple([Id]),
+  /** The key of the snapshot from before the flush. */
+  restoreScript: v.tuple([v.string()]),
   export: v.tuple([
     v.object({ query: QuerySchema, ...ExportChoices }),
     v.picklist(['file', 'clipboard']),

@@ -75,6 +75,13 @@ export interface Fix {
   about: string;
 }
 
+export interface RestoreScript {
+  /** Undefined if there is nothing to put back. */
+  script?: string;
+  /** How many connections it covers, and on which node. */
+  about: string;
+}
+
 /** A panel's worker holds one result. A call fails with a message that is fit for the user. */
 export interface PanelApi {
   /** `found`: the files that lay in folders. */
@@ -96,6 +103,8 @@ export interface PanelApi {
   anchorAt(location: Location): Anchor | undefined;
   findAnchor(anchor: Anchor, was: Location): number | undefined;
   fix(finding: number): Fix;
+  /** `from`: the key of the snapshot to take the entries from. */
+  restore(from: string | undefined): RestoreScript;
   report(request: ExportRequest): string;
   saveReport(request: ExportRequest, path: string): Promise<void>;
 }

@@ -19,6 +19,7 @@ import {
 import type { Query } from '../protocol/saved-state';
 import type { Opened, OpenRequest, Page, PanelApi } from '../protocol/worker-api';
 import { fixOf, reportOf, reportText, writeReport } from './exports';
+import { restoreScriptOf } from './restore';
 import { comparisonResult, snapshotResult, type Result } from './results';
 
 /** Progress is reported in steps of this much. */
@@ -120,6 +121,7 @@ export function panelService(progress: (fraction: number) => void): PanelApi {
     findAnchor: (anchor, was) => findAnchor(present(model).investigation, anchor, was),
     fix: (finding) =>
       fixOf(present(focus?.kind === 'snapshot' ? focus.diagnosis : model?.diagnosis), finding),
+    restore: (from) => restoreScriptOf(present(model), focus, from),
     report: (request) => reportText(reportOf(present(model), focus, request), request),
     saveReport: (request, path) =>
       writeReport(reportOf(present(model), focus, request), request, path),

@@ -99,4 +99,31 @@ describe.skipIf(!HAS_REAL_TABLE)('on a real table', () => {
     await workbench.run('Conntrack: Stop Recording');
     await statusOf(workbench).waitFor({ state: 'hidden' });
   });
+
+  test("the notification's Restore Script saves idle connections", async () => {
+    const { workbench } = vscode;
+    stage.gateway.run('conntrack -F');
+    const sockets = await stage.client.open(20, '10.0.2.2:80');
+    expect(await sockets.ask()).toBe(20);
+    await workbench.run('Conntrack: Start Recording');
+    await textOf(statusOf(workbench)).toMatch(/Recording \d/);
+    await until(() => recordingOf(vscode).tables().length > 2);
+
+    stage.gateway.run('conntrack -F');
+    await workbench.run('Notifications: Show Notifications');
+    const offer = toast(workbench).getByRole('button', { name: 'Restore Script' }).first();
+    await offer.waitFor();
+    await saveScreenshot(workbench, 'a burst offers its cure');
+    await offer.click();
+    await textOf(toast(workbench)).toContain('covers 20 connections');
+    await workbench.editor('Untitled-1').locator('.view-line').first().click();
+    await workbench.page.keyboard.press('ControlOrMeta+A');
+    await workbench.page.keyboard.press('ControlOrMeta+C');
+    await clipboard(workbench).toContain('puts back 20');
+    const script = await workbench.page.evaluate(() => navigator.clipboard.readText());
+    expect(stage.gateway.run(script)).toContain('20 put back');
+    expect(await sockets.ask()).toBe(20);
+    await workbench.run('Conntrack: Stop Recording');
+    await statusOf(workbench).waitFor({ state: 'hidden' });
+  });
 });

@@ -1,6 +1,6 @@
 // Which dump the entries are taken from, and whether its table can be written to at all.
 import { InputError } from '../base/problem';
-import { hostPart, joined, say } from '../base/sentence';
+import { hostPart, joined, say, type Sentence } from '../base/sentence';
 import { sameNamespace } from '../base/source';
 import type { Comparison } from '../compare/comparison';
 import { hasCause } from '../compare/outcome';
@@ -44,14 +44,21 @@ export function datapathOf(
   return id === 0 ? 'userspace' : 'kernel';
 }
 
+/** Why entries cannot be put back from a dump at all. */
+export function obstacleTo(
+  snapshot: DumpSnapshot,
+  investigation: Investigation,
+): Sentence | undefined {
+  const { tracker, notSnapshot } = snapshot.dump;
+  if (![NETFILTER.name, OPEN_VSWITCH.name].includes(tracker.name)) return OTHER_TRACKER;
+  if (datapathOf(snapshot, investigation) === 'userspace') return USERSPACE;
+  return notSnapshot === 'events' ? EVENTS : undefined;
+}
+
 export function refuseOtherTables({ snapshots, investigation }: Series): void {
   for (const snapshot of snapshots) {
-    const { dump } = snapshot;
-    const isLinux = [NETFILTER.name, OPEN_VSWITCH.name].includes(dump.tracker.name);
-    if (!isLinux) throw new InputError(OTHER_TRACKER, dump.file);
-    if (datapathOf(snapshot, investigation) === 'userspace')
-      throw new InputError(USERSPACE, dump.file);
-    if (dump.notSnapshot === 'events') throw new InputError(EVENTS, dump.file);
+    const obstacle = obstacleTo(snapshot, investigation);
+    if (obstacle) throw new InputError(obstacle, snapshot.dump.file);
   }
 }
 

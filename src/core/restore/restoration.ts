@@ -4,7 +4,12 @@ import type { Comparison } from '../compare/comparison';
 import { seriesOf, type Series } from '../compare/series';
 import { placeOf } from '../connections/deletion';
 import { describeShortfall } from '../dump/coverage';
-import { hasDump, type DumpSnapshot, type Investigation } from '../investigation/investigation';
+import {
+  hasDump,
+  type DumpSnapshot,
+  type Investigation,
+  type Node,
+} from '../investigation/investigation';
 import { entryFilter, flowFilter } from '../query/filter';
 import { idsIn } from '../query/masks';
 import type { Place } from '../shell/place';
@@ -34,6 +39,8 @@ export interface RestoreQuery {
   filter?: string;
   /** By default, the last dump before the latest flush. */
   before?: DumpSnapshot;
+  /** Where there are several, and no `before`. */
+  node?: Node;
 }
 
 const NO_FLUSH = say(
@@ -116,9 +123,9 @@ function restorationFrom(series: Series, before: DumpSnapshot, filter: string): 
 /** Throws an `InputError` for a table that cannot be written to, and a `FilterError`. */
 export function restorationOf(
   investigation: Investigation,
-  { filter = '', before }: RestoreQuery = {},
+  { filter = '', before, node: shown }: RestoreQuery = {},
 ): Restoration {
-  const node = investigation.nodes.find(({ snapshots }) =>
+  const node = [...(shown ? [shown] : []), ...investigation.nodes].find(({ snapshots }) =>
     before ? snapshots.includes(before) : snapshots.some(hasDump),
   );
   if (!node) throw new InputError(say('no-dump')`No dump was found to take entries from.`);

@@ -11,6 +11,7 @@ import { addFiles, addLogs } from '../picking/adding';
 import { CLUSTER_SAMPLE, FLUSH_SAMPLE } from '../samples';
 import { urisIn } from './arguments';
 import { openingCommands } from './opening';
+import { restoreScript } from './restore';
 
 export function registerCommands(
   context: vscode.ExtensionContext,
@@ -45,6 +46,7 @@ export function registerCommands(
       if (choice)
         await exportReport(session, { ...choice, query: session.query, listOnly: false }, target);
     },
+    restoreScript: (...args: unknown[]) => restoreScript(context.extensionUri, panels, args),
     captureSnapshot: (...args: unknown[]) =>
       captureSnapshot(panels, context.workspaceState, urisIn(args).at(0)),
     copyCaptureCommand,

@@ -63,6 +63,15 @@ function identityOf(uri: vscode.Uri): string {
   return stats ? `${stats.dev}:${stats.ino}` : uri.toString();
 }
 
+export function refuseInput(session: Session, target: vscode.Uri): void {
+  if (session.uris.map(identityOf).includes(identityOf(target)))
+    throw new InputError(
+      say(
+        'is-input',
+      )`${filePart(baseName(target))} is one of the inputs, and inputs are never changed. Choose another name.`,
+    );
+}
+
 function askWhere({ format, anonymize }: ExportRequest): Thenable<vscode.Uri | undefined> {
   const { label, extension } = KINDS.find((kind) => kind.format === format) ?? KINDS[0];
   const folder = vscode.workspace.workspaceFolders?.at(0)?.uri ?? vscode.Uri.file(os.homedir());
@@ -84,12 +93,7 @@ export async function exportReport(
   const target = destination ?? (await askWhere(request));
   if (!target) return;
   const api = await session.readyApi();
-  if (session.uris.map(identityOf).includes(identityOf(target)))
-    throw new InputError(
-      say(
-        'is-input',
-      )`${filePart(baseName(target))} is one of the inputs, and inputs are never changed. Choose another name.`,
-    );
+  refuseInput(session, target);
   await vscode.window.withProgress(
     { location: vscode.ProgressLocation.Window, title: 'Writing the report' },
     async () => {

@@ -3,6 +3,7 @@ import * as v from 'valibot';
 import { detailMarkdown, InputError, optionsFrom, typedTime, type Location } from '../../core';
 import type { Input, Inputs } from '../../protocol/saved-state';
 import { HOST_CALLS, type HostApi } from '../../protocol/view-api';
+import { openRestoreScript } from '../commands/restore';
 import { showingErrors } from '../notices';
 import { addFiles } from '../picking/adding';
 import { copy, exportReport } from './export';
@@ -100,6 +101,7 @@ export function hostApi(session: Session, tab: TabCalls): HostApi {
       const { text, about } = await api.fix(finding);
       await copy(text, about);
     },
+    restoreScript: (from) => openRestoreScript(session, from),
     export: (request, destination) =>
       exportReport(session, request, destination === 'clipboard' ? destination : undefined),
   });

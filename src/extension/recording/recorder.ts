@@ -12,7 +12,8 @@ import type {
 import type { Input } from '../../protocol/saved-state';
 import { offerHelp } from '../capture/capture';
 import { captureCommand, captureFolder, commandFolder, userSetting } from '../capture/settings';
-import { plain } from '../notices';
+import { restoreFromFiles } from '../commands/restore';
+import { plain, showingErrors } from '../notices';
 import { copy } from '../panel/export';
 import type { Panels } from '../panel/panels';
 import { inputOf } from '../sources';
@@ -20,6 +21,7 @@ import { messageOf } from '../worker-client';
 
 const OPEN = 'Open Recording';
 const COMPARE = 'Compare';
+const RESTORE = 'Restore Script';
 const COPY = 'Copy Command';
 const STOP = 'Stop Recording';
 const MENU = 'conntrack._recordingMenu';
@@ -47,13 +49,6 @@ function inputsOf({ files, others, logs }: BurstNotice): Input[] {
 
 const keptAs = (file: string): string | undefined =>
   [file, file.replace(/(?:_\d+)?\.log$/, '.thinned.log')].find((each) => fs.existsSync(each));
-
-async function tellOfBurst(panels: Panels, folder: vscode.Uri, notice: BurstNotice): Promise<void> {
-  const choices = notice.files.length > 0 ? [OPEN, COMPARE] : [OPEN];
-  const choice = await vscode.window.showWarningMessage(plain(notice.message), ...choices);
-  if (choice === OPEN) await open(folder);
-  if (choice === COMPARE) panels.open('compare', inputsOf(notice));
-}
 
 /** A button also keeps VS Code from folding the message into one line. */
 async function warn(code: string, message: string): Promise<void> {
@@ -87,7 +82,10 @@ export class Recorder implements vscode.Disposable {
   );
   private readonly menu = vscode.commands.registerCommand(MENU, () => this.showMenu());
 
-  constructor(private readonly panels: Panels) {
+  constructor(
+    private readonly home: vscode.Uri,
+    private readonly panels: Panels,
+  ) {
     this.status.name = 'Conntrack recording';
     this.status.command = MENU;
   }
@@ -149,7 +147,7 @@ export class Recorder implements vscode.Disposable {
   }
 
   private show(folder: vscode.Uri, notice: RecordingNotice): void {
-    if ('files' in notice) void tellOfBurst(this.panels, folder, notice);
+    if ('files' in notice) void this.tellOfBurst(folder, notice);
     if (notice.kind === 'warning') void warn(notice.code, notice.message);
     if (notice.kind === 'resumed')
       vscode.window.setStatusBarMessage(notice.message, RESUMED_SHOWN_MS);
@@ -163,6 +161,15 @@ export class Recorder implements vscode.Disposable {
       `${icon} Recording ${megabytes(bytes)}${pinned}`,
       `${holds} in ${folder.fsPath}.${gap}`,
     );
+  }
+
+  private async tellOfBurst(folder: vscode.Uri, notice: BurstNotice): Promise<void> {
+    const choices = notice.files.length > 0 ? [RESTORE, COMPARE, OPEN] : [OPEN];
+    const choice = await vscode.window.showWarningMessage(plain(notice.message), ...choices);
+    if (choice === OPEN) await open(folder);
+    if (choice === COMPARE) this.panels.open('compare', inputsOf(notice));
+    if (choice === RESTORE)
+      await showingErrors(restoreFromFiles)(this.home, inputsOf(notice), true);
   }
 
   private showStatus(text: string, tooltip: string): void {

@@ -1,4 +1,4 @@
-import type { VNode } from 'preact';
+import type { ComponentChildren, VNode } from 'preact';
 import type { DiagnosisView, FindingOverview } from '../../core';
 import { ToneIcon } from '../controls/icon';
 import { LineLink } from '../controls/links';
@@ -12,7 +12,13 @@ import { Checks, checksTitle, CollectTheRest } from './checks';
 import { Finding, FindingLinks, Grounds } from './finding';
 
 /** The cause, first. */
-export function Cause({ diagnosis }: { diagnosis: DiagnosisView }): VNode {
+export function Cause({
+  diagnosis,
+  children,
+}: {
+  diagnosis: DiagnosisView;
+  children?: ComponentChildren;
+}): VNode {
   const { tone, conclusion, reservations, caveats, next, paragraph, cause, collect } = diagnosis;
   return (
     <div class="conclusion iconed" role="status">
@@ -28,6 +34,7 @@ export function Cause({ diagnosis }: { diagnosis: DiagnosisView }): VNode {
         )}
         <Caveats caveats={caveats} />
         {cause && <FindingLinks finding={cause} />}
+        {children}
         <NextStep next={next} />
         {!cause && <CollectTheRest commands={collect} />}
       </div>

@@ -1,4 +1,4 @@
-import type { VNode } from 'preact';
+import type { ComponentChildren, VNode } from 'preact';
 import type { ComparisonOverview } from '../../core';
 import { ToneIcon } from '../controls/icon';
 import { Command } from '../controls/links';
@@ -28,7 +28,13 @@ export function NextStep({ next }: Pick<Concluded, 'next'>): VNode | null {
   );
 }
 
-export function Conclusion({ overview }: { overview: ComparisonOverview }): VNode {
+export function Conclusion({
+  overview,
+  children,
+}: {
+  overview: ComparisonOverview;
+  children?: ComponentChildren;
+}): VNode {
   const swap = useSwap();
   const { conclusion, wrongOrder, paragraph, before, after } = overview;
   const { tone, sentences, caveats, next } = conclusion;
@@ -47,6 +53,7 @@ export function Conclusion({ overview }: { overview: ComparisonOverview }): VNod
             </Button>
           </p>
         )}
+        {children}
         {!wrongOrder && <NextStep next={next} />}
       </div>
       <Action icon="copy" label="Copy Conclusion" onClick={() => host.copy(paragraph)} />

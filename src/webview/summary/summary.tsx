@@ -10,6 +10,7 @@ import { Breakdowns, Vips } from './charts';
 import { Conclusion } from './conclusion';
 import { Flushes } from './flushes';
 import { Notices } from './notices';
+import { RestoreScript } from './restore';
 import { Sections, type Section } from './sections';
 import { Zones } from './zones';
 
@@ -77,11 +78,14 @@ function likelySections(
 export function Summary({ overview }: { overview: Overview }): VNode {
   const { inputs } = usePanel().state;
   const { diagnosis, shown, tracks } = overview;
+  const cure = <RestoreScript from={overview.restoreFrom} />;
   return (
     <section class="summary" aria-label="Summary">
       <div class="lead" tabIndex={0}>
-        {diagnosis && <Cause diagnosis={diagnosis} />}
-        {!diagnosis && shown?.kind === 'compare' && <Conclusion overview={shown} />}
+        {diagnosis && <Cause diagnosis={diagnosis}>{cure}</Cause>}
+        {!diagnosis && shown?.kind === 'compare' && (
+          <Conclusion overview={shown}>{cure}</Conclusion>
+        )}
       </div>
       <Notices overview={overview} />
       {shown && overview.showsTracks && <Tracks tracks={tracks} keys={shown.keys} />}

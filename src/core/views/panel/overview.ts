@@ -1,4 +1,8 @@
+import { hasCause } from '../../compare/outcome';
+import { flaggedIn } from '../../compare/verdicts/verdicts';
 import { caveatsOf } from '../../dump/dumps';
+import type { DumpSnapshot } from '../../investigation/investigation';
+import { obstacleTo } from '../../restore/dumps';
 import { comparisonOverview, type ComparisonOverview } from '../comparison-overview';
 import { diagnosisView, type DiagnosisView } from './diagnosis-view';
 import { hasHistory } from './history-view';
@@ -22,6 +26,8 @@ export interface Overview {
   shown?: Shown;
   /** Of the node that is shown. */
   timeline?: TimelineView;
+  /** The key of the snapshot from before the flush that the conclusion tells of. */
+  restoreFrom?: string;
   isRecording: boolean;
   hasHistory: boolean;
   /** Why the panel cannot do what it was opened for. */
@@ -54,6 +60,25 @@ function lackOf({ kind, investigation }: PanelModel, dumps: number): string | un
     : 'No dump was found. Below is what became of each file.';
 }
 
+function dumpBeforeFlush(
+  { diagnosis }: PanelModel,
+  focus: Focus | undefined,
+): DumpSnapshot | undefined {
+  if (diagnosis) {
+    const cause = diagnosis.findings.at(0);
+    const isFlush = cause?.code === 'flush' && cause.severity === 'warning';
+    return isFlush ? cause.entries.at(0)?.snapshot : undefined;
+  }
+  if (focus?.kind !== 'compare') return undefined;
+  const { comparison, before } = focus;
+  return hasCause(comparison) && flaggedIn(comparison.counts) > 0 ? before : undefined;
+}
+
+function restoreFrom(model: PanelModel, focus: Focus | undefined): string | undefined {
+  const before = dumpBeforeFlush(model, focus);
+  return before && !obstacleTo(before, model.investigation) ? before.key : undefined;
+}
+
 export function overviewOf(model: PanelModel, focus: Focus | undefined): Overview {
   const { investigation, kind } = model;
   const { tracks } = model;
@@ -69,6 +94,7 @@ export function overviewOf(model: PanelModel, focus: Focus | undefined): Overvie
     diagnosis: diagnosis && diagnosisView(diagnosis),
     shown: focus && shownOf(focus, tracks),
     timeline: focus && model.timelineOf(focus.series),
+    restoreFrom: restoreFrom(model, focus),
     isRecording,
     hasHistory: focus !== undefined && hasHistory(focus),
     lack: lackOf(model, dumps),

@@ -1,0 +1,16 @@
+import type { VNode } from 'preact';
+import { Button } from '../controls/toolkit';
+import { host } from '../host';
+
+/** The cure for a flush. `from` is the key of the snapshot from before it. */
+export function RestoreScript({ from }: { from: string | undefined }): VNode | null {
+  if (from === undefined) return null;
+  return (
+    <p class="restore">
+      <Button primary onClick={() => host.restoreScript(from)}>
+        Restore Script
+      </Button>
+      <span class="muted">Opens a script that puts the lost entries back. Nothing is run.</span>
+    </p>
+  );
+}
