@@ -3,7 +3,7 @@ import os from 'node:os';
 import path from 'node:path';
 import { afterAll, describe, expect, test } from 'vitest';
 import { sample } from '../support/files.mjs';
-import { ROOT_ONLY_CONNTRACK, standInNode } from '../support/stand-ins.mjs';
+import { CAT, ROOT_ONLY_CONNTRACK, standInNode } from '../support/stand-ins.mjs';
 import { clipboard, textOf, toast, useVsCode } from '../support/vscode.mjs';
 
 const files = {
@@ -42,7 +42,7 @@ describe('in a trusted workspace', () => {
 });
 
 describe('through a script', () => {
-  const node = standInNode({ conntrack: ROOT_ONLY_CONNTRACK }, afterAll);
+  const node = standInNode({ conntrack: ROOT_ONLY_CONNTRACK, cat: CAT }, afterAll);
   // Seen from the home folder, so that a folder called ~ would not be this one.
   const folder = `~/${path.relative(os.homedir(), node.file('captures'))}`;
   const vscode = useVsCode(files, () => ({

@@ -36,7 +36,7 @@ const WRAPPERS = {
 };
 
 /** So that a node with no conntrack does not fall back on this machine's table. */
-const CAT = `[ "$1" = /proc/net/nf_conntrack ] && set -- "$NODE/proc-table"; exec /bin/cat "$@"`;
+export const CAT = `[ "$1" = /proc/net/nf_conntrack ] && set -- "$NODE/proc-table"; exec /bin/cat "$@"`;
 
 const SHELL_TOOLS = [
   ...'sh awk cat chmod cut date df du find grep head ls'.split(' '),
