@@ -1,3 +1,4 @@
+import { addTo, remembered } from '../base/lists';
 import { isIpv6, type Table } from './table';
 import { addressCode, type Texts } from './values';
 
@@ -65,10 +66,46 @@ function scopeColumns(
   });
 }
 
+const addressColumns = ({ original, reply }: Table): Int32Array[] => [
+  original.src,
+  original.dst,
+  reply.src,
+  reply.dst,
+];
+
+/** Finds those of some rows that a scope covers. A log can have as many scopes as the table has rows. */
+export function scopeSearch(
+  table: Table,
+  rows: readonly number[],
+  texts: Texts,
+): (scope: Scope) => number[] {
+  const indexes = new Map<Int32Array, Map<number, number[]>>();
+  const rowsWith = ({ column, value }: FixedColumn): readonly number[] => {
+    const index = remembered(indexes, column, () => {
+      const byValue = new Map<number, number[]>();
+      for (const row of rows) addTo(byValue, column[row], row);
+      return byValue;
+    });
+    return index.get(value) ?? [];
+  };
+  const rowsOf = (address: string): number[] => {
+    const value = addressCode(address, texts);
+    const found = addressColumns(table).flatMap((column) => rowsWith({ column, value }));
+    return [...new Set(found)].sort((a, b) => a - b);
+  };
+  return (scope) => {
+    if (rows.length === 0) return [];
+    const anywhere = scope.address === undefined ? rows : rowsOf(scope.address);
+    const choices = [anywhere, ...scopeColumns(scope, table, texts).map(rowsWith)];
+    const [fewest] = choices.sort((a, b) => a.length - b.length);
+    return fewest.filter(scopeTest(scope, table, texts));
+  };
+}
+
 export function scopeTest(scope: Scope, table: Table, texts: Texts): (row: number) => boolean {
   const fixed = scopeColumns(scope, table, texts);
   const anywhere = scope.address === undefined ? undefined : addressCode(scope.address, texts);
-  const addresses = [table.original.src, table.original.dst, table.reply.src, table.reply.dst];
+  const addresses = addressColumns(table);
   return (row) => {
     for (const { column, value } of fixed) if (column[row] !== value) return false;
     return (

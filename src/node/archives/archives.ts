@@ -13,6 +13,10 @@ const EXTENSION = /\.(?:tar(?:\.gz|\.xz)?|t[gx]z|zip)$/i;
 /** Content decides, but a document or a program that happens to be a zip is left closed. */
 const MAY_BE_ARCHIVE = /\.(?:tar|t?[gx]z|zip)\b[^/]*$|(?:^|\/)[^./]*$/i;
 
+const NAMED_AS_ARCHIVE = /\.(?:tar|t[gx]z|zip)\b[^/]*$/i;
+/** A folder of manual pages has tens of thousands of packed files, and each look takes a millisecond. */
+const MOST_VAIN_LOOKS = 300;
+
 const UNPACKED_BESIDE = say(
   'unread',
 )`Not read: it lies unpacked beside itself, and those files were read.`;
@@ -105,10 +109,12 @@ export class Archives {
     if (!outer.files.some(({ within }) => MAY_BE_ARCHIVE.test(within))) return outer;
     const sieve = BundleSieve.of(outer.files.map(({ within }) => within));
     const listing: Listing = { files: [], obstacles: [...outer.obstacles] };
+    let vainLooks = 0;
     for (const file of outer.files) {
       const { within, source } = file;
       try {
-        const isWanted = MAY_BE_ARCHIVE.test(within) && sieve.wants(within);
+        const pattern = vainLooks < MOST_VAIN_LOOKS ? MAY_BE_ARCHIVE : NAMED_AS_ARCHIVE;
+        const isWanted = pattern.test(within) && sieve.wants(within);
         if (isWanted && hasOwnFolder(file, outer)) throw new InputError(UNPACKED_BESIDE);
         // Archives in a folder are measured one by one; those within an archive add to it.
         const meter = depth === 0 ? new Meter(this.limits) : allowance.meter;
@@ -116,6 +122,7 @@ export class Archives {
           ? await this.open(source, { ...allowance, meter }, depth)
           : undefined;
         if (inner && isUnpackedBeside(file, inner, outer)) throw new InputError(UNPACKED_BESIDE);
+        if (isWanted && !inner) vainLooks++;
         if (inner) addAsFolder(listing, file, inner);
         else listing.files.push(file);
       } catch (error) {

@@ -4,6 +4,9 @@ import { bundleRoots, rootOf } from './folder';
 /** sos names its folder so. Most of its files come before the first one that shows what it is. */
 const SOS_FOLDER = /^(.*?(?<![^/])sosreport-[^/]*\/)/;
 
+/** An archive of a program's sources has tens of thousands of these, and none would be read. */
+const SOURCE_CODE = /\.(?:java|class|pyc?|go|[jt]sx?|h|cpp|css)$/;
+
 /** Tells by their paths which files can matter, to a host that must choose while it unpacks. */
 export class BundleSieve {
   private constructor(private readonly roots: Map<string, Layout>) {}
@@ -25,8 +28,9 @@ export class BundleSieve {
     return this.wants(within);
   }
 
-  /** Outside of a bundle, any file may matter. */
+  /** Outside of a bundle, any other file may matter. */
   wants(within: string): boolean {
+    if (SOURCE_CODE.test(within)) return false;
     const root = rootOf(within, this.roots);
     return root === undefined || (this.roots.get(root)?.wants(within.slice(root.length)) ?? true);
   }

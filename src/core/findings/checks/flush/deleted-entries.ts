@@ -14,7 +14,6 @@ import { NO_ENTRY, untrackedSockets } from '../../../connections/untracked-socke
 import type { Context } from '../../../context/context';
 import { explainerOf } from '../../../explain/explainer';
 import { rowsWhere, type RowTest } from '../../../table/groups';
-import { scopeTest, type Scope } from '../../../table/scope';
 import { isEstablishedTcp, natOf, type Table } from '../../../table/table';
 import { whereWords } from '../../engine/tally-words';
 import type { Observation } from '../../finding';
@@ -50,11 +49,10 @@ function goneEarly({ pairing: { before }, evidence: { signs }, verdicts }: Compa
   );
 }
 
-/** The connections with no NAT, in the scope of a flush, that the node did not pick up again. */
-export function cutOffIn(scope: Scope, comparison: Comparison, subject: SnapshotSubject): number[] {
-  const { before, texts } = comparison.pairing;
-  const covers = scopeTest(scope, before, texts);
-  const gone = goneEarly(comparison).filter((row) => !natOf(before, row) && covers(row));
+/** The connections with no NAT that the node did not pick up again. */
+export function cutOff(comparison: Comparison, subject: SnapshotSubject): number[] {
+  const { before } = comparison.pairing;
+  const gone = goneEarly(comparison).filter((row) => !natOf(before, row));
   if (refusesPickups(comparison.snapshots.after.context)) return gone;
   const open = untrackedSockets(subject).of(before, gone);
   return open.filter(({ socket }) => isStuck(socket)).map(({ row }) => row);

@@ -15,7 +15,7 @@ import type { Evidence } from '../../../connections/sighting';
 import type { SnapshotSubject } from '../../../connections/subject';
 import { rowsWhere } from '../../../table/groups';
 import { TCP } from '../../../table/protocols';
-import { isWhole, scopeTest } from '../../../table/scope';
+import { isWhole, scopeSearch, type Scope } from '../../../table/scope';
 import { isPickup } from '../../../table/table';
 import { adviceOnFlush } from '../../../wording/advice';
 import { describeCause } from '../../../wording/causes';
@@ -23,7 +23,7 @@ import { damageTo, describeDamage, flaggedRowsOf } from '../../../wording/damage
 import { describeReason } from '../../../wording/reasons';
 import { NEEDS, onEachNode } from '../../engine/needs';
 import type { Check, Observation } from '../../finding';
-import { cutOffIn, deletedUnderSockets, staleTest } from './deleted-entries';
+import { cutOff, deletedUnderSockets, staleTest } from './deleted-entries';
 
 const CODE = 'flush';
 const MOST_LINES = 3;
@@ -49,17 +49,10 @@ function hitsOf(comparison: Comparison): Hit[] {
   return causes.map((flushes, rank) => ({ comparison, flushes, rows: rowsByRank.get(rank) ?? [] }));
 }
 
-/** With no NAT a connection outlives a flush, unless the node does not let it be picked up. */
-function withThoseCutOff(hit: Hit, subject: SnapshotSubject): Hit {
-  const { comparison, flushes, rows } = hit;
-  const [{ scope }] = flushes;
-  return scope.partial ? hit : { ...hit, rows: [...rows, ...cutOffIn(scope, comparison, subject)] };
-}
+type RowsIn = (scope: Scope) => number[];
 
-/** To delete entries that the rules or the Service would no longer give is the cure. */
-function isCure({ comparison, flushes: [{ scope }], rows }: Hit): boolean {
-  return !isWhole(scope) && rows.every(staleTest(comparison));
-}
+const rowsHit = ({ flushes: [{ scope }] }: Hit, rowsIn: RowsIn): number[] =>
+  scope.partial ? [] : rowsIn(scope);
 
 /** UDP outlives a flush. And when a host goes, its entries are deleted with its connections. */
 function didHarm({ comparison: { verdicts, pairing }, flushes: [{ scope }], rows }: Hit): boolean {
@@ -71,14 +64,8 @@ function didHarm({ comparison: { verdicts, pairing }, flushes: [{ scope }], rows
 }
 
 /** Connections that were opened after the first dump have no verdict, but broke all the same. */
-function laterPickups({ comparison: { pairing }, flushes: [{ scope }] }: Hit): number[] {
-  if (scope.partial) return [];
-  const { after, afterMatch, texts } = pairing;
-  const covers = scopeTest(scope, after, texts);
-  return rowsWhere(
-    after.size,
-    (row) => afterMatch[row] === Match.NONE && isPickup(after, row) && covers(row),
-  );
+function laterPickups({ pairing: { after, afterMatch } }: Comparison): number[] {
+  return rowsWhere(after.size, (row) => afterMatch[row] === Match.NONE && isPickup(after, row));
 }
 
 function describeHit({ comparison, flushes, rows }: Hit, later: number): Sentence {
@@ -104,11 +91,10 @@ function evidenceOf({ comparison: { before, after }, flushes }: Hit): Evidence[]
   ];
 }
 
-function observe(hit: Hit): Observation {
+function observe(hit: Hit, later: number[]): Observation {
   const { comparison, flushes, rows } = hit;
   const [flush] = flushes;
   const { before, after } = comparison.snapshots;
-  const later = laterPickups(hit);
   const { sentence, command } = adviceOnFlush(comparison, flushes);
   const logged = comparison.links.catalog.flushes;
   return {
@@ -128,12 +114,20 @@ function observe(hit: Hit): Observation {
 
 function observeStep(comparison: Comparison, subject: SnapshotSubject): Observation[] {
   if (!hasCause(comparison) || comparison.evidence.doubts.some(spoilsAll)) return [];
+  const { before, after, texts } = comparison.pairing;
+  // With no NAT a connection outlives a flush, unless the node does not let it be picked up.
+  const cutOffIn = scopeSearch(before, cutOff(comparison, subject), texts);
+  const pickupsIn = scopeSearch(after, laterPickups(comparison), texts);
+  const isStale = staleTest(comparison);
+  // To delete entries that the rules or the Service would no longer give is the cure.
+  const isCure = ({ flushes: [{ scope }], rows }: Hit): boolean =>
+    !isWhole(scope) && rows.every(isStale);
   const isWorthSaying = (hit: Hit): boolean =>
     hit.rows.length > 0 ? !isCure(hit) : isSweeping(comparison, hit.flushes[0]);
   return hitsOf(comparison)
-    .map((hit) => withThoseCutOff(hit, subject))
+    .map((hit) => ({ ...hit, rows: [...hit.rows, ...rowsHit(hit, cutOffIn)] }))
     .filter(isWorthSaying)
-    .map(observe);
+    .map((hit) => observe(hit, rowsHit(hit, pickupsIn)));
 }
 
 function run(subject: SnapshotSubject): Observation[] {
