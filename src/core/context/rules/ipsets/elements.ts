@@ -25,8 +25,8 @@ const DIMENSIONS = new Map<string, Dimension>([
 export function shapeOf(type: string, options: string): Shape | undefined {
   const parts = type.slice(type.indexOf(':') + 1).split(',');
   const dimensions = parts.flatMap((part) => DIMENSIONS.get(part) ?? []);
-  if (dimensions.length < parts.length || /\bbitmask /.test(options)) return undefined;
-  const netmask = /\bnetmask (\d+)(?!\S)/.exec(options)?.[1];
+  if (dimensions.length < parts.length || /\bbitmask/.test(options)) return undefined;
+  const netmask = /\bnetmask ?(\d+)/.exec(options)?.[1];
   return {
     dimensions,
     netmask: netmask === undefined ? undefined : Number(netmask),

@@ -25,12 +25,15 @@ const HEADING = new RegExp(
 /** Enough of an element to tell it from the prose after a listing. */
 const LOOKS_LIKE_ELEMENT =
   /^(?:\d|[\da-f]*:[\da-f]*:)\S*(?: (?:timeout|packets|comment|skb\w+|nomatch|wildcard)\b.*)?$/i;
-/** The last words of a first line that a terminal has wrapped. */
-const REST_OF_OPTIONS = /^[a-z\d ]+$/;
+/** A wrapped line that goes on with one of these was broken between two words. */
+const BEGINS_WORD = /^(?:timeout|packets|bytes|comment|skb|nomatch|wildcard|netmask|bitmask|markmask|family|inet)/;
 
 const LACKS_ELEMENTS = say(
   'ipset-cut-short',
 )`Elements of this ipset are missing, so matches on it are unknown.`;
+
+/** An element that has lost the line that creates its set, as after `grep` or a remark. */
+const isStray = (text: string): boolean => LOOKS_LIKE_ELEMENT.test(ADD.exec(text)?.[2] ?? '') && /\d\.\d|:/.test(text);
 
 /** One set as it is read. */
 interface Draft {
@@ -51,8 +54,10 @@ class IpsetReader implements SectionReader<IpsetList> {
   private readonly drafts = new Map<string, Draft>();
   private latest?: Draft;
   private readonly notes: ListingNotes;
-  /** The line before was the first of a set, and wide enough to have been wrapped. */
-  private mayGoOn = false;
+  /** Adds to the line before. */
+  private extend?: (rest: string) => void;
+  /** That line is wide enough to have been wrapped. */
+  private isWide = false;
 
   constructor(private readonly start: SectionStart) {
     this.notes = new ListingNotes(start);
@@ -60,14 +65,16 @@ class IpsetReader implements SectionReader<IpsetList> {
 
   take({ text: indented, number }: ContextLine): boolean {
     const text = indented.trimStart();
-    const { latest, mayGoOn } = this;
-    this.mayGoOn = text.length >= SHORTEST_WRAPPED && /^(?:create|Header:) /.test(text);
-    if (text === '' || this.takeSaved(text, number) || this.takeListed(text, number)) return true;
-    if (!latest) return false;
-    if (ELLIPSIS.test(text)) latest.isCut = true;
-    else if (mayGoOn && REST_OF_OPTIONS.test(text)) latest.options += text;
-    else if (latest.hasMembersLine && this.isMember(text, latest)) this.add(latest, text, number);
-    else return false;
+    const isTaken =
+      text === '' || this.takeSaved(text, number) || this.takeListed(text, number) || this.takeMember(text, number);
+    if (isTaken) this.isWide = text.length >= SHORTEST_WRAPPED;
+    return isTaken;
+  }
+
+  takeRest({ text }: ContextLine): boolean {
+    if (!this.isWide) return false;
+    this.extend?.(BEGINS_WORD.test(text) ? ` ${text}` : text);
+    this.isWide = text.length >= SHORTEST_WRAPPED;
     return true;
   }
 
@@ -88,7 +95,16 @@ class IpsetReader implements SectionReader<IpsetList> {
     const [, name, element] = ADD.exec(text) ?? [];
     const draft = this.drafts.get(name);
     if (draft) this.add(draft, element, line);
-    return draft !== undefined;
+    else if (isStray(text)) this.open({ name, line, type: 'unknown', options: '', isListed: false, isCut: true, rows: [] });
+    return this.drafts.has(name);
+  }
+
+  private takeMember(text: string, line: number): boolean {
+    const { latest } = this;
+    if (latest && ELLIPSIS.test(text)) latest.isCut = true;
+    else if (latest?.hasMembersLine && this.isMember(text, latest)) this.add(latest, text, line);
+    else return false;
+    return true;
   }
 
   private takeListed(text: string, line: number): boolean {
@@ -113,17 +129,20 @@ class IpsetReader implements SectionReader<IpsetList> {
   private open(draft: Draft): void {
     this.drafts.set(draft.name, draft);
     this.latest = draft;
+    this.extend = (rest) => (draft.options += rest);
   }
 
   private add(draft: Draft, text: string, number: number): void {
     this.notes.countElements(1);
-    draft.rows.push({ text, number });
+    const row = { text, number };
+    draft.rows.push(row);
+    this.extend = (rest) => (row.text += rest);
   }
 
   private setOf(draft: Draft, type: string): Ipset {
     const { name, line, options, rows } = draft;
     const shape = shapeOf(type, options);
-    const markMask = /\bmarkmask (\S+)/.exec(options)?.[1];
+    const markMask = /\bmarkmask ?(0x[\da-f]{1,8})/.exec(options)?.[1];
     const set: Ipset = {
       name,
       location: { file: this.start.file, line },
@@ -134,7 +153,7 @@ class IpsetReader implements SectionReader<IpsetList> {
     };
     if (type === 'list:set') set.members = rows.map(({ text }) => text.split(' ')[0]);
     // Programs such as dnsmasq and fail2ban fill these, and their elements leave by themselves.
-    if (/\btimeout \d/.test(options)) set.opaque = { reason: 'dynamic-set', name };
+    if (/\btimeout ?\d/.test(options)) set.opaque = { reason: 'dynamic-set', name };
     if (shape) this.fill(set, shape, rows);
     if (!this.isWhole(draft)) set.opaque = { reason: 'ipset', name };
     return set;
@@ -175,7 +194,7 @@ class IpsetReader implements SectionReader<IpsetList> {
 
 export const ipsets: ContextKind<IpsetList> = {
   title: 'ipsets',
-  recognize: (text) => CREATE.test(text) || NAME.test(text),
+  recognize: (text) => CREATE.test(text) || NAME.test(text) || isStray(text),
   read: (start) => new IpsetReader(start),
   anonymize: anonymizeIpsets,
 };
