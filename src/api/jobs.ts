@@ -35,6 +35,7 @@ import {
   type Result,
 } from '../core';
 import { secretHash } from '../node/secret';
+import { withContextBeside } from './beside';
 import { investigate, type HostInput, type HostOptions } from './investigate';
 
 export interface Outcome<Json extends Result = Result> {
@@ -100,7 +101,11 @@ export const diagnoseJob: Job<DiagnoseResult> = async (inputs, options) => {
 };
 
 export const explainJob: Job<ExplainResult> = async (dumps, options) => {
-  const investigation = await investigate('analyze', dumps, options);
+  const investigation = await investigate(
+    'analyze',
+    dumps,
+    await withContextBeside(dumps, options),
+  );
   const report = reportExplanation(
     investigation,
     { filter: options.filter ?? '' },

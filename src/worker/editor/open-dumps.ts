@@ -16,8 +16,8 @@ import {
   type Role,
   type RuleLens,
 } from '../../core';
+import { neighboursOf, revisionBeside } from '../../node/files/neighbours';
 import type { EditorApi, OpenText, Outcome } from '../../protocol/editor-api';
-import { neighboursOf, revisionBeside } from './neighbours';
 
 async function load(
   loader: Loader,

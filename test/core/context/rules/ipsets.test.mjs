@@ -100,15 +100,29 @@ describe.each([
   });
 
   test('is never misread where a terminal wraps it', () => {
-    const flags = 'packets 1234567890 bytes 9876543210 comment "the office in the old town" nomatch';
-    const text = printed('hash:net family inet hashsize 1024 maxelem 65536 counters comment', [`203.0.113.8/30 ${flags}`, '203.0.0.0/16']);
-    const verdicts = Array.from({ length: 50 }, (_width, at) => under(text.replaceAll(new RegExp(`.{${60 + at}}(?=.)`, 'g'), '$&\n')).verdicts[0]);
+    const flags =
+      'packets 1234567890 bytes 9876543210 comment "the office in the old town" nomatch';
+    const text = printed('hash:net family inet hashsize 1024 maxelem 65536 counters comment', [
+      `203.0.113.8/30 ${flags}`,
+      '203.0.0.0/16',
+    ]);
+    const verdicts = Array.from(
+      { length: 50 },
+      (_width, at) =>
+        under(text.replaceAll(new RegExp(`.{${60 + at}}(?=.)`, 'g'), '$&\n')).verdicts[0],
+    );
     expect(new Set(verdicts)).toEqual(new Set(['differs']));
   });
 
   test('is unknown with a remark among its elements', () => {
-    const sets = printed('hash:ip', ['203.0.113.8', '203.0.113.9']).replace('113.8\n', '113.8\nThis is the one:\n');
-    expect(under(sets)).toMatchObject({ verdicts: ['unknown'], problems: [{ code: 'ipset-cut-short' }] });
+    const sets = printed('hash:ip', ['203.0.113.8', '203.0.113.9']).replace(
+      '113.8\n',
+      '113.8\nThis is the one:\n',
+    );
+    expect(under(sets)).toMatchObject({
+      verdicts: ['unknown'],
+      problems: [{ code: 'ipset-cut-short' }],
+    });
   });
 
   test('survives any damage', () => {

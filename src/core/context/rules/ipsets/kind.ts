@@ -26,14 +26,16 @@ const HEADING = new RegExp(
 const LOOKS_LIKE_ELEMENT =
   /^(?:\d|[\da-f]*:[\da-f]*:)\S*(?: (?:timeout|packets|comment|skb\w+|nomatch|wildcard)\b.*)?$/i;
 /** A wrapped line that goes on with one of these was broken between two words. */
-const BEGINS_WORD = /^(?:timeout|packets|bytes|comment|skb|nomatch|wildcard|netmask|bitmask|markmask|family|inet)/;
+const BEGINS_WORD =
+  /^(?:timeout|packets|bytes|comment|skb|nomatch|wildcard|netmask|bitmask|markmask|family|inet)/;
 
 const LACKS_ELEMENTS = say(
   'ipset-cut-short',
 )`Elements of this ipset are missing, so matches on it are unknown.`;
 
 /** An element that has lost the line that creates its set, as after `grep` or a remark. */
-const isStray = (text: string): boolean => LOOKS_LIKE_ELEMENT.test(ADD.exec(text)?.[2] ?? '') && /\d\.\d|:/.test(text);
+const isStray = (text: string): boolean =>
+  LOOKS_LIKE_ELEMENT.test(ADD.exec(text)?.[2] ?? '') && /\d\.\d|:/.test(text);
 
 /** One set as it is read. */
 interface Draft {
@@ -66,7 +68,10 @@ class IpsetReader implements SectionReader<IpsetList> {
   take({ text: indented, number }: ContextLine): boolean {
     const text = indented.trimStart();
     const isTaken =
-      text === '' || this.takeSaved(text, number) || this.takeListed(text, number) || this.takeMember(text, number);
+      text === '' ||
+      this.takeSaved(text, number) ||
+      this.takeListed(text, number) ||
+      this.takeMember(text, number);
     if (isTaken) this.isWide = text.length >= SHORTEST_WRAPPED;
     return isTaken;
   }
@@ -95,7 +100,16 @@ class IpsetReader implements SectionReader<IpsetList> {
     const [, name, element] = ADD.exec(text) ?? [];
     const draft = this.drafts.get(name);
     if (draft) this.add(draft, element, line);
-    else if (isStray(text)) this.open({ name, line, type: 'unknown', options: '', isListed: false, isCut: true, rows: [] });
+    else if (isStray(text))
+      this.open({
+        name,
+        line,
+        type: 'unknown',
+        options: '',
+        isListed: false,
+        isCut: true,
+        rows: [],
+      });
     return this.drafts.has(name);
   }
 

@@ -1,8 +1,8 @@
-// Finds the files that are context for a text in an editor.
+// Finds the files that are context for one text, which was opened or named alone.
 import fs from 'node:fs';
 import path from 'node:path';
 import { appearanceOf, namespaceOf, recordedName, type Input } from '../../core';
-import { readStart } from '../../node/files/text';
+import { readStart } from './text';
 
 /** A folder with more is no incident's, and each file costs a look at its start. */
 const MOST_LOOKED_AT = 200;
@@ -44,7 +44,7 @@ export const revisionBeside = (file: string): string => filesBeside(file).map(st
  * Of another dump only the start is given. That is enough for `rules-before.txt` to go with
  * `before.txt`, and not with the `after.txt` that is open.
  */
-async function inputFor(file: string): Promise<Input[]> {
+export async function inputFor(file: string): Promise<Input[]> {
   const source = { name: file, path: file };
   const start = await readStart(source);
   const appearance = appearanceOf(start);
