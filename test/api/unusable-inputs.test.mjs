@@ -72,6 +72,12 @@ describe('an input that was named', () => {
     await expect(analyze(at('b'))).rejects.toThrow(/must be root/);
   });
 
+  it("has no error in conntrack's word that it has emptied the table", async () => {
+    const text = `${DUMP}conntrack v1.4.7 (conntrack-tools): connection tracking table has been emptied.\n`;
+    const { problems } = await diagnose({ name: 'paste.txt', text });
+    expect(problems.map(({ code }) => code)).not.toContain('failed-command');
+  });
+
   it('is used if the command was run again as root', async () => {
     const text = `$ conntrack -L\n${NOT_ROOT}$ sudo conntrack -L\n${DUMP}`;
     const { conclusion, problems } = await diagnose({ name: 'paste.txt', text });

@@ -11,8 +11,8 @@ const NOT_INSTALLED = say('not-installed')`Install it, or read /proc/net/nf_conn
 
 const FAILED_TABLE = new RegExp(
   [
-    // conntrack puts its name before its summary too, which begins with a count.
-    '^conntrack v[\\d.]+ \\(conntrack-tools\\): (?<said>\\D.*)',
+    // conntrack puts its name before its summaries too, such as "table has been emptied".
+    '^conntrack v[\\d.]+ \\(conntrack-tools\\): (?!.* ha(?:s|ve) been )(?<said>\\D.*)',
     `^${SHELL}(?<missing>${TABLE}: ${NOT_THERE}|command not found: conntrack)$`,
     "^(?<advised>Command 'conntrack' not found)",
     '(?<unstarted>exec: \\\\?"conntrack\\\\?": executable file not found|failed to run command .conntrack.)',
