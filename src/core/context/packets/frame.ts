@@ -3,6 +3,7 @@
 import { detached } from '../../base/words';
 import { GRE, ICMP, ICMPV6, isIcmp, PROTOCOLS, SCTP, TCP, UDP } from '../../table/protocols';
 import { canonicalAddress } from '../../table/values';
+import { SERVICES } from '../services';
 import { icmpWordsIn } from './icmp';
 import type { Icmp, NeighbourMessage, PrintedPacket, QuotedPacket, Seen } from './packets';
 
@@ -16,17 +17,7 @@ export interface Frame {
   fault?: 'named' | 'unread';
 }
 
-/** Without `-n`, ports have the names of /etc/services. These are the same everywhere. */
-const SERVICES = new Map(
-  Object.entries({
-    ...{ 'ftp-data': 20, ftp: 21, ssh: 22, telnet: 23, smtp: 25, domain: 53, bootps: 67 },
-    ...{ bootpc: 68, tftp: 69, http: 80, www: 80, kerberos: 88, sunrpc: 111, ntp: 123, snmp: 161 },
-    ...{ bgp: 179, ldap: 389, https: 443, 'microsoft-ds': 445, isakmp: 500, syslog: 514 },
-    ...{ submission: 587, ldaps: 636, imaps: 993, openvpn: 1194, radius: 1812, nfs: 2049 },
-    ...{ mysql: 3306, 'ipsec-nat-t': 4500, vxlan: 4789, sip: 5060, mdns: 5353, postgres: 5432 },
-    ...{ postgresql: 5432, amqp: 5672, geneve: 6081, redis: 6379, webcache: 8080 },
-  }),
-);
+const NAMED_PORTS = new Map(Object.entries(SERVICES));
 
 const END = '[\\w.:-]{2,300}';
 /** The ends of Ethernet are followed by a comma. */
@@ -62,7 +53,7 @@ function numberAfter(pattern: RegExp, text: string): number | undefined {
 }
 
 function portIn(text: string): number | undefined {
-  return /^\d{1,5}$/.test(text) && Number(text) < 2 ** 16 ? Number(text) : SERVICES.get(text);
+  return /^\d{1,5}$/.test(text) && Number(text) < 2 ** 16 ? Number(text) : NAMED_PORTS.get(text);
 }
 
 function addressIn(text: string): string | undefined {

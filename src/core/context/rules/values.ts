@@ -1,6 +1,7 @@
 import { PROTOCOLS } from '../../table/protocols';
 import { canonicalAddress } from '../../table/values';
 import { addressBits, canonicalPrefix, familyOf } from '../network/prefix';
+import { SERVICES } from '../services';
 import { addressText, prefixesBetween } from './address-ranges';
 import type {
   Addresses,
@@ -65,48 +66,6 @@ const MORE_PROTOCOLS = {
   l2tp: 115,
   mh: 135,
   'mobility-header': 135,
-};
-
-/** Old releases of nft, and `iptables -L` without `-n`, print a port by its name. */
-const SERVICES = {
-  ftp: 21,
-  ssh: 22,
-  telnet: 23,
-  smtp: 25,
-  domain: 53,
-  bootps: 67,
-  bootpc: 68,
-  tftp: 69,
-  http: 80,
-  ntp: 123,
-  snmp: 161,
-  bgp: 179,
-  https: 443,
-  isakmp: 500,
-  openvpn: 1194,
-  mysql: 3306,
-  sip: 5060,
-  mdns: 5353,
-  postgresql: 5432,
-  'http-alt': 8080,
-  webcache: 8080,
-  www: 80,
-  'ftp-data': 20,
-  pop3: 110,
-  imap: 143,
-  imap2: 143,
-  'netbios-ns': 137,
-  'netbios-dgm': 138,
-  'netbios-ssn': 139,
-  'microsoft-ds': 445,
-  'dhcpv6-client': 546,
-  'dhcpv6-server': 547,
-  submission: 587,
-  imaps: 993,
-  pop3s: 995,
-  radius: 1812,
-  'radius-acct': 1813,
-  'ipsec-nat-t': 4500,
 };
 
 const ICMP_TYPES = {
