@@ -6,6 +6,7 @@ import type { Tone } from '../compare/outcome';
 import type { Sighting } from '../connections/sighting';
 import type { Examination } from '../findings/engine/examination';
 import type { CheckRun, Finding } from '../findings/finding';
+import { CHECKS } from '../findings/registry';
 import type { DumpSnapshot, Investigation } from '../investigation/investigation';
 import { accountOf, type Account } from '../wording/account';
 import type { Advice } from '../wording/advice';
@@ -117,20 +118,24 @@ function ofCause([cause, ...others]: readonly Finding[], beside?: Words): Draft 
   };
 }
 
+/** The first note, or else where a doubtful connection stands. */
+function oddities({ subject, findings }: Examination, doubtful: readonly Sighting[]): Sentence[] {
+  const note = findings.at(0);
+  if (!note) return doubtful.length > 0 ? [describeStanding(subject, doubtful), NO_PROOF] : [];
+  // A note on a cause says itself how sure it is.
+  const isSymptom = CHECKS.some(({ code, symptom }) => symptom && code === note.code);
+  return isSymptom ? [note.sentence, NO_PROOF] : [note.sentence];
+}
+
 /** Nothing is known to fail. What is said of the connections comes before what is said of us. */
 function ofNoCause(grounds: Grounds, account: Account | undefined): Draft {
   const { investigation, examination, doubtful = [] } = grounds;
-  const standing =
-    examination && doubtful.length > 0
-      ? describeStanding(examination.subject, doubtful)
-      : undefined;
-  const odd = examination?.findings.at(0)?.sentence ?? standing;
-  const ofConnections = odd ? [odd, NO_PROOF] : [];
+  const ofConnections = examination ? oddities(examination, doubtful) : [];
   const ofStep = account
     ? [...account.doubts, ...account.events, ...account.details, ...account.unexplained]
     : [];
   // Whoever pastes a few lines is asking about them. In a whole table, some are always waiting.
-  const isOddFirst = odd !== undefined && (!account || isExcerpt(investigation));
+  const isOddFirst = ofConnections.length > 0 && (!account || isExcerpt(investigation));
   const ofNote = examination?.findings.length ? ofConnections : [];
   const limits = examination ? reservations(examination.subject, grounds.step) : [];
   return {

@@ -2,7 +2,7 @@
 import { say, type Sentence } from '../base/sentence';
 import { counted } from '../base/words';
 import { isOverdue } from '../connections/clock';
-import { connectionAt, type Connection } from '../connections/connection';
+import { connectionAt } from '../connections/connection';
 import type { Sighting } from '../connections/sighting';
 import type { Subject } from '../connections/subject';
 import { waitingConnections } from '../connections/waiting';
@@ -40,17 +40,9 @@ export function tellEntries(subject: Subject): ToldEntry[] {
   );
 }
 
-/** It has had no answer, was reset, or was trimmed of what would tell. */
-function lacksGoodSign(table: Table, row: number): boolean {
-  const isBare = table.state[row] === ABSENT && !(table.flags[row] & Flag.KNOWN);
-  return isBare || isUnreplied(table, row) || table.state[row] === RESET;
-}
-
-function isInDoubt({ progress }: Connection, table: Table, row: number): boolean {
-  if (progress.kind === 'answered') return false;
-  if (progress.kind === 'waiting' || progress.kind === 'unknown') return true;
-  return isUnreplied(table, row) || table.state[row] === RESET;
-}
+/** Its line was trimmed of all that would tell how it fares. */
+const isBare = (table: Table, row: number): boolean =>
+  table.state[row] === ABSENT && !(table.flags[row] & Flag.KNOWN);
 
 /** Each by its entry nearest to the client, the longest wait first. A connection may come twice. */
 function* candidates(subject: Subject): Generator<Sighting> {
@@ -59,11 +51,14 @@ function* candidates(subject: Subject): Generator<Sighting> {
     .shared(waitingConnections)
     .filter((wait) => wait.awaits !== 'acknowledgement' || isOverdue(wait));
   for (const { hops } of waiting.sort((a, b) => b.seconds - a.seconds)) yield hops[0];
+  // Every whole table has resets, and some forms print no flags. Picked out, they are a question.
+  const isPicked = isExcerpt(subject.investigation);
   for (const { snapshot, table } of subject.latest) {
     for (let row = 0; row < table.size; row++) {
-      if (!lacksGoodSign(table, row)) continue;
-      const connection = connectionAt(subject, { snapshot, row });
-      if (isInDoubt(connection, table, row)) yield connection.hops[0];
+      const looksBad = isUnreplied(table, row) || (isPicked && table.state[row] === RESET);
+      if (!looksBad && !(isPicked && isBare(table, row))) continue;
+      const { hops, progress } = connectionAt(subject, { snapshot, row });
+      if (looksBad ? progress.kind !== 'answered' : progress.kind === 'unknown') yield hops[0];
     }
   }
 }

@@ -1,11 +1,13 @@
 // What two dumps show by themselves, in pieces that the conclusion puts in order.
 import { filePart, hostPart, joined, say, type Sentence } from '../base/sentence';
+import { clockTime } from '../base/time';
 import { capitalized, counted, entries, listed } from '../base/words';
 import { causesOf } from '../compare/causes';
 import type { Comparison } from '../compare/comparison';
 import { hasDoubt, isTwoNodes, spoilsAll, type Doubt } from '../compare/evidence/doubts';
 import { isHint } from '../compare/links/status';
 import { isUntimed, toneOf, type Tone } from '../compare/outcome';
+import { staleTest } from '../compare/stale';
 import type { JudgedFlush } from '../compare/verdicts/judged-flushes';
 import { flaggedIn } from '../compare/verdicts/verdicts';
 import { adviceOnFlush, adviceOnInputs, adviceOnQuiet, askForTimes, type Advice } from './advice';
@@ -47,6 +49,7 @@ const PORT_REUSE = joined('port-reuse', [
   'Port reuse alone gives this many changes on a node as busy as this, ',
   'and no sign of a flush was found.',
 ]);
+const CAUGHT_UP = say('caught-up')`The old NAT is one that a new connection would no longer get.`;
 const UNTIMED = joined('untimed', [
   'The time between the dumps is not known, ',
   'so a flush after which every connection was reset would not show. Give their times.',
@@ -107,6 +110,8 @@ function withHarm(
     return { ...story, events, caveats: causeCaveats(comparison, hints[0]) };
   }
   if (inDoubt || nearMiss(comparison).length > 0) return story;
+  if (comparison.counts.broken === 0 && flaggedRowsOf(comparison).every(staleTest(comparison)))
+    return { ...story, unexplained: [CAUGHT_UP], next: undefined };
   if (fitsPortReuse(comparison))
     return { ...story, unexplained: [PORT_REUSE], next: askForTimes(comparison) };
   const unexplained = comparison.counts.broken > 0 ? UNEXPLAINED_BREAK : UNEXPLAINED_CHANGE;
@@ -178,7 +183,7 @@ function notesOn({ evidence: { renumbering, zones }, pairing }: Comparison): Sen
 
 /** Which two dumps are meant, where there are more. */
 function whichStep(comparison: Comparison, { shows }: Story): Sentence[] {
-  const { series, snapshots, before, after } = comparison;
+  const { series, snapshots } = comparison;
   const steps = series.snapshots.length - 1;
   const isOneOfMany = series.investigation.nodes.length > 1;
   const node = isOneOfMany ? [' on ', hostPart(series.node.name)] : [];
@@ -187,8 +192,10 @@ function whichStep(comparison: Comparison, { shows }: Story): Sentence[] {
   const first = series.snapshots.indexOf(snapshots.before);
   const isStep = steps > 1 && series.snapshots[first + 1] === snapshots.after;
   const which = isStep ? ` step ${first + 1} of ${steps},` : '';
-  const span = say('step')`from ${filePart(before.label)} to ${filePart(after.label)}`;
-  return [say('step')`That is${which} ${span}${node}.`];
+  const [from, to] = [snapshots.before, snapshots.after].map(({ time, label }) =>
+    time ? clockTime(time) : filePart(label),
+  );
+  return [say('step')`That is${which} from ${from} to ${to}${node}.`];
 }
 
 const isEmptied = (doubt: Doubt, { after }: Comparison): boolean =>

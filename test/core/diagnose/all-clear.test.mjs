@@ -8,6 +8,7 @@ import { diagnosed } from '../../support/diagnose.mjs';
 import { fixture, fixturePath, scratch } from '../../support/files.mjs';
 import { capture, many, WAITING, waitingFor } from '../../support/findings.mjs';
 import { apart, direct, toVip, turnedRound } from '../../support/flows.mjs';
+import { incidentFiles } from '../../support/incidents.mjs';
 
 const PAIRS = fs
   .readdirSync(fixturePath(''), { recursive: true, encoding: 'utf8' })
@@ -34,7 +35,7 @@ describe('diagnose tells all that compare does', () => {
       'b/1.txt': capture('node-b', toVip(40) + direct(1)),
       'b/2.txt': capture('node-b', direct(1), 3),
     });
-    expect(conclusion).toMatch(/^40 open TCP connections vanished.* b\/2\.txt on node-b\./);
+    expect(conclusion).toMatch(/^40 open TCP connections vanished.* 10:00:03 UTC on node-b\./);
   });
 
   test('beside another cause', async () => {
@@ -172,6 +173,16 @@ describe('a file that cannot be read', () => {
     );
     expect(resultOf(report).conclusion).toMatch(/^Entries to .* 3\.txt\.gz could not be read/);
   });
+});
+
+test('a NAT that caught up with the rules gets no advice on flushes', async () => {
+  const { conclusion, diagnosis } = await diagnosed(
+    await incidentFiles('udp-before-nat-look-alike'),
+  );
+  expect(conclusion).toMatch(
+    /another NAT\. The old NAT is one that a new connection would no longer get/,
+  );
+  expect(diagnosis.conclusion.next).toBeUndefined();
 });
 
 describe('advice names only the software that the inputs show', () => {

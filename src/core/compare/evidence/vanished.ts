@@ -13,8 +13,8 @@ export type Vanished =
   /** Nearly all that had NAT, or one SNAT address. They may also have been reset. */
   | { how: 'unclosed'; count: number; seenAs?: string };
 
-/** The kernel's defaults, in seconds: how long an entry is kept after a reset, and after a close. */
-const KEPT = { close: 10, time_wait: 120 };
+/** In seconds. By default the kernel keeps an entry for this long after a reset. */
+const KEPT_AFTER_RESET = 10;
 const FEWEST_DELETED = 2;
 const FEWEST_UNCLOSED = 5;
 const NEARLY_ALL = 9 / 10;
@@ -84,10 +84,11 @@ export function findVanished(comparison: Comparison): Vanished | undefined {
   if (interval === undefined && hasDoubt(doubts, 'unrelated')) return undefined;
   if (interval === undefined) return unclosed(comparison, 0);
 
-  const keptIn = (state: keyof typeof KEPT): number =>
-    snapshots.after.context.counters?.timeout('tcp', state)?.value ?? KEPT[state];
+  const afterReset = snapshots.after.context.counters?.timeout('tcp', 'close')?.value;
   // Times and timeouts are whole seconds.
   const longest = interval + 1;
-  if (longest >= keptIn('time_wait')) return undefined;
-  return longest < keptIn('close') ? deleted(comparison, longest) : unclosed(comparison, longest);
+  if (longest >= timing.limits.of('timeWait').seconds) return undefined;
+  return longest < (afterReset ?? KEPT_AFTER_RESET)
+    ? deleted(comparison, longest)
+    : unclosed(comparison, longest);
 }

@@ -4,17 +4,15 @@ import { counted } from '../../../base/words';
 import type { Comparison } from '../../../compare/comparison';
 import { isDated } from '../../../compare/evidence/placement';
 import { Sign } from '../../../compare/evidence/signs';
+import { staleTest } from '../../../compare/stale';
 import { VerdictCode } from '../../../compare/verdicts/verdicts';
-import { backendAt, dialledAt } from '../../../connections/ends';
 import { FEW, SLACK } from '../../../connections/measures';
 import { refusesPickups } from '../../../connections/resumption';
 import { isStuck } from '../../../connections/sockets';
 import type { SnapshotSubject } from '../../../connections/subject';
 import { NO_ENTRY, untrackedSockets } from '../../../connections/untracked-sockets';
-import type { Context } from '../../../context/context';
-import { explainerOf } from '../../../explain/explainer';
 import { rowsWhere, type RowTest } from '../../../table/groups';
-import { isEstablishedTcp, natOf, type Table } from '../../../table/table';
+import { isEstablishedTcp, natOf } from '../../../table/table';
 import { whereWords } from '../../engine/tally-words';
 import type { Observation } from '../../finding';
 
@@ -22,22 +20,6 @@ const NEXT = joined('find-deleter', [
   'Look for a program that ran conntrack -F or -D then; conntrack -E -e DESTROY -o userspace shows the next time. ',
   'Connections that have lost their entry must reconnect.',
 ]);
-
-function hasLeftService({ names }: Context, table: Table, row: number): boolean {
-  const { protocol, address, port } = dialledAt(table, row);
-  const match = typeof port === 'number' ? names.serviceAt(protocol, address, port) : undefined;
-  if (!match || !names.backendsOf(match.service.name)) return false;
-  return names.backendsAt(backendAt(table, row).address).length === 0;
-}
-
-/** Tests a row of the first dump: would the rules or the Service no longer give its NAT? */
-export function staleTest({ snapshots }: Comparison): RowTest {
-  const { dump } = snapshots.before;
-  const { context } = snapshots.after;
-  const underNewRules = explainerOf({ dump, context });
-  return (row) =>
-    underNewRules.mismatch(row) !== undefined || hasLeftService(context, dump.table, row);
-}
 
 function goneEarly({ pairing: { before }, evidence: { signs }, verdicts }: Comparison): number[] {
   return rowsWhere(

@@ -9,6 +9,7 @@ import { isHint } from '../../../compare/links/status';
 import { hasCause, isUntimed, toneOf } from '../../../compare/outcome';
 import { Match } from '../../../compare/pairing/matches';
 import { seriesAt } from '../../../compare/series';
+import { staleTest } from '../../../compare/stale';
 import type { JudgedFlush } from '../../../compare/verdicts/judged-flushes';
 import { VerdictCode } from '../../../compare/verdicts/verdicts';
 import type { Evidence } from '../../../connections/sighting';
@@ -23,7 +24,7 @@ import { damageTo, describeDamage, flaggedRowsOf } from '../../../wording/damage
 import { describeReason } from '../../../wording/reasons';
 import { NEEDS, onEachNode } from '../../engine/needs';
 import type { Check, Observation } from '../../finding';
-import { cutOff, deletedUnderSockets, staleTest } from './deleted-entries';
+import { cutOff, deletedUnderSockets } from './deleted-entries';
 
 const CODE = 'flush';
 const MOST_LINES = 3;
