@@ -91,7 +91,7 @@ function restorationFrom(series: Series, before: DumpSnapshot, filter: string): 
       : [
           ownObjection(before.dump, loose?.value !== 0),
           ...(comparison ? [laterObjection(comparison)] : []),
-          unwritableObjection(before.dump.table),
+          unwritableObjection(before.dump, series.zoneNames),
           goneEndObjection(before, later),
         ];
 

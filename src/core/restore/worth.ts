@@ -1,5 +1,7 @@
 // What the dump from before says by itself against putting an entry back.
 import type { Dump } from '../dump/dumps';
+import { OPEN_VSWITCH } from '../formats/trackers';
+import type { ZoneNames } from '../logs/zone-names';
 import { ESTABLISHED, TCP, UDP } from '../table/protocols';
 import { allRows, bothTuplesKey, keyOf, NONE, RowIndex } from '../table/row-index';
 import {
@@ -15,6 +17,8 @@ import {
 import { ABSENT, addressOf, canonicalAddress, isText } from '../table/values';
 import type { Objection } from './reasons';
 
+/** In its zones, OVN keeps an ECMP reply's port in a mark's upper half, and its MAC in the label. */
+const LEAST_MARK_WITH_LABEL = 2 ** 16;
 const OFFLOADED = Flag.OFFLOAD | Flag.HW_OFFLOAD;
 
 /** Only numbers and addresses pass, so no text from a file can act in the script. */
@@ -80,9 +84,13 @@ export function ownObjection({ table, partial }: Dump, picksUpTcp: boolean): Obj
 }
 
 /** An entry without its helper or labels would keep the rules from giving it them again. */
-export function unwritableObjection(table: Table): Objection {
+export function unwritableObjection({ table, tracker }: Dump, zones: ZoneNames): Objection {
+  const hasHiddenLabel = (row: number): boolean =>
+    tracker.name !== OPEN_VSWITCH.name &&
+    (extra(table, 'mark', row) ?? 0) >= LEAST_MARK_WITH_LABEL &&
+    zones.isPortZone(table.zone[row]) !== undefined;
   return (row) => {
     if (extra(table, 'helper', row) !== undefined) return 'helper';
-    return extra(table, 'labels', row) === undefined ? undefined : 'labels';
+    return extra(table, 'labels', row) !== undefined || hasHiddenLabel(row) ? 'labels' : undefined;
   };
 }

@@ -59,6 +59,12 @@ describe('by the dump from before', () => {
     expect(await outcome([line()], { context })).toBe('put back');
   });
 
+  test("in a zone of OVN's, a mark can show a label that the dump does not", async () => {
+    const text = line({ ...NAT, zone: 2 }).replace('mark=0', 'mark=196608');
+    const log = [{ name: 'ct-zone-list.txt', text: 'GR_node1_dnat 2\nGR_node1_snat 3\n' }];
+    expect([await outcome([text], { log }), await outcome([text])]).toEqual(['labels', 'put back']);
+  });
+
   test('what conntrack -D printed serves as the dump', async () => {
     const count = 'conntrack v1.4.7 (conntrack-tools): 1 flow entries have been deleted.\n';
     expect(await outcome([LOST + count])).toBe('put back');
