@@ -136,6 +136,8 @@ export async function flushStage(cleanUp, strays = 'drops') {
   server.run('ip route add default via fd00:2::1');
   const load = (host, rules) => host.run(`nft -f - <<EOF\n${rules}\nEOF`);
   load(gateway, RULES);
+  // On a busy machine, idle UDP would expire by itself during a test.
+  gateway.run('sysctl -qw net.netfilter.nf_conntrack_udp_timeout=600');
   if (strays === 'drops') for (const host of [client, gateway, server]) load(host, NO_RESETS);
 
   const [atClient, atServer] = [client, server].map(peerIn);

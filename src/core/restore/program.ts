@@ -201,7 +201,7 @@ function insertion(n,   e, zones, ways, text) {
     text = text " --dst-nat " end(e[7], e[8]) " --src-nat " end(e[9], e[10])
   if (e[2] != 0) text = text " " zoneOption(zones[1], zones[ways])
   if (e[1] == "tcp") text = text " --state ESTABLISHED -u SEEN_REPLY,ASSURED -t " established
-  else text = text (e[12] ? " -u SEEN_REPLY,ASSURED -t " udpStream : " -u SEEN_REPLY -t " udpOnce)
+  else text = text " -u SEEN_REPLY" (e[12] ? ",ASSURED" : "") " -t " udpStream
   # In conntrack 1.4.7, -u overwrites a mark that stands before it.
   return text (e[11] == 0 ? "" : " -m " e[11])
 }
@@ -281,7 +281,6 @@ END {
   established = setting("tcp_timeout_established", 432000)
   inFlight = setting("tcp_timeout_unacknowledged", 300)
   udpStream = setting("udp_timeout_stream", 120)
-  udpOnce = setting("udp_timeout", 30)
   shell = "sh -f >/dev/null 2>&1"
   loader = "conntrack -R - >/dev/null 2>&1"
   canLoad = system("conntrack -R /dev/null >/dev/null 2>&1") == 0
