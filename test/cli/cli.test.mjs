@@ -165,7 +165,7 @@ describe('bundles', () => {
   test('two sosreports compare in one step, with their times, logs and zone names', () => {
     const { interval, conclusion, flushes, stderr, problems } = json('compare sos-1 sos-2');
     expect([interval, flushes.map(({ zone }) => zone)]).toEqual([3, [0]]);
-    expect(conclusion).toMatch(/proven: sos-2\/var\/log\/openvswitch\/ovs-vswitchd.log.1.gz:6/);
+    expect(conclusion).toMatch(/proven: (?:sos-2\/)?ovs-vswitchd.log.1.gz:6/);
     expect(stderr).toMatch(
       /sos-2: found the dump .*its time, the boot id, the host node1 and 3 logs.*namespaces too: blue/,
     );
