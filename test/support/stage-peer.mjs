@@ -4,15 +4,18 @@ import { once } from 'node:events';
 import net from 'node:net';
 
 const LONGEST_LIFE_MS = 120_000;
+/** A busy client asks this often, so that it has data in flight most of the time. */
+const BUSY_MS = 20;
 
 const sockets = [];
 const ignore = () => undefined;
 const udpSocket = (address) => dgram.createSocket(net.isIPv6(address) ? 'udp6' : 'udp4');
 
-async function listenTcp({ address, port, silent, closes }) {
+async function listenTcp({ address, port, silent, closes, delayMs }) {
   const server = net.createServer((socket) => {
     socket.on('error', ignore);
-    socket.on('data', (data) => silent || socket.write(data));
+    const answer = (data) => silent || socket.write(data);
+    socket.on('data', (data) => (delayMs ? setTimeout(answer, delayMs, data) : answer(data)));
     if (closes) socket.end();
   });
   await once(server.listen(port, address), 'listening');
@@ -63,6 +66,9 @@ const ACTIONS = {
     return { id: sockets.push(opened) - 1, sourcePort: opened.socket.address().port };
   },
   ask: ({ ids, patienceMs }) => Promise.all(ids.map((id) => isAnswered(sockets[id], patienceMs))),
+  keepBusy({ ids }) {
+    for (const id of ids) setInterval(sockets[id].send, BUSY_MS);
+  },
   close: ({ ids }) => ids.forEach((id) => sockets[id].close()),
 };
 

@@ -57,7 +57,7 @@ class Host {
     return this;
   }
 
-  /** An echo server. Options: `protocol`, `address`, `silent`, and `closes` (at once, for TCP). */
+  /** An echo server. Options: `protocol`, `address`, `silent`, and for TCP `closes` (at once) and `delayMs`. */
   listen(port, options = {}) {
     return this.#call('listen', { port, ...options });
   }
@@ -78,6 +78,7 @@ class Host {
       sourcePorts: opened.map((each) => each.sourcePort),
       ask: async (patienceMs = PATIENCE_MS) =>
         (await this.#call('ask', { ids, patienceMs })).filter(Boolean).length,
+      keepBusy: () => this.#call('keepBusy', { ids }),
       close: () => this.#call('close', { ids }),
     };
   }

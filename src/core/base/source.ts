@@ -5,6 +5,8 @@ export interface Origin {
   time?: Stamp;
   host?: string;
   bootId?: string;
+  /** The first two numbers of the kernel's release. */
+  kernel?: [major: number, minor: number];
   namespace?: Namespace;
   /** Within one boot, it tells namespaces apart that nothing names. */
   netnsInode?: number;

@@ -1,4 +1,5 @@
 // A timeout dates an entry's last packet, and not its wait: each retransmission renews it.
+import { stepsOf } from '../explain/gaps';
 import type { DumpSnapshot } from '../investigation/investigation';
 import { isDns } from '../table/ports';
 import {
@@ -14,6 +15,7 @@ import {
   UDPLITE,
 } from '../table/protocols';
 import {
+  Flag,
   isAssured,
   isEstablishedTcp,
   isOffloaded,
@@ -60,6 +62,12 @@ export const waitFor = (awaits: Awaited, seconds: number): Wait => ({
 
 /** Its answer can no longer be on its way. */
 export const isOverdue = ({ seconds }: Wait): boolean => seconds > 0;
+
+/** It was answered, and lasted under two seconds so far. UDP that goes on becomes ASSURED. */
+export function isShortExchange(table: Table, row: number): boolean {
+  if (table.protocol[row] !== UDP || !(table.flags[row] & Flag.KNOWN)) return false;
+  return !isUnreplied(table, row) && !isAssured(table, row);
+}
 
 /** What the timeouts of one table show. Checks take a connection's progress, and never this. */
 export class Clock {
@@ -109,7 +117,7 @@ export class Clock {
 
   /** Seconds since the last packet, in either direction, of an entry that is not TCP. */
   idleOf(row: number): number {
-    const timer = this.datagramTimer(row, this.quirks.assuresEarly === true);
+    const timer = this.datagramTimer(row, false);
     return fallFrom(this.limits.of(timer).seconds, this.table.timeout[row]);
   }
 
@@ -125,13 +133,14 @@ export class Clock {
     if (isUnreplied(table, row)) return undefined;
     const protocol = likelyProtocol(table, row);
     // Requests alone keep other UDP entries fresh.
-    if (protocol === UDP && isDns(table, row))
-      return this.datagramTimer(row, this.quirks.assuresEarly !== false);
+    if (protocol === UDP && (isDns(table, row) || isShortExchange(table, row)))
+      return this.datagramTimer(row, this.quirks.mayAssureEarly);
     if (protocol !== TCP) return undefined;
     if (table.state[row] === TIME_WAIT) return 'timeWait';
     return table.state[row] === ESTABLISHED && !this.isCapped(row) ? 'established' : undefined;
   }
 
+  /** `assuresEarly` takes the lower of two readings, where a least time is wanted. */
   private datagramTimer(row: number, assuresEarly: boolean): Timer {
     const { table } = this;
     const protocol = likelyProtocol(table, row);
@@ -171,16 +180,30 @@ export class Clock {
 /** Where kernels differ in what a timeout means. */
 interface Quirks {
   /** A UDP entry is ASSURED by its third packet, but keeps the short timeout for two seconds. */
-  assuresEarly?: boolean;
+  mayAssureEarly: boolean;
   /** The timeout that an idle TCP connection gets when a flowtable hands it back. */
   handsBackWith?: number;
 }
 
-const PICKUP_TIMEOUT = 120;
+const HAND_BACK_TIMEOUT = 120;
 
-function quirksOf({ dump: { table } }: DumpSnapshot): Quirks {
-  const hasFlowtable = table.flags.some((_, row) => isOffloaded(table, row));
-  return { handsBackWith: hasFlowtable ? PICKUP_TIMEOUT : undefined };
+function hasFlowtable({ dump: { table }, context }: DumpSnapshot): boolean {
+  for (const step of stepsOf(context.rules?.tables ?? [])) if (step.kind === 'offload') return true;
+  for (let row = 0; row < table.size; row++) if (isOffloaded(table, row)) return true;
+  return false;
+}
+
+function quirksOf(snapshot: DumpSnapshot): Quirks {
+  const origins = snapshot.pieces.flatMap((piece) => (piece.kind === 'origin' ? piece.data : []));
+  const kernel = origins.find((origin) => origin.kernel)?.kernel;
+  const isBefore = (major: number, minor: number): boolean | undefined =>
+    kernel && (kernel[0] < major || (kernel[0] === major && kernel[1] < minor));
+  // Distributions backport both changes, so an older number only leaves the question open.
+  const mayHandBack = isBefore(5, 14) !== false && hasFlowtable(snapshot);
+  return {
+    mayAssureEarly: isBefore(5, 16) !== false,
+    handsBackWith: mayHandBack ? HAND_BACK_TIMEOUT : undefined,
+  };
 }
 
 const clocks = new WeakMap<DumpSnapshot, Clock>();

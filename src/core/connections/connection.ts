@@ -1,10 +1,11 @@
 // Every sighting of one connection, and the one answer to how it fares.
-import { TCP, UDP, UNKNOWN_PROTOCOL } from '../table/protocols';
-import { Flag, isAssured, isLive, isUnreplied, likelyProtocol, type Table } from '../table/table';
+import { TCP, UNKNOWN_PROTOCOL } from '../table/protocols';
+import { Flag, isLive, likelyProtocol } from '../table/table';
 import { ABSENT } from '../table/values';
-import { isOverdue, UNKNOWN_WAIT, waitFor, type Wait } from './clock';
+import { isOverdue, isShortExchange, UNKNOWN_WAIT, waitFor, type Wait } from './clock';
 import { waitOfEntry } from './entry-waits';
-import { IN_USE } from './measures';
+import { IN_USE, SLACK } from './measures';
+import { packetsOf, type ConnectionPackets } from './packets';
 import { replyCounts } from './reply-counts';
 import type { Sighting } from './sighting';
 import { socketsOf, type ConnectionSockets } from './sockets';
@@ -31,20 +32,16 @@ export interface Connection {
   /** At the hop that it was asked for: its events, oldest first, or else just that entry. */
   history: Sighting[];
   sockets: ConnectionSockets;
+  packets: ConnectionPackets;
   progress: Progress;
-}
-
-/** One request and its answer. UDP that goes on after the answer becomes ASSURED. */
-export function isFinishedExchange(table: Table, row: number): boolean {
-  if (table.protocol[row] !== UDP || !(table.flags[row] & Flag.KNOWN)) return false;
-  return !isUnreplied(table, row) && !isAssured(table, row);
 }
 
 function progressOfDatagrams(subject: SnapshotSubject, row: number): Progress {
   const { table, clock } = subject;
   const idle = clock.idleOf(row);
   const seconds = table.timeout[row] < 0 ? undefined : idle;
-  if (isFinishedExchange(table, row)) return { kind: 'closed', seconds: clock.answeredAgo(row) };
+  if (isShortExchange(table, row))
+    return { kind: idle > SLACK ? 'closed' : 'answered', seconds: clock.answeredAgo(row) };
   if (idle > IN_USE) return { kind: 'idle', seconds: idle };
   const isAnswered = subject.shared(replyCounts).get(row) === 'all';
   return { kind: isAnswered ? 'answered' : 'sending', seconds };
@@ -92,6 +89,7 @@ export function connectionAt(subject: Subject, given: Sighting): Connection {
     hops,
     history: subject.historyOf(sighting),
     sockets: socketsOf(hops, subject),
+    packets: packetsOf(hops, subject),
     progress: progressAlong(hops, sighting, subject),
   };
 }

@@ -8,15 +8,16 @@ import type { Sighting } from './sighting';
 import { SnapshotSubject } from './subject';
 
 /**
- * The second sighting of some entries: by row, the row of the node's dump before that has the same
+ * The second sighting of some entries: by row, the row of an earlier dump that has the same
  * tuples. `isWanted` is asked of both.
  */
 export function earlierRows(
   { table, earlier }: SnapshotSubject,
   isWanted: (table: Table, row: number) => boolean,
+  then = earlier.at(-1),
 ): Map<number, number> {
   const found = new Map<number, number>();
-  const previous = earlier.at(-1)?.dump.table;
+  const previous = then?.dump.table;
   const wantedIn = (own: Table): number[] => rowsWhere(own.size, (row) => isWanted(own, row));
   const oldRows = previous ? wantedIn(previous) : [];
   if (!previous || oldRows.length === 0) return found;

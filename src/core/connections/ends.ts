@@ -1,3 +1,4 @@
+import ipaddr from 'ipaddr.js';
 import { allOf, equals, type Condition } from '../base/condition';
 import { portCode, type End } from '../table/ports';
 import { protocolName, PROTOCOLS } from '../table/protocols';
@@ -46,3 +47,6 @@ export function backendCondition({ address, port }: Destination): Condition {
   const ports = port === undefined ? [] : [equals('reply.sport', port)];
   return allOf(equals('reply.src', address), ...ports);
 }
+
+export const isUnicast = (address: string): boolean =>
+  ipaddr.isValid(address) && !['multicast', 'broadcast'].includes(ipaddr.parse(address).range());

@@ -1,10 +1,11 @@
 // Finds a connection's two sockets, on whichever hosts they were listed.
 import type { Socket, SocketEnd } from '../context/sockets/sockets';
 import type { Snapshot } from '../investigation/investigation';
+import { isLoopback } from '../table/addresses';
 import type { Side } from '../table/table';
 import { addressOf } from '../table/values';
 import type { Sighting } from './sighting';
-import type { Subject } from './subject';
+import { latestWith, type Subject } from './subject';
 
 /** A socket, and the snapshot that lists it. */
 export interface ListedSocket {
@@ -12,13 +13,7 @@ export interface ListedSocket {
   snapshot: Snapshot;
 }
 
-/** Of each host, the latest snapshot that has sockets. A node's older ones are of another moment. */
-export function socketSnapshots({ investigation }: Subject): Snapshot[] {
-  return investigation.nodes.flatMap(({ snapshots }) => {
-    const lastDump = snapshots.findLastIndex(({ dump }) => dump);
-    return snapshots.slice(Math.max(lastDump, 0)).findLast(({ context }) => context.sockets) ?? [];
-  });
-}
+export const socketSnapshots = (subject: Subject): Snapshot[] => latestWith('sockets', subject);
 
 /** The socket that sends the packets of this tuple. */
 function senderOf(
@@ -30,9 +25,9 @@ function senderOf(
   const { src, dst, sport, dport } = table[side];
   const local: SocketEnd = { address: addressOf(src[row], table.texts), port: sport[row] };
   const peer: SocketEnd = { address: addressOf(dst[row], table.texts), port: dport[row] };
-  const isLoopback = local.address === '::1' || local.address?.startsWith('127.');
+  const isLocal = isLoopback(local.address ?? '');
   for (const host of subject.shared(socketSnapshots)) {
-    if (isLoopback && host.node !== snapshot.node) continue;
+    if (isLocal && host.node !== snapshot.node) continue;
     const socket = host.context.sockets?.find(table.protocol[row], local, peer);
     if (socket) return { socket, snapshot: host };
   }
@@ -47,7 +42,7 @@ export interface ConnectionSockets {
 /** Takes a connection's path. Sockets are those of the latest moment, so an older path has none. */
 export function socketsOf(hops: readonly Sighting[], subject: Subject): ConnectionSockets {
   if (subject.shared(socketSnapshots).length === 0) return {};
-  if (subject.pathsAt(hops[0].snapshot) !== subject.paths) return {};
+  if (!subject.isLatest(hops[0].snapshot)) return {};
   return {
     client: senderOf(hops[0], 'original', subject),
     server: senderOf(hops[hops.length - 1], 'reply', subject),

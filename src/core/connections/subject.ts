@@ -136,6 +136,10 @@ export class Subject extends Sharing {
     return subject;
   }
 
+  isLatest(snapshot: DumpSnapshot): boolean {
+    return this.ages.get(snapshot) === 0;
+  }
+
   /** For any row of an input, the row that stands for its connection. */
   standing(sighting: Sighting): Sighting {
     const rows = this.standingRows.get(sighting.snapshot);
@@ -177,4 +181,12 @@ export class Subject extends Sharing {
     this.pathsByRound.set(round, paths);
     return paths;
   }
+}
+
+/** Of each host, the latest snapshot that has this. Those before a node's last dump are of another moment. */
+export function latestWith(kind: 'sockets' | 'packets', { investigation }: Subject): Snapshot[] {
+  return investigation.nodes.flatMap(({ snapshots }) => {
+    const lastDump = snapshots.findLastIndex(({ dump }) => dump);
+    return snapshots.slice(Math.max(lastDump, 0)).findLast(({ context }) => context[kind]) ?? [];
+  });
 }

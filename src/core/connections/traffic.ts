@@ -2,8 +2,8 @@
 import { groupRows, rowsByGroup } from '../table/groups';
 import { SYN_SENT, TCP } from '../table/protocols';
 import type { Table } from '../table/table';
-import { clockOf, isOverdue, type Wait } from './clock';
-import { isFinishedExchange, progressOf, type Progress } from './connection';
+import { clockOf, isOverdue, isShortExchange, type Wait } from './clock';
+import { progressOf, type Progress } from './connection';
 import { backendAt, placeLabel } from './ends';
 import { IN_USE, LONGER_THAN_IN_FLIGHT, SEVERAL, SLACK } from './measures';
 import { SnapshotSubject } from './subject';
@@ -56,7 +56,7 @@ function formerPauses({ earlier }: SnapshotSubject): Map<string, number> {
   const { table } = before.dump;
   const { size, protocol, reply } = table;
   const clock = clockOf(before);
-  const isFlow = (row: number): boolean => protocol[row] !== TCP && !isFinishedExchange(table, row);
+  const isFlow = (row: number): boolean => protocol[row] !== TCP && !isShortExchange(table, row);
   const servers = groupRows(size, [protocol, reply.src, reply.sport], isFlow);
   for (const rows of rowsByGroup(servers).values()) {
     const longest = rows.reduce((most, row) => Math.max(most, clock.idleOf(row)), 0);
@@ -66,11 +66,12 @@ function formerPauses({ earlier }: SnapshotSubject): Map<string, number> {
 }
 
 /** Its pause may be its end. The dump before can show that it is used to pause, or went on since. */
-function mayHaveEnded(subject: SnapshotSubject, row: number): boolean {
+function mayHaveEnded(subject: SnapshotSubject, row: number, isAlone: boolean): boolean {
   const { table, clock, interval } = subject;
   const idle = clock.idleOf(row);
   if (idle <= SLACK || clock.waitOf(row)) return false;
-  if (interval === undefined) return true;
+  // One flow pauses for some seconds all the time. Several seldom do so at once.
+  if (interval === undefined) return !isAlone;
   if (idle < interval - SLACK) return false;
   const former = subject.shared(formerPauses).get(placeLabel(backendAt(table, row)));
   return former !== undefined && idle > former + SLACK;
@@ -93,7 +94,7 @@ function sortDatagrams(
     else if (isGivenUp) ended.push(row);
     else (isRetrying ? sending : quiet).push(row);
   }
-  const haveEnded = sending.every((row) => mayHaveEnded(subject, row));
+  const haveEnded = sending.every((row) => mayHaveEnded(subject, row, sending.length < SEVERAL));
   return haveEnded
     ? { sending: [], quiet: [...quiet, ...sending], ended }
     : { sending, quiet, ended };
@@ -112,9 +113,9 @@ export function trafficOf(
   for (const row of rows) {
     const progress = progressOf(subject, row);
     latestAnswer = Math.min(latestAnswer, lastAnswer(table, { row, progress }) ?? Infinity);
-    if (progress.kind === 'closed') {
-      if (isFinishedExchange(table, row)) finished.push(row);
-    } else if (table.protocol[row] !== TCP && table.state[row] !== SYN_SENT) {
+    if (isShortExchange(table, row)) finished.push(row);
+    else if (progress.kind === 'closed') continue;
+    else if (table.protocol[row] !== TCP && table.state[row] !== SYN_SENT) {
       (progress.kind === 'answered' ? idle : datagrams).push(row);
     } else if (progress.kind === 'waiting') {
       waiting.push(row);

@@ -1,4 +1,4 @@
-// What a connection waits for, by its entries at every hop and by its two sockets.
+// What a connection waits for, by its entries at every hop, its packets and its two sockets.
 import { say } from '../base/sentence';
 import { secondsBetween } from '../base/time';
 import type { Socket } from '../context/sockets/sockets';
@@ -6,6 +6,7 @@ import type { DumpSnapshot } from '../investigation/investigation';
 import { clockOf, isOverdue, UNKNOWN_WAIT, waitFor, type Wait } from './clock';
 import { prolonged, waitOfEntry } from './entry-waits';
 import { SLACK } from './measures';
+import { asPacketsShowIt, packetsOf } from './packets';
 import { replyCounts } from './reply-counts';
 import type { Sighting } from './sighting';
 import { isStuck, socketsOf } from './sockets';
@@ -88,7 +89,10 @@ function asTheEndsSeeIt(wait: Wait, hops: readonly Sighting[], subject: Subject)
 /** The one answer to whether a connection waits. Those in flight do. */
 export function waitAlong(hops: readonly Sighting[], subject: Subject): Wait | undefined {
   const wait = waitAtHops(hops, subject);
-  if (wait) return asTheEndsSeeIt(wait, hops, subject);
+  if (wait) {
+    const onTheWire = asPacketsShowIt(wait, packetsOf(hops, subject));
+    return onTheWire && asTheEndsSeeIt(onTheWire, hops, subject);
+  }
   const hasStopped = ({ snapshot, row }: Sighting): boolean =>
     subject.at(snapshot).shared(replyCounts).get(row) === 'stopped';
   return hops.some(hasStopped) ? STOPPED_REPLIES : undefined;

@@ -11,6 +11,8 @@ type Start = Omit<SectionStart, 'problems'>;
 const HOST = '[A-Za-z\\d][\\w.-]{0,252}';
 const LONE_WORD = new RegExp(`^${HOST}$`);
 const NAMED_HOST = new RegExp(`^(?:Linux (${HOST}) \\d+\\.\\d.* #\\d|Static hostname: (${HOST})$)`);
+const NAMED_RELEASE = /^Linux \S+ (\d+)\.(\d+)\S* .*#\d/;
+const LONE_RELEASE = /^(\d+)\.(\d+)\.\d\S*$/;
 const HOSTNAME_COMMAND =
   /^(?:hostname(?: -[fs]| --fqdn)?|uname -n|cat \/etc\/hostname)(?:$| ?[;&])/;
 const HOSTNAME_FILE = /(?:^|[-_.])(?:host(?:name)?|uname|nodename)(?:[-_.]|$)/i;
@@ -36,13 +38,21 @@ function hostIn(text: string, start: Start): string | undefined {
     : undefined;
 }
 
+function kernelIn(text: string, start: Start): Origin['kernel'] {
+  const isAlone = isOutputOf(start, /^uname -r$/, /uname|osrelease/i);
+  const release = NAMED_RELEASE.exec(text) ?? (isAlone ? LONE_RELEASE.exec(text) : null);
+  return release ? [Number(release[1]), Number(release[2])] : undefined;
+}
+
 function originIn(text: string, start: Start): Origin | undefined {
   if (EPOCH_SECONDS.test(text) && isOutputOf(start, /^date\b/, DATE_FILE))
     return { time: epochStamp(Number(text) * 1000) };
   const time = originOf(text)?.time;
   if (time) return time.dateless ? undefined : { time };
   const host = hostIn(text, start);
-  return host && host !== 'localhost' ? { host: detached(host) } : undefined;
+  const kernel = kernelIn(text, start);
+  const named = host && host !== 'localhost' ? { host: detached(host) } : undefined;
+  return kernel ? { ...named, kernel } : named;
 }
 
 export const origin: ContextKind<Origin> = {
@@ -61,5 +71,5 @@ export const origin: ContextKind<Origin> = {
       finish: () => found,
     };
   },
-  anonymize: ({ time, host }, masks) => ({ time, host: host && masks.host(host) }),
+  anonymize: ({ time, host, kernel }, masks) => ({ time, kernel, host: host && masks.host(host) }),
 };

@@ -1,6 +1,6 @@
 import type { Problem } from '../base/problem';
 import type { Reading } from '../dump/dump-reader';
-import { caveatsOf, type Dump } from '../dump/dumps';
+import { caveatsOfOne, type Dump } from '../dump/dumps';
 import type { DumpSnapshot, Investigation } from '../investigation/investigation';
 import { lastDump } from '../investigation/last-dump';
 import { narrow } from '../investigation/narrow';
@@ -46,7 +46,7 @@ export function analyze(whole: Investigation, snapshot = lastDump(whole)): Analy
     shares: () => (shares ??= breakDown({ table: dump.table, names, zoneNames })),
     problems: [
       ...investigation.problems,
-      ...caveatsOf(dump),
+      ...caveatsOfOne(dump),
       ...hostChoice.problems,
       ...assumptions(logs, options),
     ],

@@ -123,3 +123,7 @@ export function tooFewDumps({ file, table }: Reading): InputError {
   const sentence = say('one-dump')`only one dump found (${entries(table.size)}). ${advice}`;
   return new InputError(sentence, file);
 }
+
+/** By themselves, events are read as what they are: the histories of connections. */
+export const caveatsOfOne = (dump: Dump): Problem[] =>
+  dump.notSnapshot === 'events' ? [] : caveatsOf(dump);

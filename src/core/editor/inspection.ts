@@ -2,7 +2,7 @@
 import type { Problem } from '../base/problem';
 import { headlineOf } from '../diagnose/conclusion';
 import { diagnose, type Diagnosis } from '../diagnose/diagnosis';
-import { caveatsOf, splitDumps } from '../dump/dumps';
+import { caveatsOfOne, splitDumps } from '../dump/dumps';
 import type { DumpSnapshot, Investigation } from '../investigation/investigation';
 import { narrow } from '../investigation/narrow';
 import { describeReading } from '../wording/inputs';
@@ -58,9 +58,7 @@ export class InspectedText {
     const [reading] = investigation.readings.filter((each) => each.file === file);
     const pieces = snapshots.flatMap((snapshot) => snapshot.pieces);
     // To open a log of events is no mistake, as it is to compare one.
-    const caveats = snapshots.flatMap(({ dump }) =>
-      dump.notSnapshot === 'events' ? [] : caveatsOf(dump),
-    );
+    const caveats = snapshots.flatMap(({ dump }) => caveatsOfOne(dump));
     return {
       headline: headlineOf(diagnosis.conclusion),
       entries: reading.table.size,

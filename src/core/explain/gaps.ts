@@ -8,8 +8,8 @@ import { natEndOf, type NatEnd } from './program/stages';
 import type { Unknown } from './rule-check';
 
 const SAVE_COMMAND = { 4: 'iptables-save', 6: 'ip6tables-save' };
-const LEGACY_COMMAND = { 4: 'iptables-legacy-save', 6: 'ip6tables-legacy-save' };
-const NFT_COMMAND = 'nft list ruleset';
+export const LEGACY_COMMAND = { 4: 'iptables-legacy-save', 6: 'ip6tables-legacy-save' };
+export const NFT_COMMAND = 'nft list ruleset';
 
 const ENDS_CHANGED: Record<Nat['type'], NatEnd[]> = {
   dnat: ['dnat'],

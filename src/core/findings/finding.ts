@@ -10,6 +10,7 @@ import type { Need } from './engine/needs';
 /** Every finding's stable name. */
 export type FindingCode =
   | 'asymmetric-route'
+  | 'entry-lost'
   | 'failover'
   | 'flush'
   | 'hairpin'
@@ -26,6 +27,8 @@ export type FindingCode =
   | 'stale-backend'
   | 'stale-snat'
   | 'stalled'
+  | 'stray-reply'
+  | 'sync-mismatch'
   | 'table-full'
   | 'table-hog'
   | 'tunnel-tracked'
@@ -51,8 +54,9 @@ export interface Tally {
 
 /** The claim that some entries hold another translation than a new connection would get. */
 export interface Staleness {
-  /** What says so. `siblings`: only other entries, or a Service's address. */
-  by: 'rules' | 'endpoints' | 'siblings';
+  by: 'rules' | 'endpoints';
+  /** A whole list of endpoints lacks their backend, or their rule was seen to go. Else `explain` decides. */
+  isCertain?: boolean;
   /** The backend's pod, or the SNAT address, is known to be gone. */
   isGone?: boolean;
   /** A command whose output could overturn the claim. */

@@ -1,4 +1,5 @@
 import { asymmetricRoute } from './checks/asymmetric-route/asymmetric-route';
+import { entryLost } from './checks/entry-lost';
 import { failover } from './checks/failover/failover';
 import { flush } from './checks/flush/flush';
 import { hairpin } from './checks/hairpin';
@@ -14,6 +15,8 @@ import { noReply, stalled } from './checks/silence/silence';
 import { snatExhaustion } from './checks/snat-exhaustion';
 import { staleBackend } from './checks/stale-backend/stale-backend';
 import { staleSnat } from './checks/stale-snat';
+import { strayReply } from './checks/stray-reply';
+import { syncMismatch } from './checks/sync-mismatch';
 import { tableFull } from './checks/table-full/table-full';
 import { tableHog } from './checks/table-hog';
 import { tunnelTracked } from './checks/tunnel-tracked';
@@ -25,6 +28,7 @@ export const CHECKS: readonly Check[] = [
   failover,
   flush,
   idleTimeout,
+  entryLost,
   midstreamPickup,
   natMissing,
   rulesBehind,
@@ -32,11 +36,13 @@ export const CHECKS: readonly Check[] = [
   staleSnat,
   hairpin,
   zoneMismatch,
+  strayReply,
   snatExhaustion,
   asymmetricRoute,
   lostInPath,
   noReply,
   stalled,
+  syncMismatch,
   tableFull,
   insertFailed,
   leak,

@@ -4,11 +4,11 @@ import type { DumpSnapshot } from '../../investigation/investigation';
 import { TIME_WAIT } from '../../table/protocols';
 import { Flag, isIpv6, type Table } from '../../table/table';
 import { addressOf } from '../../table/values';
+import { isUnicast } from '../ends';
 import { fallFrom, limitsOf } from '../limits';
 import type { Sighting } from '../sighting';
 import { Nearness } from './nearness';
 import type { Paths } from './paths';
-import ipaddr from 'ipaddr.js';
 
 /** Enough of a server's working connections to see which way they go. */
 const MOST_SIBLINGS = 8;
@@ -37,10 +37,6 @@ function answeredRows({ size, reply, flags }: Table): Map<number, number[]> {
   }
   return rows;
 }
-
-/** Multicast and broadcast follow no route to a next node. */
-const isForOneHost = (address: string): boolean =>
-  ipaddr.isValid(address) && !['multicast', 'broadcast'].includes(ipaddr.parse(address).range());
 
 /** None if there are several, or if the choice rests on something that is not known. */
 function gatewayTo(destination: string, { context }: DumpSnapshot): string[] {
@@ -106,7 +102,7 @@ export class Neighbours {
     const { reply, texts } = snapshot.dump.table;
     const server = addressOf(reply.src[row], texts);
     const isHere = this.paths.nearnessTo(snapshot, server) >= Nearness.HOSTED;
-    if (isHere || !isForOneHost(server)) return [];
+    if (isHere || !isUnicast(server)) return [];
     const waypoints = [...gatewayTo(server, snapshot), server];
     const nodes = waypoints.flatMap((address) => this.nodeOf(address, snapshot) ?? []);
     const candidates = nodes.filter((next) => next !== snapshot);

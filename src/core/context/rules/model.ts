@@ -147,6 +147,8 @@ export interface Nat {
   /** Without them the address is kept, or is the interface's own. */
   addresses?: Addresses;
   ports?: NumberRange;
+  /** It is known not to pick ports at random. */
+  isNotRandom?: boolean;
   /** Only the network's bits are replaced. */
   keepsHostBits?: boolean;
 }

@@ -121,6 +121,12 @@ export class RuleSet {
     return ofNft.length > 0 && ofNft.every(({ mayBePicked }) => mayBePicked);
   }
 
+  /** Its tables are listed, or the kernel's list of them is. Neither `nft` nor `iptables-nft` shows them. */
+  knowsLegacy(family: Family): boolean {
+    const isListed = this.tablesOf(family).some(({ backend }) => backend === 'legacy');
+    return isListed || this.legacyTables.some((list) => list.family === family);
+  }
+
   /** The legacy backend has, or by iptables' warning may have, such a table, and it was not given. */
   lacksLegacyTable(family: Family, name: string): boolean {
     const tables = this.tablesOf(family);

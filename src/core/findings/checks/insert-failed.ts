@@ -32,9 +32,14 @@ function amountOf(node: Node, name: string): number | undefined {
   return history?.rise ?? history?.latest.value;
 }
 
-/** A kernel with no `clash_resolve` counts those here too, and only a real failure as a `drop`. */
+/**
+ * A kernel with no `clash_resolve` counts those here too, and only a real failure as a `drop`. One
+ * so old that it still counts `new` entries resolved no clashes, and counted no drop for them.
+ */
 function mayBeResolvedClashes(node: Node): boolean {
-  return amountOf(node, 'clash_resolve') === undefined && amountOf(node, 'drop') === 0;
+  const resolvesClashes = !historyOf(node, 'new')?.latest.value;
+  const countsThemHere = amountOf(node, 'clash_resolve') === undefined;
+  return resolvesClashes && countsThemHere && amountOf(node, 'drop') === 0;
 }
 
 function nextStep(node: Node, hasRisen: boolean): Sentence {

@@ -1,6 +1,7 @@
 import { joined, say } from '../../base/sentence';
 import { counted, plural } from '../../base/words';
 import { placementOf } from '../../compare/evidence/placement';
+import { straysIn } from '../../connections/strays';
 import type { SnapshotSubject } from '../../connections/subject';
 import { rank, type Flush } from '../../logs/flush';
 import { groupRows, rowsByGroup } from '../../table/groups';
@@ -90,7 +91,12 @@ function recentFlushes({ node, snapshot }: SnapshotSubject, zone: number): Flush
 
 function run(subject: SnapshotSubject): Observation[] {
   const { table, dump } = subject;
-  const zones = groupRows(table.size, [table.zone], (row) => dump.tracker.isPickup(table, row));
+  const strays = new Set(
+    subject.shared(straysIn).map(({ kind, entry }) => kind === 'twice' && entry),
+  );
+  const isOwnPickup = (row: number): boolean =>
+    dump.tracker.isPickup(table, row) && !strays.has(row);
+  const zones = groupRows(table.size, [table.zone], isOwnPickup);
   const byZone = [...rowsByGroup(zones).values()];
   if (byZone.length === 0) return [];
   const siblings = siblingsByZone(table, byZone.flat());

@@ -1,11 +1,15 @@
 import { addTo } from '../../base/lists';
+import type { Location } from '../../base/problem';
 import { joined, say, type Sentence } from '../../base/sentence';
 import { counted, plural } from '../../base/words';
 import { isOverdue } from '../../connections/clock';
 import { progressOf } from '../../connections/connection';
 import { addressWords, placeWords } from '../../connections/end-words';
 import { backendAt } from '../../connections/ends';
+import { straysIn } from '../../connections/strays';
 import type { SnapshotSubject } from '../../connections/subject';
+import { explainerOf } from '../../explain/explainer';
+import { natIn } from '../../explain/gaps';
 import { rowsWhere } from '../../table/groups';
 import { endOf } from '../../table/ports';
 import { hasPorts, UDP } from '../../table/protocols';
@@ -185,21 +189,77 @@ function observe(subject: SnapshotSubject, harm: Harm, clashes: Clash[]): Observ
   };
 }
 
+/** The lines of the SNAT rules that change a port only where another entry holds it. */
+function portKeepingRules({ snapshot }: SnapshotSubject): Set<string> {
+  const lines = new Set<string>();
+  for (const { file, chains } of snapshot.context.rules?.tables ?? []) {
+    for (const { line, steps } of chains.flatMap(({ rules }) => rules)) {
+      const keepsPort = steps.map(natIn).some((nat) => nat?.isNotRandom && !nat.ports);
+      if (keepsPort) lines.add(`${line} ${file}`);
+    }
+  }
+  return lines;
+}
+
+/** The holder may have expired since, or lie outside a paste. The rule shows that there was one. */
+function withUnseenHolders(subject: SnapshotSubject, rows: readonly number[]): Observation[] {
+  const { snapshot, table } = subject;
+  const ruleOf = (row: number): Location | undefined => {
+    const rule = explainerOf(snapshot).check(row)?.match?.snat?.rule;
+    return rule && subject.shared(portKeepingRules).has(`${rule.line} ${rule.file}`)
+      ? rule
+      : undefined;
+  };
+  const losers = rows.filter(
+    (row) => isUnreplied(table, row) && isUnanswered(subject, row) && ruleOf(row),
+  );
+  const rule = losers.length > 0 && ruleOf(losers[0]);
+  if (!rule) return [];
+  const describe = ({ count, ...where }: Tally): Sentence =>
+    joined(CODE, [
+      counted(count, 'unanswered flow'),
+      whereWords(where),
+      ` lost ${plural(count, 'its', 'their')} source port to an entry that is not in the dump. `,
+      exampleOf(subject, losers[0], count),
+    ]);
+  const evidence = [{ ...rule, why: say('keeps-ports')`This rule keeps a port unless it is held` }];
+  return [
+    {
+      severity: 'info',
+      describe,
+      next: NEXT.stuck,
+      entries: [{ snapshot, rows: losers }],
+      evidence,
+    },
+  ];
+}
+
+function withHolders(subject: SnapshotSubject, clashes: Clash[]): Observation[] {
+  if (clashes.length === 0) return [];
+  const failing = failingServers(subject, clashes);
+  const byHarm = new Map<Harm, Clash[]>();
+  for (const clash of clashes.sort((a, b) => a.loser - b.loser)) {
+    const isOpen = isLive(subject.table, clash.loser);
+    addTo(byHarm, isOpen ? harmOf(subject, clash, failing) : 'none', clash);
+  }
+  return [...byHarm].map(([harm, own]) => observe(subject, harm, own));
+}
+
 function run(subject: SnapshotSubject): Observation[] {
   const { table } = subject;
   const { size, original, reply, protocol } = table;
   const isRewritten = (row: number): boolean =>
     differ(original.sport[row], reply.dport[row]) && hasPorts(protocol[row]);
-  const rewritten = rowsWhere(size, isRewritten);
+  // A stray reply loses its port too, but to its own connection.
+  const strays = new Set(subject.shared(straysIn).map(({ entry }) => entry));
+  const rewritten = rowsWhere(size, (row) => isRewritten(row) && !strays.has(row));
   if (rewritten.length === 0) return [];
   const clashes = withoutChance(clashesAmong(rewritten, table), rewritten, table);
-  if (clashes.length === 0) return [];
-  const failing = failingServers(subject, clashes);
-  const byHarm = new Map<Harm, Clash[]>();
-  for (const clash of clashes.sort((a, b) => a.loser - b.loser)) {
-    addTo(byHarm, isLive(table, clash.loser) ? harmOf(subject, clash, failing) : 'none', clash);
-  }
-  return [...byHarm].map(([harm, own]) => observe(subject, harm, own));
+  const losers = new Set(clashes.map(({ loser }) => loser));
+  const unexplained = subject.snapshot.context.rules
+    ? rewritten.filter((row) => !losers.has(row))
+    : [];
+  return [...withHolders(subject, clashes), ...withUnseenHolders(subject, unexplained)];
 }
 
 export const portClash: Check = {

@@ -6,6 +6,7 @@ import type { SnapshotSubject } from '../../connections/subject';
 import { brokenIn, trafficOf } from '../../connections/traffic';
 import { addressNat, ruleEvidence, targetWords } from '../../connections/translation';
 import { familyOf } from '../../context/network/prefix';
+import { evaluatorOf } from '../../explain/evaluator';
 import { explainerOf } from '../../explain/explainer';
 import type { WayOut } from '../../explain/rule-check';
 import { groupRows, rowsByGroup } from '../../table/groups';
@@ -58,8 +59,11 @@ function doRulesDisown({ snapshot }: SnapshotSubject, { rows, address, way }: As
   const likely = explainer.check(rows[0])?.likely ?? [];
   // A connection mark can keep it on a way that no new connection takes.
   const isSameWay = !way || likely.some(({ exit }) => exit === way.interface);
+  // A listing that was cut may just lack the rule that gives this address.
+  const isCut = evaluatorOf(snapshot.context)?.gapsOf(familyOf(address)).missing !== undefined;
   return (
     explainer.mismatch(rows[0]) === 'snat' &&
+    (!isCut || likely.some(({ snat }) => snat)) &&
     isSameWay &&
     !likely.some(({ snat }) => snat?.address === address)
   );

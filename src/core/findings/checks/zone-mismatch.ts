@@ -1,11 +1,10 @@
 import { allOf, anyOf, equals, is } from '../../base/condition';
-import { addTo } from '../../base/lists';
+import { grouped } from '../../base/lists';
 import { joined, say } from '../../base/sentence';
 import { counted, plural } from '../../base/words';
+import { straysIn } from '../../connections/strays';
 import type { SnapshotSubject } from '../../connections/subject';
-import { rowsWhere } from '../../table/groups';
-import { keyOf, NONE, RowIndex } from '../../table/row-index';
-import { Flag, zoneAt, type Table } from '../../table/table';
+import { zoneAt } from '../../table/table';
 import { onNodes } from '../engine/tally-words';
 import type { Check, Observation } from '../finding';
 
@@ -15,27 +14,6 @@ const NEXT = joined('join-zones', [
   'Put both directions in one zone: ',
   'look at the CT --zone rules or ct(zone=…) actions on the way back.',
 ]);
-
-/** By unanswered row: the unanswered row in another zone that its replies made. */
-function mirrorImages(table: Table): Map<number, number> {
-  const { size, flags, zone, original, reply } = table;
-  const unanswered = rowsWhere(
-    size,
-    (row) => (flags[row] & Flag.UNREPLIED) !== 0 && original.sport[row] >= 0,
-  );
-  const inAnyZone = { ...table, zone: new Int32Array(size) };
-  const byOriginal = new RowIndex(keyOf(inAnyZone, original), unanswered.length);
-  for (const row of unanswered) byOriginal.add(row);
-  const replyKey = keyOf(inAnyZone, reply);
-  const mirrors = new Map<number, number>();
-  for (const row of unanswered) {
-    const mirror = byOriginal.find(replyKey, row);
-    // Untranslated entries find each other, and the pair counts once.
-    const isCounted = mirrors.get(mirror) === row;
-    if (mirror !== NONE && zone[mirror] !== zone[row] && !isCounted) mirrors.set(row, mirror);
-  }
-  return mirrors;
-}
 
 function observe(
   { snapshot, table }: SnapshotSubject,
@@ -63,13 +41,10 @@ function observe(
 
 function run(subject: SnapshotSubject): Observation[] {
   const { zone } = subject.table;
-  const pairsByZones = new Map<string, { row: number; mirror: number }[]>();
-  for (const [row, mirror] of mirrorImages(subject.table)) {
-    addTo(pairsByZones, `${zone[row]} ${zone[mirror]}`, { row, mirror });
-  }
-  return [...pairsByZones.values()].map((pairs) => {
-    const rows = pairs.map(({ row }) => row);
-    return observe(subject, rows, pairs[0].mirror);
+  const strays = subject.shared(straysIn).flatMap((stray) => (stray.kind === 'zone' ? stray : []));
+  return grouped(strays, ({ row, entry }) => `${zone[row]} ${zone[entry]}`).map((alike) => {
+    const rows = alike.map(({ row }) => row);
+    return observe(subject, rows, alike[0].entry);
   });
 }
 

@@ -68,6 +68,7 @@ export function runCheck(check: Check, subject: Subject, oneTable?: OneTable): R
   const apart = runOn(check, subject);
   if (!oneTable) return apart;
   const together = runOn(check, oneTable.subject);
-  if (gravity(together) <= gravity(apart)) return apart;
-  return { ...together, observations: together.observations.map((each) => oneTable.inParts(each)) };
+  const observations = together.observations.flatMap((each) => oneTable.inParts(each));
+  const inParts = { ...together, observations };
+  return gravity(inParts) > gravity(apart) ? inParts : apart;
 }

@@ -5,6 +5,7 @@ import { hasDump, type Investigation } from '../../investigation/investigation';
 import type { CheckRun, Finding, Severity } from '../finding';
 import { CHECKS } from '../registry';
 import { runCheck } from './checks';
+import { asEvidenceAllows } from './evidence-age';
 import { exactFilter } from './exact-filter';
 import { fixOf } from './fix';
 import { fold, splitByCause, type Folded } from './folding';
@@ -84,10 +85,11 @@ function findingOf({ cause, symptoms }: Folded, number: number, subject: Subject
 
 export function examine(investigation: Investigation): Examination {
   const subject = new Subject(investigation);
-  const oneTable = OneTable.of(investigation);
+  const oneTable = OneTable.of(subject);
   const runs = CHECKS.map((check) => {
     const { observations, ...run } = runCheck(check, subject, oneTable);
-    return { check, run, ...draftsOf(check, observations, subject) };
+    const allowed = observations.flatMap((each) => asEvidenceAllows(each, subject));
+    return { check, run, ...draftsOf(check, allowed, subject) };
   });
   const drafts = splitByCause(
     runs.flatMap((run) => run.drafts),

@@ -11,10 +11,12 @@ import { SnapshotSubject, Subject } from '../../connections/subject';
 import { firstPacket } from '../../connections/translation';
 import { evaluatorOf } from '../../explain/evaluator';
 import { explainerOf } from '../../explain/explainer';
+import { LEGACY_COMMAND, NFT_COMMAND } from '../../explain/gaps';
+import type { RuleCheck } from '../../explain/rule-check';
 import type { DumpSnapshot } from '../../investigation/investigation';
 import type { Doubt } from '../../investigation/ownership';
 import { TCP } from '../../table/protocols';
-import { isUnreplied } from '../../table/table';
+import { isIpv6, isUnreplied } from '../../table/table';
 import type { Observation, Staleness } from '../finding';
 import { joinEntries } from './merging';
 
@@ -24,8 +26,7 @@ export interface Fix {
   instead?: Sentence;
 }
 
-const NFT_RULES = 'nft list ruleset';
-const ALL_RULES = `iptables-save; ${NFT_RULES}`;
+const ALL_RULES = `iptables-save; ${NFT_COMMAND}`;
 
 const NO_HARM = joined('no-harm', [
   'Leave these entries: nothing shows that they fail, and deleting one can reset its connection. ',
@@ -66,17 +67,24 @@ function objectionToEvidence(
   return say('foreign-evidence')`Delete nothing yet: the ${what} ${DOUBTS[doubt]}. ${again}`;
 }
 
+/** That no rule translates an entry holds only if every tool that can has been listed. */
+function unlistedTool({ snapshot, row }: Sighting, check: RuleCheck): string | undefined {
+  if (check.restsOnIptablesAlone) return NFT_COMMAND;
+  const end = explainerOf(snapshot).mismatch(row);
+  if (!end || check.likely.some((translation) => translation[end])) return undefined;
+  const family = isIpv6(snapshot.dump.table, row) ? 6 : 4;
+  return snapshot.context.rules?.knowsLegacy(family) ? undefined : LEGACY_COMMAND[family];
+}
+
 /** A new connection would certainly get another translation. */
-function objectionToClaim(
-  { snapshot, row }: Sighting,
-  { by, unless }: Staleness,
-): Sentence | undefined {
-  const check = explainerOf(snapshot).check(row);
+function objectionToClaim(sighting: Sighting, stale: Staleness): Sentence | undefined {
+  const check = explainerOf(sighting.snapshot).check(sighting.row);
   if (check?.verdict === 'agrees') return SAME_NAT;
-  if (unless) return unsettled(unless);
-  if (by === 'endpoints') return undefined;
+  if (stale.unless) return unsettled(stale.unless);
+  if (stale.isCertain) return undefined;
   if (check?.verdict !== 'differs') return unsettled(check?.unknown?.needs ?? ALL_RULES);
-  return check.restsOnIptablesAlone ? unsettled(NFT_RULES) : undefined;
+  const tool = unlistedTool(sighting, check);
+  return tool === undefined ? undefined : unsettled(tool);
 }
 
 /** And it is not known to stop. */
@@ -106,13 +114,15 @@ function isSeenAnswered(subject: SnapshotSubject, row: number): boolean {
 }
 
 /** Entries that the rules treat alike share one check, so one of them stands for all. */
-function objectionTo({ snapshot, rows }: Entries, stale: Staleness): Sentence | undefined {
+function judgedByRules(
+  { snapshot, rows }: Entries,
+  stale: Staleness,
+): { rows: number[]; objection?: Sentence }[] {
   const explainer = explainerOf(snapshot);
-  const examples = grouped(rows, (row) => explainer.check(row)).map(([row]) => ({ snapshot, row }));
-  const objections = examples.flatMap(
-    (example) => objectionToClaim(example, stale) ?? objectionToCure(example) ?? [],
-  );
-  return objectionToEvidence(snapshot, stale) ?? objections.at(0);
+  return grouped(rows, (row) => explainer.check(row)).map((alike) => {
+    const example = { snapshot, row: alike[0] };
+    return { rows: alike, objection: objectionToClaim(example, stale) ?? objectionToCure(example) };
+  });
 }
 
 function hasCommand({ snapshot, rows }: Entries, { investigation }: Subject): boolean {
@@ -121,17 +131,20 @@ function hasCommand({ snapshot, rows }: Entries, { investigation }: Subject): bo
 }
 
 function fixOfEntries(entries: Entries, { severity, stale }: Observation, subject: Subject): Fix {
+  const { snapshot } = entries;
   if (!stale) return { entries: [] };
-  const objection = objectionTo(entries, stale);
-  if (objection) return { entries: [], instead: objection };
-  const own = subject.at(entries.snapshot);
-  const rows =
-    severity === 'warning' ? entries.rows.filter((row) => isHarmful(own, row, stale)) : [];
+  const foreign = objectionToEvidence(snapshot, stale);
+  if (foreign) return { entries: [], instead: foreign };
+
+  const judged = judgedByRules(entries, stale);
+  const curable = judged.flatMap(({ rows, objection }) => (objection ? [] : rows));
+  if (curable.length === 0) return { entries: [], instead: judged.at(0)?.objection };
+
+  const own = subject.at(snapshot);
+  const rows = severity === 'warning' ? curable.filter((row) => isHarmful(own, row, stale)) : [];
   if (rows.length === 0) return { entries: [], instead: NO_HARM };
-  const harmful = { ...entries, rows };
-  return hasCommand(harmful, subject)
-    ? { entries: [harmful] }
-    : { entries: [], instead: NO_SAFE_COMMAND };
+  if (!hasCommand({ snapshot, rows }, subject)) return { entries: [], instead: NO_SAFE_COMMAND };
+  return { entries: [{ snapshot, rows }] };
 }
 
 /** Of one finding, by the observations that it was joined from. */

@@ -1,47 +1,81 @@
-// A ticket quotes a few entries under "broken:" and "when it works:", in any order and with no
-// times. They are read as dumps, but the fault may be in any of them, and its sibling in another.
-import { entriesOf, sightingsOf, type Sighting } from '../../connections/sighting';
+// A ticket quotes a few entries under "broken:" and "when it works:", in any order and often with
+// no times. They are read as dumps, but the fault may be in any of them, and its sibling in another.
+import { joined, say, type Sentence } from '../../base/sentence';
+import { connectionAt, progressOf } from '../../connections/connection';
+import { dialledAt, placeLabel } from '../../connections/ends';
+import { entriesOf, isUnrepliedAt, sightingsOf, type Sighting } from '../../connections/sighting';
 import { Subject } from '../../connections/subject';
 import { contextOf } from '../../context/context';
 import { wholeDump } from '../../dump/dumps';
-import { hasDump, type DumpSnapshot, type Investigation } from '../../investigation/investigation';
+import { hasDump, type DumpSnapshot } from '../../investigation/investigation';
 import { narrow } from '../../investigation/narrow';
-import { rowOnLine } from '../../table/table';
-import type { Observation } from '../finding';
+import { rowsWhere } from '../../table/groups';
+import { endOf } from '../../table/ports';
+import { isUnreplied, rowOnLine } from '../../table/table';
+import { endpoint } from '../../table/values';
+import type { Observation, Tally } from '../finding';
 
 /** More than this are whole dumps, and the last of those is the present. */
 const MOST_QUOTED = 100;
 
-/** The undated dumps of one short text, seen as one table. */
+const LATER_WORKED = ' It later worked.';
+const NOTHING_TO_DO = say('cured')`What changed between the two listings is the cure.`;
+
+/** What tells a connection from others. A client that tries again at a later time has another port. */
+function identityOf({ snapshot, row }: Sighting): string {
+  const { table } = snapshot.dump;
+  const { address, port } = endOf(table, 'original', 'src', row);
+  const client = snapshot.time ? address : endpoint(address, port);
+  return `${client} ${placeLabel(dialledAt(table, row))}`;
+}
+
+/** The dumps of one node in one short text, seen as one table. */
 export class OneTable {
   readonly subject: Subject;
 
   private constructor(
-    investigation: Investigation,
+    private readonly apart: Subject,
     private readonly parts: readonly DumpSnapshot[],
     whole: DumpSnapshot,
   ) {
-    this.subject = new Subject(narrow(investigation, [whole]));
+    this.subject = new Subject(narrow(apart.investigation, [whole]));
   }
 
-  static of(investigation: Investigation): OneTable | undefined {
-    const { nodes, snapshots, readings } = investigation;
+  static of(subject: Subject): OneTable | undefined {
+    const { snapshots, readings } = subject.investigation;
     const parts = snapshots.filter(hasDump);
-    if (nodes.length !== 1 || readings.length !== 1 || parts.length < 2) return undefined;
-    if (readings[0].table.size > MOST_QUOTED || parts.some(({ time }) => time)) return undefined;
-    const pieces = [...new Set(snapshots.flatMap((snapshot) => snapshot.pieces))];
-    const whole = { ...parts[0], dump: wholeDump(readings[0]), pieces, context: contextOf(pieces) };
-    return new OneTable(investigation, parts, whole);
+    if (subject.latest.length !== 1 || readings.length !== 1 || parts.length < 2) return undefined;
+    if (readings[0].table.size > MOST_QUOTED) return undefined;
+    const pieces = [...new Set(subject.latest[0].node.snapshots.flatMap((each) => each.pieces))];
+    const dump = wholeDump(readings[0]);
+    return new OneTable(subject, parts, { ...parts[0], dump, pieces, context: contextOf(pieces) });
   }
 
-  /** The same observation, about the entries of the dumps themselves. */
-  inParts(observation: Observation): Observation {
-    const { entries, related = [] } = observation;
-    return {
-      ...observation,
-      entries: entriesOf([...sightingsOf(entries)].flatMap((each) => this.inPart(each))),
-      related: related.flatMap((each) => this.inPart(each)),
+  /** The same observation, about the entries of the dumps themselves. None if it is of the past. */
+  inParts(observation: Observation): Observation[] {
+    const sightings = [...sightingsOf(observation.entries)].flatMap((each) => this.inPart(each));
+    const related = (observation.related ?? []).flatMap((each) => this.inPart(each));
+    const own = { ...observation, entries: entriesOf(sightings), related };
+    if (sightings.length === 0 || !sightings.every((each) => this.laterWorked(each)))
+      return this.parts.some(({ time }) => time) ? [] : [own];
+    const describe = (tally: Tally): Sentence => {
+      const sentence = observation.describe(tally);
+      return joined(sentence.code, [sentence, LATER_WORKED]);
     };
+    return [{ ...own, severity: 'info', describe, next: NOTHING_TO_DO, stale: undefined }];
+  }
+
+  /** It failed in its own part, and the last part has it answered. */
+  private laterWorked(sighting: Sighting): boolean {
+    const [last] = this.apart.latest;
+    const { progress } = connectionAt(this.apart, sighting);
+    const failed = progress.kind === 'waiting' || isUnrepliedAt(sighting);
+    if (!failed || sighting.snapshot === last.snapshot) return false;
+    const isItsCure = (row: number): boolean =>
+      identityOf({ snapshot: last.snapshot, row }) === identityOf(sighting) &&
+      !isUnreplied(last.table, row) &&
+      progressOf(last, row).kind !== 'waiting';
+    return rowsWhere(last.table.size, isItsCure).length > 0;
   }
 
   private inPart<Seen extends Sighting>(sighting: Seen): Seen[] {

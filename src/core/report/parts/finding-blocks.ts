@@ -2,7 +2,7 @@
 import { filterText } from '../../base/condition';
 import { dateAndTime } from '../../base/time';
 import { capitalized, counted, digits, entries } from '../../base/words';
-import { locationOf, type Sighting } from '../../connections/sighting';
+import { locationOf, sizeOf, type Sighting } from '../../connections/sighting';
 import type { Diagnosis } from '../../diagnose/diagnosis';
 import type { Finding } from '../../findings/finding';
 import { ZoneNames } from '../../logs/zone-names';
@@ -65,9 +65,13 @@ function* evidenceBlocks(finding: Finding, zoneNames: ZoneNames): Generator<Bloc
   yield* related.slice(0, MOST_CITED).map((each) => sightingItem(each, each.why.message));
 }
 
-function* fixBlocks(lines: string[], all: boolean): Generator<Block> {
+function* fixBlocks({ fix, count }: Finding, lines: string[], all: boolean): Generator<Block> {
   if (lines.length === 0) return;
-  yield paragraph('Fix: these commands delete its entries, and no others.');
+  const which =
+    sizeOf(fix) < count
+      ? `the ${digits(sizeOf(fix))} of its entries that are shown to do harm`
+      : 'its entries';
+  yield paragraph(`Fix: these commands delete ${which}, and no others.`);
   const isWhole = all || lines.length <= MOST_COMMANDS;
   const shown = isWhole ? lines : lines.slice(0, COMMANDS_OF_A_LONG_FIX);
   yield code(shown);
@@ -90,7 +94,7 @@ export function* findingBlocks(diagnosis: Diagnosis, all: boolean): Generator<Bl
       yield item(`It explains ${symptom}: ${sentence.message}`);
     }
     yield paragraph(`Next: ${finding.next.message}`);
-    yield* fixBlocks(fixOf(finding, diagnosis), all);
+    yield* fixBlocks(finding, fixOf(finding, diagnosis), all);
   }
   if (told.length > 0) yield heading('Each entry in words');
   yield* told.map((each) => item(`${place(locationOf(each))}: ${each.sentence.message}`));

@@ -3,7 +3,7 @@ import type { Problem } from '../../base/problem';
 import { dateAndTime, fullTime } from '../../base/time';
 import { counted, entries } from '../../base/words';
 import { KINDS } from '../../context/kinds';
-import { caveatsOf } from '../../dump/dumps';
+import { caveatsOfOne } from '../../dump/dumps';
 import {
   hasDump,
   latestLogTime,
@@ -29,7 +29,7 @@ export function problemsOf({
 }: Investigation): Problem[] {
   return [
     ...problems,
-    ...snapshots.filter(hasDump).flatMap(({ dump }) => caveatsOf(dump)),
+    ...snapshots.filter(hasDump).flatMap(({ dump }) => caveatsOfOne(dump)),
     ...nodes.flatMap(({ hostChoice }) => hostChoice.problems),
     ...assumptions(logs, options, latestLogTime(snapshots)),
   ];

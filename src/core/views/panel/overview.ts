@@ -1,6 +1,6 @@
 import { hasCause } from '../../compare/outcome';
 import { flaggedIn } from '../../compare/verdicts/verdicts';
-import { caveatsOf } from '../../dump/dumps';
+import { caveatsOfOne } from '../../dump/dumps';
 import type { DumpSnapshot } from '../../investigation/investigation';
 import { obstacleTo } from '../../restore/dumps';
 import { comparisonOverview, type ComparisonOverview } from '../comparison-overview';
@@ -45,7 +45,8 @@ function shownOf(focus: Focus, tracks: readonly Track[]): Shown {
 function additionsOf(focus: Focus | undefined): Additions | undefined {
   if (!focus) return undefined;
   const { hosts, problems } = focus.series;
-  const own = focus.kind === 'compare' ? focus.comparison.problems : caveatsOf(focus.snapshot.dump);
+  const own =
+    focus.kind === 'compare' ? focus.comparison.problems : caveatsOfOne(focus.snapshot.dump);
   return { hosts, problems: [...problems, ...own] };
 }
 

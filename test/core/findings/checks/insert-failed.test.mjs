@@ -13,6 +13,15 @@ async function found(input) {
   return (await diagnosed(input)).findings.filter(({ code }) => code === 'insert-failed');
 }
 
+test('a kernel that resolves no clashes has dropped a packet for each, though it counts no drop', async () => {
+  const { findings } = await diagnosed(
+    'cpu=0 searched=9 found=8 new=70 invalid=0 insert=60 insert_failed=5 drop=0\n',
+  );
+  expect(findings).toMatchObject([
+    { message: expect.stringContaining('dropped the first packet') },
+  ]);
+});
+
 test('a rise is a warning, summed over the CPUs', async () => {
   expect(await found(reading({ failed: 400 }) + reading({ failed: 418 }))).toMatchObject([
     {

@@ -26,6 +26,23 @@ test("one that is answered, as a proxy's own connection is, is only odd", () => 
   expect([finding.severity, finding.fix]).toEqual(['info', undefined]);
 });
 
+test('a private source that a later zone translates lacks no SNAT', () => {
+  const outbound = { ...WAITING, client: '10.1.0.7:4000', dialled: '203.0.113.9:443' };
+  expect(missing(line(outbound))).toHaveLength(1);
+  expect(
+    missing(line(outbound) + line({ ...outbound, seenAs: '192.0.2.1:4000', zone: 7 })),
+  ).toEqual([]);
+});
+
+test('a keepalive with no SNAT is told between its packets, if it has sent many', () => {
+  const sent = (packets) =>
+    line({ protocol: 'udp', timeout: 16, unreplied: true, dialled: '203.0.113.9:4500' }).replace(
+      ' [UN',
+      ` packets=${packets} bytes=9 [UN`,
+    );
+  expect([missing(sent(900)).length, missing(sent(1)).length]).toEqual([1, 0]);
+});
+
 test('where most are untranslated, it is info', () => {
   expect(missing(many(3) + line(TRANSLATED))).toMatchObject([{ severity: 'info', count: 3 }]);
 });

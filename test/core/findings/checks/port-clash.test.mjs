@@ -2,7 +2,9 @@ import { expect, onTestFinished, test } from 'vitest';
 import { line, lines } from '../../../support/core.mjs';
 import { diagnosed } from '../../../support/diagnose.mjs';
 import { BACKEND, clientAt, found, many, TRANSLATED, WAITING } from '../../../support/findings.mjs';
+import { onRouter } from '../../../support/nat-stage.mjs';
 import { HAS_REAL_TABLE } from '../../../support/real-table.mjs';
+import { nftTable, saved } from '../../../support/rules.mjs';
 import { attach, hosts, link } from '../../../support/stage.mjs';
 
 const clashes = (dump) => found('port-clash', dump);
@@ -103,5 +105,26 @@ test.skipIf(!HAS_REAL_TABLE)(
       'udp 192.168.1.2:41641 198.51.100.2:3478',
       'udp 198.51.100.2:3478 198.51.100.1:41641',
     ]);
+  },
+);
+
+test.each([
+  ['keeps ports', saved({ nat: ['-A POSTROUTING -j MASQUERADE'] }), ['info']],
+  ['draws them', saved({ nat: ['-A POSTROUTING -j MASQUERADE --random-fully'] }), []],
+  ['has a range', saved({ nat: ['-A POSTROUTING -p udp -j MASQUERADE --to-ports 1024-2000'] }), []],
+  ['keeps ports, in nft', nftTable({ postrouting: ['masquerade'] }), ['info']],
+  ['draws them, in nft', nftTable({ postrouting: ['masquerade fully-random'] }), []],
+])(
+  'an unanswered flow with another port and no holder, under a rule that %s',
+  async (_, rules, expected) => {
+    const flow = {
+      client: '10.1.0.7:5060',
+      dialled: '203.0.113.9:5060',
+      seenAs: '198.51.100.2:1024',
+    };
+    const dump = line({ ...flow, protocol: 'udp', unreplied: true });
+    expect((await onRouter('port-clash', dump, { rules })).map(({ severity }) => severity)).toEqual(
+      expected,
+    );
   },
 );

@@ -104,6 +104,19 @@ test.each([
   ]);
 });
 
+test('a warning does not take in the entries that are only odd', async () => {
+  const draining = line({
+    ...TO_OLD,
+    client: '10.1.0.9:1',
+    dialled: '10.96.0.5:80',
+    server: '172.17.0.8:80',
+  });
+  expect(await onRouter('stale-backend', line(STREAM) + draining, { rules })).toMatchObject([
+    { severity: 'warning', count: 1 },
+    { severity: 'info', count: 1 },
+  ]);
+});
+
 test('a backend that only changed its port is not called gone', async () => {
   const moved = rules.replace('172.17.0.9', '172.17.0.8:6432');
   const [{ message }] = await onRouter('stale-backend', line(STREAM), { rules: moved });

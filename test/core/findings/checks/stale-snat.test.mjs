@@ -34,6 +34,16 @@ test.each([
     snatTo('192.0.2.77'),
     [],
   ],
+  [
+    'an address that a rule may give which grep left out',
+    { ...OLD, ...STALLED },
+    {
+      rules: '-A KUBE-NODEPORTS -p tcp -m tcp --dport 443 -j KUBE-MARK-MASQ\n',
+      addresses: '',
+      routes: '',
+    },
+    [],
+  ],
   ['an address that may be of a pool, with no rules', { ...OLD, ...STALLED }, {}, []],
   [
     "the way out's own address, though the rule has another",

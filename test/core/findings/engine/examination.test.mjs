@@ -13,7 +13,7 @@ import {
   warningsIn,
 } from '../../../support/findings.mjs';
 
-const ENDPOINTS = 'NAME ENDPOINTS AGE\nsip 10.0.0.5:5060 9d\n';
+const ENDPOINTS = '10.0.0.5\n';
 const STALE = { protocol: 'udp', timeout: 119, dialled: '10.0.0.2:5060', server: '10.0.0.6:5060' };
 const withEndpoints = (input) =>
   diagnosed(input, { endpoints: { name: 'endpoints', text: ENDPOINTS } });
@@ -73,6 +73,16 @@ test('on two nodes it is one finding too, whose fix says where to run each comma
     '# On node-b:',
     'conntrack -D',
   ]);
+});
+
+test('what is only odd does not join a warning of the same cause', async () => {
+  const tunnel = (count) =>
+    many(count, { protocol: 'udp', dialled: '10.0.0.9:4789', unreplied: true });
+  const { findings } = await diagnosed({
+    'a.txt': capture('node-a', tunnel(120)),
+    'b.txt': capture('node-b', tunnel(2) + many(200, {}, 500)),
+  });
+  expect(findings).toMatchObject([{ severity: 'warning', count: 120, node: 'node-a' }]);
 });
 
 test('a cause takes in a symptom on its connections, and leaves one on others', async () => {

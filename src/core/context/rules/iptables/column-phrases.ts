@@ -168,7 +168,7 @@ export const PHRASES: readonly Phrase[] = [
   ),
   ofTarget(/to:(\S+)/, ([address]) => `--to ${address}`),
   ofTarget(/(?:redir ports|masq ports:) (\S+)/, ([ports]) => `--to-ports ${ports}`),
-  ofTarget(/random-fully|random|persistent/, () => ''),
+  ofTarget(/(random-fully|random|persistent)/, ([flag]) => `--${flag}`),
   ofTarget(/reject-with (\S+)/, ([answer]) => `--reject-with ${answer}`),
   ofTarget(/TCPMSS (?:set (\d+)|clamp to PMTU)/, ([size]) => size && `--set-mss ${size}`),
   ofTarget(/NFQUEUE \w+ \S+( bypass)?(?: cpu-fanout)?/, ([bypass]) => bypass && '--queue-bypass'),

@@ -29,6 +29,9 @@ function natValue(options: readonly Option[], ...names: string[]): string | unde
   return valueOf(options, ...names);
 }
 
+const isNotRandom = (options: readonly Option[]): boolean =>
+  !options.some(({ name }) => name.startsWith('--random'));
+
 const toAddress =
   (type: Nat['type'], name: string): TargetReader =>
   (options) => {
@@ -37,14 +40,15 @@ const toAddress =
       /(:\d+-\d+)\/\d+$/,
       '$1',
     );
-    return [{ kind: 'nat', type, ...readNatTarget(text) }];
+    return [{ kind: 'nat', type, isNotRandom: isNotRandom(options), ...readNatTarget(text) }];
   };
 
 const toPorts =
   (type: Nat['type']): TargetReader =>
   (options) => {
     const text = natValue(options, '--to-ports', '--to-port');
-    return [{ kind: 'nat', type, ports: text === undefined ? undefined : readRange(text, 'port') }];
+    const ports = text === undefined ? undefined : readRange(text, 'port');
+    return [{ kind: 'nat', type, isNotRandom: isNotRandom(options), ports }];
   };
 
 const netmap: TargetReader = (options) => {

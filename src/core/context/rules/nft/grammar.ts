@@ -1,7 +1,7 @@
 import type { IOrAlt } from 'chevrotain';
 import type { Comparand, Source, Statement, Term, WrittenElement } from './syntax';
-import * as T from './tokens';
 import { ValueParser } from './value-grammar';
+import * as T from './tokens';
 
 interface ParsedRule {
   statements: Statement[];
@@ -114,7 +114,7 @@ class RuleParser extends ValueParser {
     const ports = this.OPTION2(() => this.CONSUME(T.Ports).image);
     this.MANY1({
       GATE: () => this.nextIs(',', ...NAT_FLAGS),
-      DEF: () => this.SUBRULE1(this.anyWord),
+      DEF: () => qualifiers.push(this.SUBRULE1(this.anyWord)),
     });
     return { kind: 'nat', type, qualifiers, to, ports, address };
   });

@@ -48,6 +48,7 @@ function natSteps({ type, qualifiers, to, ports, address }: NatStatement): Step[
     kind: 'nat',
     type: type as Nat['type'],
     keepsHostBits: qualifiers.includes('prefix'),
+    isNotRandom: !qualifiers.some((word) => word.endsWith('random')),
     ...(ports && readNatTarget(ports)),
     ...(address && { addresses: readAddresses(address) }),
   };

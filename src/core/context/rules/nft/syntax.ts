@@ -44,7 +44,7 @@ export interface Comparison {
 export interface NatStatement {
   kind: 'nat';
   type: string;
-  /** `ip`, `ip6`, `prefix`, `addr`, `port`, `interval` */
+  /** `ip`, `ip6`, `prefix`, `addr`, `port`, `interval`, and flags such as `random` */
   qualifiers: string[];
   to?: Source;
   /** `:80`, alone or after a map. */

@@ -155,7 +155,14 @@ const hasTwoSnapshots = ({ investigation }: Subject): boolean => investigation.s
 export const failover: Check = {
   code: CODE,
   title: 'Connections that moved to a node without their entries',
-  explains: ['stale-snat', 'flush', 'idle-timeout', 'lost-in-path', 'asymmetric-route'],
+  explains: [
+    'sync-mismatch',
+    'stale-snat',
+    'flush',
+    'idle-timeout',
+    'lost-in-path',
+    'asymmetric-route',
+  ],
   scope: 'investigation',
   needs: [NEEDS.dump, overall(NEEDS.otherNode.lacking, hasTwoSnapshots)],
   wants: [overall(NEEDS.otherNode.lacking, isOfTwoNodes), NEEDS.addresses],

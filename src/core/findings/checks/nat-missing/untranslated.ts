@@ -142,7 +142,7 @@ export function missingByService(
       ? ['though that is an address of the Service ', namePart(service.name)]
       : ['though that is the NodePort of ', namePart(service.name), ", if the address is a node's"],
     evidence: [{ ...service.location, why: say('service')`The Service` }],
-    stale: { by: 'siblings' },
+    stale: { by: 'rules' },
   };
 }
 
@@ -174,7 +174,7 @@ export function missingBySiblings(
       `while ${digits(others.length)} to the same place ${plural(others.length, 'has', 'have')} it`,
     ],
     related: [{ snapshot, row: others[0], why: say('sibling')`A sibling with ${kind}` }],
-    stale: { by: 'siblings' },
+    stale: { by: 'rules' },
   };
 }
 
@@ -227,11 +227,13 @@ export function missingMasquerade(
     table.flags.some((_, row) => !isUnreplied(table, row) && goesOutBare(row) && isForwarded(row))
   )
     return undefined;
-  // Another node has seen the answers, so they take a way around this one.
-  const isAnsweredElsewhere = (row: number): boolean =>
-    whole.paths.of({ snapshot, row }).some((hop) => !isUnrepliedAt(hop));
-  if (whole.latest.length > 1 && unanswered.slice(0, PATHS_SAMPLED).some(isAnsweredElsewhere))
-    return undefined;
+  // A later zone or node translates them, or has seen answers that take a way around this one.
+  const isMendedElsewhere = (row: number): boolean =>
+    whole.paths.of({ snapshot, row }).some((hop) => {
+      const isOther = hop.snapshot !== snapshot || hop.row !== row;
+      return isOther && (!isUnrepliedAt(hop) || addressNat(hop.snapshot.dump.table, hop.row) !== 0);
+    });
+  if (unanswered.slice(0, PATHS_SAMPLED).some(isMendedElsewhere)) return undefined;
   const { stuck, sending, quiet } = trafficOf(subject, unanswered);
   const awaiting = [...stuck, ...sending.filter((row) => overdueWait(subject, row))];
   const exit = explainerOf(snapshot)

@@ -8,7 +8,7 @@ import { firstPacket, ruleEvidence, targetWords } from '../../../connections/tra
 import { familyOf } from '../../../context/network/prefix';
 import { evaluatorOf } from '../../../explain/evaluator';
 import { explainerOf } from '../../../explain/explainer';
-import type { Gaps } from '../../../explain/gaps';
+import { LEGACY_COMMAND, NFT_COMMAND, type Gaps } from '../../../explain/gaps';
 import { asksFor } from '../../../explain/program/loose-rules';
 import type { RuleCheck, Translation } from '../../../explain/rule-check';
 import type { Groups } from '../../../table/groups';
@@ -124,8 +124,10 @@ export function byRules(subject: SnapshotSubject, backends: Groups): Source {
       (differs && doMostDnat) ||
       (onlyForwardsPorts && !gaps.otherTables && isBehindTheseRules(subject, row));
     if (!former && (isEndpointOfItsService(subject, row) || !isRulesWork())) return undefined;
-    const isCertain = former ? !gaps.otherTables : showsEveryTable;
-    const command = check.unknown?.needs ?? 'nft list ruleset';
+    const knowsLegacy = evaluator?.rules.knowsLegacy(family) === true;
+    const isCertain = former ? !gaps.otherTables : showsEveryTable && knowsLegacy;
+    const otherTool = showsEveryTable ? LEGACY_COMMAND[family] : NFT_COMMAND;
+    const command = check.unknown?.needs ?? otherTool;
     return {
       ground: former ? 'removed-rule' : 'no-rule',
       certainty: isCertain ? 'certain' : 'likely',

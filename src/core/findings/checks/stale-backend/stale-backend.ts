@@ -12,7 +12,8 @@ import { TCP } from '../../../table/protocols';
 import { DNAT, hasExtra, isLive } from '../../../table/table';
 import { NEEDS, onEachNode, orElse } from '../../engine/needs';
 import { whereWords } from '../../engine/tally-words';
-import type { Check, Observation, Severity } from '../../finding';
+import type { Check, Observation, Severity, Staleness } from '../../finding';
+import type { Ground } from './claim';
 import { goneBackends, type Gone } from './gone-backends';
 import { unusedBackends } from './unused-backends';
 
@@ -26,13 +27,14 @@ const NEXT = joined('delete-stale', [
 /** More backends than this seldom go each for a reason of its own. */
 const MOST_APART = 2;
 
+const ALL_ENDPOINTS = 'kubectl get services,endpointslices -A -o yaml';
 const DRAINING = '. Nothing shows a failure, so that backend may be draining';
 const PAUSED = '. They send nothing now, and may have ended';
 
 function observe(
   subject: SnapshotSubject,
   rows: number[],
-  reason: Pick<Gone, 'clause' | 'evidence'>,
+  reason: Pick<Gone, 'clause' | 'evidence'> & { stale?: Staleness },
   severity: Severity,
 ): Observation {
   const { snapshot, table } = subject;
@@ -60,11 +62,25 @@ function observe(
     next: NEXT,
     entries: [{ snapshot, rows }],
     evidence: reason.evidence,
-    stale: { by: explainerOf(snapshot).verdict(rows[0]) === 'differs' ? 'rules' : 'endpoints' },
+    stale: reason.stale ?? { by: 'rules' },
   };
 }
 
-function weigh(subject: SnapshotSubject, rows: number[], reason: Gone): Observation[] {
+const LISTS_OF_ENDPOINTS: readonly Ground[] = ['endpoints', 'deleted-service', 'address-list'];
+
+function stalenessOf({ restsOn, certainty, isAddressGone }: Gone): Staleness {
+  const byLists = restsOn.some((ground) => LISTS_OF_ENDPOINTS.includes(ground));
+  const isOnlyByLists = restsOn.every((ground) => LISTS_OF_ENDPOINTS.includes(ground));
+  return {
+    by: byLists && certainty === 'certain' ? 'endpoints' : 'rules',
+    isCertain: certainty === 'certain',
+    isGone: isAddressGone,
+    unless: isOnlyByLists && certainty !== 'certain' ? ALL_ENDPOINTS : undefined,
+  };
+}
+
+function weigh(subject: SnapshotSubject, rows: number[], gone: Gone): Observation[] {
+  const reason = { ...gone, stale: stalenessOf(gone) };
   const { address } = backendAt(subject.table, rows[0]);
   const isByRules = explainerOf(subject.snapshot).verdict(rows[0]) === 'differs';
   const wrongFor = isByRules

@@ -1,0 +1,70 @@
+import { grouped } from '../../base/lists';
+import { joined, say, type Sentence } from '../../base/sentence';
+import { counted, plural } from '../../base/words';
+import { lostEntriesIn, type LostEntry } from '../../connections/lost-entries';
+import { locationOf } from '../../connections/sighting';
+import { SnapshotSubject } from '../../connections/subject';
+import { Flag } from '../../table/table';
+import { whereWords } from '../engine/tally-words';
+import type { Check, Observation, Tally } from '../finding';
+
+const CODE = 'entry-lost';
+
+const BY_PROGRAM = joined('find-deleter', [
+  'Find the program that deleted them: conntrack -E -e DESTROY -o userspace names it. ',
+  'Connections that lost their NAT must reconnect.',
+]);
+const BY_ANYTHING = joined('find-remover', [
+  'A program, an idle timeout or a masquerade address that went can do this. ',
+  'Run conntrack -E -o timestamp,userspace to see which.',
+]);
+const REMOVED = say('removal')`Its entry is removed while it is open`;
+
+type Fate = 'broken' | 'resumed' | 'silent';
+
+const FATES: Readonly<Record<Fate, string>> = {
+  broken: 'Later packets were picked up mid-stream, with another NAT or with no answer.',
+  resumed: 'Later packets were picked up mid-stream with the same NAT, and answered.',
+  silent: 'No later packet shows whether that did harm.',
+};
+
+function fateOf({ pickup }: LostEntry): Fate {
+  if (!pickup) return 'silent';
+  return pickup.isAnswered && pickup.hasSameNat ? 'resumed' : 'broken';
+}
+
+const isByProgram = ({ removal: { snapshot, row } }: LostEntry): boolean =>
+  (snapshot.dump.table.flags[row] & Flag.USERSPACE) !== 0;
+
+function observe({ snapshot }: SnapshotSubject, lost: readonly LostEntry[]): Observation {
+  const fate = fateOf(lost[0]);
+  const byProgram = lost.every(isByProgram);
+  const describe = ({ count, ...where }: Tally): Sentence =>
+    joined(CODE, [
+      counted(count, 'open connection'),
+      whereWords(where),
+      ` lost ${plural(count, 'its entry', 'their entries')}`,
+      byProgram ? ', which a program deleted. ' : '. ',
+      FATES[fate],
+    ]);
+  return {
+    severity: fate === 'broken' ? 'warning' : 'info',
+    describe,
+    next: byProgram ? BY_PROGRAM : BY_ANYTHING,
+    entries: [{ snapshot, rows: lost.map(({ row }) => row) }],
+    evidence: [{ ...locationOf(lost[0].removal), why: REMOVED }],
+  };
+}
+
+function run(subject: SnapshotSubject): Observation[] {
+  // An entry that the kernel removes, and that nobody misses, has only outlived its connection.
+  const lost = lostEntriesIn(subject).filter((each) => each.pickup ?? isByProgram(each));
+  return grouped(lost, fateOf).map((alike) => observe(subject, alike));
+}
+
+export const entryLost: Check = {
+  code: CODE,
+  title: 'Events that remove the entry of an open connection',
+  scope: 'snapshot',
+  run,
+};

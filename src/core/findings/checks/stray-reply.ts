@@ -1,0 +1,75 @@
+import { grouped } from '../../base/lists';
+import { joined, say, type Sentence } from '../../base/sentence';
+import { counted, plural } from '../../base/words';
+import { addressWords, placeWords } from '../../connections/end-words';
+import { backendAt, dialledAt, placeLabel } from '../../connections/ends';
+import { straysIn, type Stray } from '../../connections/strays';
+import { SnapshotSubject } from '../../connections/subject';
+import { whereWords } from '../engine/tally-words';
+import type { Check, Observation, Tally } from '../finding';
+
+const CODE = 'stray-reply';
+
+const MEND_SOURCE = joined('answer-from-dialled', [
+  'Make the server answer from the address that was asked: bind it to that address, ',
+  'or let its clients dial the other. Look too for an SNAT rule that rewrites its replies.',
+]);
+const MEND_PATH = joined('track-once', [
+  'Replies pass connection tracking twice on this node, as through a bridge, a macvlan or a VRF. ',
+  'Give the second pass a zone of its own (CT --zone), or leave it untracked.',
+]);
+const THE_ANSWER = say('stray')`The answer, which conntrack does not take for one`;
+
+function describe(subject: SnapshotSubject, stray: Stray, tally: Tally): Sentence {
+  const { snapshot, table } = subject;
+  const { count } = tally;
+  const connections = [counted(count, 'connection'), ...whereWords(tally)];
+  if (stray.kind === 'source') {
+    return joined(CODE, [
+      placeWords(snapshot, backendAt(table, stray.row)),
+      ' answers from another address, ',
+      addressWords(snapshot, stray.source),
+      ', so ',
+      connections,
+      ` ${plural(count, 'does', 'do')} not get the answer.`,
+    ]);
+  }
+  return joined(CODE, [
+    'Replies from ',
+    placeWords(snapshot, dialledAt(table, stray.row)),
+    ' are tracked a second time and lose their source port, so ',
+    connections,
+    ` ${plural(count, 'does', 'do')} not get them.`,
+  ]);
+}
+
+function observe(subject: SnapshotSubject, strays: readonly Stray[]): Observation {
+  const { snapshot, table } = subject;
+  const [first] = strays;
+  const packet = first.kind === 'source' ? first.packet : undefined;
+  return {
+    severity: 'warning',
+    cause: first.kind,
+    place: placeLabel(backendAt(table, first.row)),
+    describe: (tally) => describe(subject, first, tally),
+    next: first.kind === 'source' ? MEND_SOURCE : MEND_PATH,
+    entries: [{ snapshot, rows: strays.map(({ row }) => row) }],
+    evidence: packet ? [{ file: packet.file, line: packet.line, why: THE_ANSWER }] : [],
+    related: first.entry === undefined ? [] : [{ snapshot, row: first.entry, why: THE_ANSWER }],
+  };
+}
+
+function run(subject: SnapshotSubject): Observation[] {
+  const strays = subject.shared(straysIn).filter(({ kind }) => kind !== 'zone');
+  const serverOf = ({ kind, row }: Stray): string =>
+    `${kind} ${placeLabel(backendAt(subject.table, row))}`;
+  return grouped(strays, serverOf).map((alike) => observe(subject, alike));
+}
+
+export const strayReply: Check = {
+  code: CODE,
+  title: 'Replies that conntrack does not recognise',
+  scope: 'snapshot',
+  explains: ['asymmetric-route'],
+  run,
+};

@@ -1,0 +1,72 @@
+import { expect, onTestFinished, test } from 'vitest';
+import { line } from '../../../support/core.mjs';
+import { diagnosed } from '../../../support/diagnose.mjs';
+import { PICKED_UP, WAITING } from '../../../support/findings.mjs';
+import { HAS_REAL_TABLE } from '../../../support/real-table.mjs';
+import { ROUTER } from '../../../support/rules.mjs';
+import { attach, hosts } from '../../../support/stage.mjs';
+
+const datagram = (client, dialled, seenAs) =>
+  line({ protocol: 'udp', unreplied: true, client, dialled, seenAs });
+const codesOf = async (dump, files = {}) =>
+  (await diagnosed({ 'ct.txt': dump, ...files })).warnings.map(({ code }) => code);
+
+test.each([
+  ['a host', '10.2.0.9:161', ['stray-reply']],
+  ['a multicast group', '239.255.255.250:161', []],
+  ['a broadcast address', '10.2.0.255:161', []],
+])('an answer from another address, to a request for %s', async (_, dialled, codes) => {
+  const dump = datagram('10.1.0.7:4000', dialled) + datagram('10.2.0.77:161', '10.1.0.7:4000');
+  expect(await codesOf(dump)).toEqual(codes);
+});
+
+test('peers with one port at both ends are strays only where one host has both addresses', async () => {
+  const asked = datagram('203.0.113.9:500', '198.51.100.2:500');
+  const from = (address) => datagram(`${address}:500`, '203.0.113.9:500', '198.51.100.2:7');
+  expect(await codesOf(asked + from('10.1.0.1'), ROUTER)).toEqual(['stray-reply']);
+  expect(await codesOf(asked + from('10.1.0.7'), ROUTER)).toEqual(['port-clash']);
+});
+
+test('a reply that is tracked again after its NAT was undone', async () => {
+  const own = line({ client: '10.1.0.7:4000', dialled: '10.1.0.1:80', server: '172.17.0.2:80' });
+  const again = line({
+    client: '10.1.0.1:80',
+    dialled: '10.1.0.7:4000',
+    seenAs: '10.1.0.1:311',
+    ...PICKED_UP,
+  });
+  expect((await diagnosed(own + again)).findings).toMatchObject([
+    { code: 'stray-reply', severity: 'warning', message: expect.stringContaining('a second time') },
+  ]);
+});
+
+test.each([
+  ['10.0.0.77', [{ code: 'stray-reply', evidence: [{ line: 1 }] }]],
+  ['10.0.0.2', []],
+])('a SYN-ACK that tcpdump saw from %s', async (source, expected) => {
+  const packet = `10:00:01.000400 IP ${source}.6443 > 10.0.128.4.46122: Flags [S.], seq 1, ack 8, win 9, length 0\n`;
+  const { findings } = await diagnosed(packet + line(WAITING));
+  expect(findings.filter(({ code }) => code === 'stray-reply')).toMatchObject(expected);
+});
+
+test.skipIf(!HAS_REAL_TABLE)(
+  'staged: a UDP server that is bound to all its addresses',
+  async () => {
+    const [client, gw, server] = hosts(onTestFinished, 'client', 'gw', 'server');
+    gw.route();
+    attach(client, '10.1.0.2/24', gw, '10.1.0.1/24');
+    attach(server, '10.2.0.2/24', gw, '10.2.0.1/24');
+    server.run('ip addr add 10.2.0.3/24 dev to-gw');
+    await server.listen(161, { protocol: 'udp' });
+    expect(await (await client.open(1, '10.2.0.2:161', { protocol: 'udp' })).ask(10_000)).toBe(1);
+    expect((await diagnosed(gw.collect())).warnings).toEqual([]);
+    expect(await (await client.open(2, '10.2.0.3:161', { protocol: 'udp' })).ask()).toBe(0);
+    expect((await diagnosed(gw.collect())).warnings).toMatchObject([
+      {
+        code: 'stray-reply',
+        connectionCount: 2,
+        message: expect.stringContaining('another address, 10.2.0.2'),
+      },
+    ]);
+  },
+);
