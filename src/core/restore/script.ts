@@ -40,12 +40,17 @@ function header({ before, place, putBack, leftOut }: Restoration): string[] {
   return [
     '#!/bin/sh',
     placeComment(place) ?? '# On the node that the dump was taken on:',
-    ...(inside ? [`# in the network namespace that it enters with "${inside}",`] : []),
-    `# puts back ${counted(putBack.length, 'conntrack entry', 'conntrack entries')} from ${time ? `the dump of ${time}` : 'a dump with no time'}. Run it as root.`,
-    ...(mustBeEntered(place) ? ["# Enter the dump's network namespace first."] : []),
+    `# This puts back ${counted(putBack.length, 'conntrack entry', 'conntrack entries')}.`,
+    time ? `# They are from ${time}.` : '# Their dump has no time.',
+    ...(inside ? [`# It enters their namespace: ${inside}`] : []),
+    mustBeEntered(place)
+      ? "# Run it as root, in the dump's network namespace."
+      : '# Run it as root.',
     '#',
-    '# It lists the table first. It removes only strays: entries that hold the ports of a lost',
-    '# connection and get no answer. It leaves working connections alone, and can be run twice.',
+    '# It removes only strays: entries that hold the',
+    '# ports of a lost connection, and get no answer.',
+    '# It leaves working connections alone, and can be',
+    '# run twice.',
     ...(reasons.length > 0 ? ['#', '# Left out:', ...reasons] : []),
     '',
   ];

@@ -10,7 +10,7 @@ export function RestoreScript({ from }: { from: string | undefined }): VNode | n
       <Button primary onClick={() => host.restoreScript(from)}>
         Restore Script
       </Button>
-      <span class="muted">Opens a script that puts the lost entries back. Nothing is run.</span>
+      <span class="muted">Puts the lost entries back, once you run it.</span>
     </p>
   );
 }
