@@ -7,7 +7,7 @@ import { alternatives, rewriteParts } from '../explain/summary';
 import type { Snapshot } from '../investigation/investigation';
 import { endOf } from '../table/ports';
 import { hasPorts } from '../table/protocols';
-import { DNAT, SNAT, type Table } from '../table/table';
+import { DNAT, SNAT, type Side, type Table } from '../table/table';
 import { differ } from '../table/values';
 import type { Evidence } from './sighting';
 import type { SnapshotSubject } from './subject';
@@ -31,9 +31,9 @@ export function snatAddresses({ size, original, reply }: Table): Set<number> {
 }
 
 /** The packet that opened an entry. */
-export function firstPacket(table: Table, row: number): PacketTuple {
+export function firstPacket(table: Table, row: number, side: Side = 'original'): PacketTuple {
   const end = (which: 'src' | 'dst'): PacketTuple['source'] => {
-    const { address, port } = endOf(table, 'original', which, row);
+    const { address, port } = endOf(table, side, which, row);
     return { address, port: typeof port === 'number' ? port : undefined };
   };
   return { protocol: table.protocol[row], source: end('src'), destination: end('dst') };

@@ -4,10 +4,11 @@ import { digits } from '../base/words';
 import type { Comparison } from '../compare/comparison';
 import { hasCause, worstOf } from '../compare/outcome';
 import { seriesOf } from '../compare/series';
-import type { Sighting } from '../connections/sighting';
+import { sightingsOf, type Sighting } from '../connections/sighting';
 import { examine, type Examination } from '../findings/engine/examination';
 import type { Investigation } from '../investigation/investigation';
 import { narrow } from '../investigation/narrow';
+import { suspectsOf, type Suspect } from '../trace/suspects';
 import { isVoid } from '../wording/account';
 import { conclude, isAbout, type Conclusion } from './conclusion';
 import { coverageOf, type Coverage } from './gaps';
@@ -23,6 +24,8 @@ export interface Diagnosis extends Examination {
    * conclusion says where the first stands, and suspects are those of the same connection.
    */
   doubtful: Sighting[];
+  /** Where no cause is known: what may be wrong with the conclusion's connections. */
+  suspects: Suspect[];
   coverage: Coverage;
   /** Every entry, where there are only a few. */
   told: ToldEntry[];
@@ -48,6 +51,15 @@ function mostTellingStep({ investigation, findings }: Examination): Comparison |
   return ofCause ?? (worst.length > 0 ? worstOf(worst) : undefined);
 }
 
+function suspectsFor({ subject, findings }: Examination, doubtful: readonly Sighting[]): Suspect[] {
+  const warning = findings.find(({ severity }) => severity === 'warning');
+  const ofSymptom = warning?.isSymptom
+    ? (sightingsOf(warning.entries).next().value as Sighting | undefined)
+    : undefined;
+  const example = warning ? ofSymptom : doubtful.at(0);
+  return example ? suspectsOf(subject, example) : [];
+}
+
 export function diagnose(investigation: Investigation): Diagnosis {
   const examination = examine(investigation);
   const step = mostTellingStep(examination);
@@ -57,6 +69,7 @@ export function diagnose(investigation: Investigation): Diagnosis {
     conclusion: conclude({ investigation, examination, step, doubtful }),
     step,
     doubtful,
+    suspects: suspectsFor(examination, doubtful),
     coverage: coverageOf(examination.checks),
     told: tellEntries(examination.subject),
   };

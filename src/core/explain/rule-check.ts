@@ -72,6 +72,8 @@ export interface Drop {
   hook: Hook;
   /** Its table was listed in part, so a rule that comes first may be missing. */
   isPartial: boolean;
+  /** What the rule is, if it drops what exceeds a limit: "a rate limit". */
+  limit?: string;
   /** It is the policy of a chain, and no rule. */
   policy: boolean;
   /** The rule's packet counter, if the listing has counters. */

@@ -2,9 +2,12 @@ import type { Condition } from '../base/condition';
 import type { Sentence } from '../base/sentence';
 import type { Stamp } from '../base/time';
 import type { Entries, Evidence, Sighting } from '../connections/sighting';
+import type { ListedSocket } from '../connections/sockets';
 import type { SnapshotSubject, Subject } from '../connections/subject';
 import type { Flush } from '../logs/flush';
 import type { Value } from '../table/values';
+import type { Direction, StepName } from '../trace/model';
+import type { Tuple } from '../trace/tuples';
 import type { Need } from './engine/needs';
 
 /** Every finding's stable name. */
@@ -14,13 +17,16 @@ export type FindingCode =
   | 'failover'
   | 'flush'
   | 'hairpin'
+  | 'helper-missing'
   | 'idle-timeout'
   | 'insert-failed'
+  | 'invalid-resets'
   | 'leak'
   | 'lost-in-path'
   | 'midstream-pickup'
   | 'nat-missing'
   | 'no-reply'
+  | 'not-accepted'
   | 'port-clash'
   | 'rules-behind'
   | 'snat-exhaustion'
@@ -41,6 +47,9 @@ export type Severity = 'warning' | 'info';
 export interface Related extends Sighting {
   why: Sentence;
 }
+
+/** A connection that only a socket shows. `flow` is as its client sends it. */
+export type BareConnection = ListedSocket & { flow: Tuple };
 
 /** How much a finding covers, once its observations from every zone and node are joined. */
 export interface Tally {
@@ -76,6 +85,13 @@ export interface Observation {
   next: Sentence;
   /** All of its entries, at any hop of their connections. */
   entries: Entries[];
+  /** Its connections that have no entry. */
+  sockets?: BareConnection[];
+  /** Where on their way they stop. */
+  step?: StepName;
+  direction?: Direction;
+  /** It takes in the findings of these codes on the same connections, and never they it. */
+  outranks?: readonly FindingCode[];
   related?: Related[];
   evidence?: Evidence[];
   /** The node at fault, where that is not simply the one that holds the entries. */
@@ -117,7 +133,7 @@ export type Check = CheckOn<'snapshot', SnapshotSubject> | CheckOn<'investigatio
 /** One cause. */
 export interface Finding extends Omit<
   Observation,
-  'cause' | 'place' | 'describe' | 'filter' | 'symptom' | 'stale'
+  'cause' | 'place' | 'describe' | 'filter' | 'symptom' | 'stale' | 'outranks'
 > {
   code: FindingCode;
   sentence: Sentence;
@@ -126,6 +142,9 @@ export interface Finding extends Omit<
   /** The number of its entries, which is what its filter lists. */
   count: number;
   connectionCount: number;
+  sockets: BareConnection[];
+  /** It shows where connections fail, and not why. */
+  isSymptom: boolean;
   related: Related[];
   evidence: Evidence[];
   flushes: Flush[];

@@ -3,10 +3,12 @@ import { entryLost } from './checks/entry-lost';
 import { failover } from './checks/failover/failover';
 import { flush } from './checks/flush/flush';
 import { hairpin } from './checks/hairpin';
+import { helperMissing } from './checks/helper-missing';
 import { idleTimeout } from './checks/idle-timeout/idle-timeout';
 import { insertFailed } from './checks/insert-failed';
+import { invalidResets } from './checks/invalid-resets';
 import { leak } from './checks/leak/leak';
-import { lostInPath } from './checks/lost-in-path';
+import { lostInPath, notAccepted } from './checks/lost-in-path';
 import { midstreamPickup } from './checks/midstream-pickup';
 import { natMissing } from './checks/nat-missing/nat-missing';
 import { portClash } from './checks/port-clash';
@@ -39,6 +41,9 @@ export const CHECKS: readonly Check[] = [
   strayReply,
   snatExhaustion,
   asymmetricRoute,
+  helperMissing,
+  invalidResets,
+  notAccepted,
   lostInPath,
   noReply,
   stalled,

@@ -1,10 +1,10 @@
 // What `--format json` prints and the library returns. docs/report.schema.json says the same.
 // Fields are only ever added. A value that is not known is left out.
 import type { Location } from '../base/problem';
-import type { ChangeName } from '../compare/pairing/changes';
 import type { Doubt } from '../compare/evidence/doubts';
-import type { Tone } from '../compare/outcome';
 import type { FlushStatus } from '../compare/links/status';
+import type { Tone } from '../compare/outcome';
+import type { ChangeName } from '../compare/pairing/changes';
 import type { Verdict } from '../compare/verdicts/verdicts';
 import type { RulesVerdict } from '../explain/rule-check';
 import type { Strength } from '../logs/flush';
@@ -148,6 +148,9 @@ export interface FindingResult {
   /** What to check next. */
   next: string;
   node?: string;
+  /** Where on their way its connections stop. */
+  step?: StepName;
+  direction?: Direction;
   /** It happened between these times. */
   from?: string;
   to?: string;
@@ -168,7 +171,7 @@ export interface FindingResult {
   /** Lines for a shell, which delete all of its entries and no other. */
   fix?: string[];
   /** Each as its client dialled it, at the first hop. 1,000 at most, unless all are asked for. */
-  connections: (NamedEntry & { file: string })[];
+  connections: (NamedEntry & { file: string; isSocket?: true })[];
   /** Indexes into the result's `flushes`. */
   flushes: number[];
 }
@@ -188,6 +191,8 @@ export interface CheckResult {
 export interface FindingsResult {
   conclusion: string;
   findings: FindingResult[];
+  /** For the conclusion's connections, where no cause is known. The likeliest first. */
+  suspects: { step: StepName; direction: Direction; message: string; test: string }[];
   checks: CheckResult[];
   /** Commands that collect what the checks lacked. */
   collect: string[];

@@ -6,7 +6,7 @@ import { scalarOf } from '../explain/facts/address';
 import type { Exit } from '../explain/facts/surroundings';
 import { isLoopback } from '../table/addresses';
 import { COMMANDS } from './commands';
-import { cite, words, type Journey, type Spot } from './journey';
+import { cite, nounOf, words, type Journey, type Spot } from './journey';
 import { endParts, familyOfTuple, type Tuple } from './tuples';
 
 interface Routed {
@@ -36,7 +36,7 @@ function checkMartians(journey: Journey, spot: Spot, { tuple, entrance, exit }: 
   if (own && familyOfTuple(tuple) === 4 && !site.isOn('ipv4.accept_local', entrance)) {
     const lines = cite(own.location, words`The node's own address`);
     const remedy = words`Two hosts have that address, or a SNAT is missing. Otherwise set accept_local.`;
-    const sentence = words`its source, ${endParts({ address: source.address })}, is one of the node's own addresses`;
+    const sentence = words`the packet's source, ${endParts({ address: source.address })}, is one of the node's own addresses`;
     return journey.stops(spot, 'route', sentence, { lines, remedy });
   }
   if (!isLoopback(destination.address) || !exit.local) return journey;
@@ -80,7 +80,7 @@ function forwardingOf(
   const value = settings.find((each) => each)?.value;
   return {
     isOn: value === undefined ? undefined : value > 0,
-    settings: settings.filter((each) => each?.value === value),
+    settings: [settings[1], settings[0], settings[2]].filter((each) => each?.value === value),
   };
 }
 
@@ -104,6 +104,7 @@ function checkForwarding(journey: Journey, spot: Spot, routed: Routed): Journey 
       lines,
       remedy,
       kind,
+      isAbsence: settings.length === 0,
     });
   }
   if (isOn === undefined) {
@@ -117,7 +118,8 @@ function checkForwarding(journey: Journey, spot: Spot, routed: Routed): Journey 
     );
   }
   const counters = site.risen('IpInAddrErrors', 'Ip6InAddrErrors');
-  const where = entrance === undefined ? [] : [' on ', namePart(entrance)];
+  const isEverywhere = settings[0]?.scope !== entrance;
+  const where = entrance === undefined || isEverywhere ? [] : [' on ', namePart(entrance)];
   const remedy = words`Turn it on again, and find the file in /etc/sysctl.d or the program that turned it off.`;
   const lines = [...settingLines(settings), ...counters];
   return journey.stops(spot, 'forwarding', words`forwarding is off${where}`, {
@@ -174,7 +176,7 @@ function checkReversePath(
   const remedy = other
     ? words`Set rp_filter to 2 on that interface, or route that source back through it.`
     : words`Add a route back to that source.`;
-  const sentence = words`rp_filter drops it: it came in on ${namePart(entrance)}, and ${why}`;
+  const sentence = words`rp_filter drops ${nounOf(spot.packet)} on ${namePart(entrance)}, as ${why}`;
   return journey.stops(spot, 'rp-filter', sentence, { lines, remedy, counter: counted(counters) });
 }
 

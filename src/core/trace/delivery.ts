@@ -83,7 +83,13 @@ function refuse(start: Journey, spot: Spot, others: readonly Socket[]): Journey 
       : words`Start the program, or remove the rule that still sends connections there.`;
   const counter = counters.length > 0 ? 'rose' : undefined;
   const sentence = words`nothing listens on ${place}/${protocolName(protocol)}${only}`;
-  return journey.stops(spot, 'socket', sentence, { lines, remedy, counter, kind: 'no-listener' });
+  return journey.stops(spot, 'socket', sentence, {
+    lines,
+    remedy,
+    counter,
+    kind: 'no-listener',
+    isAbsence: others.length === 0,
+  });
 }
 
 /** The kernel lets one more wait than the backlog. */

@@ -148,7 +148,7 @@ export class Exchange {
       ...settingLines([setting]),
       ...cite(bridge?.location, words`The bridge's own switch is off too`),
     ];
-    const sentence = words`${namePart(name)} bridges it past netfilter, so its DNAT is not undone`;
+    const sentence = words`${namePart(name)} bridges the reply past netfilter, so its DNAT is not undone`;
     const remedy = words`Load br_netfilter and set that sysctl to 1, or masquerade these connections.`;
     return { journey: journey.stops(back, 'bridge', sentence, { lines, remedy }), entrance };
   }
@@ -157,8 +157,8 @@ export class Exchange {
     const { source, destination } = spot.packet.tuple;
     const dialled = this.origin.tuple.destination;
     const sentence = isSameEnd(source, dialled)
-      ? words`it is still addressed to ${endParts(destination)}, as its SNAT was not undone`
-      : words`it comes from ${endParts(source)} and not from ${endParts(dialled)}, as its DNAT was not undone`;
+      ? words`the reply is still addressed to ${endParts(destination)}, as its SNAT was not undone`
+      : words`the reply comes from ${endParts(source)} and not from ${endParts(dialled)}, as its DNAT was not undone`;
     const lines = journey.steps
       .filter(({ step, direction }) => step === 'nat' && direction === 'request')
       .flatMap((step) => step.lines);
@@ -206,7 +206,7 @@ export class Exchange {
         suspicion,
       });
     }
-    const sentence = words`it leaves by ${namePart(name)}, though the request came in on ${namePart(came)}`;
+    const sentence = words`the reply leaves by ${namePart(name)}, though the request came in on ${namePart(came)}`;
     const suspicion = words`The provider behind ${namePart(name)} drops replies that have another uplink's address.`;
     const remedy = words`Restore the connection's mark on replies, or add an ip rule, so that they leave by the uplink that was dialled.`;
     const lines = cite(exit?.route, words`The route that the reply takes`);

@@ -1,5 +1,5 @@
 import type { Location } from '../base/problem';
-import { hostPart, say, type Part, type Sentence } from '../base/sentence';
+import { say, type Sentence } from '../base/sentence';
 import type { Evidence, Sighting } from '../connections/sighting';
 import type { Course, Direction, Phase, Question, Step, StepName } from './model';
 import type { Site } from './site';
@@ -54,16 +54,20 @@ export interface Spot {
   packet: Packet;
 }
 
-type Details = Partial<Pick<Step, 'lines' | 'isSeen' | 'kind' | 'remedy' | 'counter'>>;
+type Details = Partial<
+  Pick<Step, 'lines' | 'isSeen' | 'isAbsence' | 'kind' | 'remedy' | 'counter'>
+>;
 
 export const words = say('step');
 
 export const cite = (location: Location | undefined, why: Sentence): Evidence[] =>
   location ? [{ file: location.file, line: location.line, why }] : [];
 
-/** A node's name may be no more than the name of a file, which says nothing where there is one node. */
-export const nodeWords = ({ name }: Site, isOnlyNode: boolean): Part =>
-  isOnlyNode ? 'this node' : hostPart(name);
+/** "the reply" */
+export function nounOf({ direction, tooBigFrom, depth }: Packet): string {
+  if (tooBigFrom) return 'the ICMP error that says so';
+  return depth ? "the tunnel's outer packet" : `the ${direction}`;
+}
 
 /** One course so far. Each change makes a new one, so that branches share what came before. */
 export class Journey implements Course {

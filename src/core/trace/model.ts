@@ -1,4 +1,5 @@
 import type { Sentence } from '../base/sentence';
+import type { Direction } from '../connections/losses/break';
 import type { Evidence } from '../connections/sighting';
 import type { PacketTuple } from '../explain/facts/flow';
 
@@ -18,7 +19,7 @@ export const STEP_NAMES = [
 ] as const;
 export type StepName = (typeof STEP_NAMES)[number];
 
-export type Direction = 'request' | 'reply';
+export type { Direction };
 
 /** `opening`: a SYN and its answer, or any packet that is not TCP. `data`: what follows a handshake. */
 export type Phase = 'opening' | 'data';
@@ -42,6 +43,7 @@ export interface Question {
 export type StepKind =
   | 'rule'
   | 'policy'
+  | 'invalid'
   | 'no-listener'
   | 'full-queue'
   | 'not-its-address'
@@ -65,10 +67,12 @@ export interface Step {
   /** An entry shows that this packet got as far as here. */
   isSeen?: boolean;
   kind?: StepKind;
+  /** What decides is a line that is not there, so its lines only support that. */
+  isAbsence?: boolean;
   /** Of a stop: what would mend it. */
   remedy?: Sentence;
-  /** Of a stop: what the counters say. `rose` between two snapshots; `idle` if it never counted. */
-  counter?: 'rose' | 'idle';
+  /** Of a stop: what the counters say. It `rose` between two snapshots, has `counted` at some time, or is `idle`. */
+  counter?: 'rose' | 'counted' | 'idle';
 }
 
 /** One way that a connection can take, there and back. */

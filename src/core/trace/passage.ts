@@ -10,11 +10,11 @@ import type { Drop, Unknown } from '../explain/rule-check';
 import type { Change, Ending, Outcome } from '../explain/walk/outcome';
 import { afterRouting } from './arrival';
 import { COMMANDS } from './commands';
-import { cite, words, type Journey, type Packet, type Spot, type Tracked } from './journey';
+import { cite, nounOf, words, type Journey, type Packet, type Spot, type Tracked } from './journey';
 import type { Step } from './model';
 import { dropCount, formerTranslation, hiddenTranslation } from './rule-history';
 import type { Site } from './site';
-import { readingOf, type Reading, type Entrance } from './tracking';
+import { readingOf, type Entrance, type Reading } from './tracking';
 import {
   endParts,
   familyOfTuple,
@@ -346,6 +346,7 @@ export class Passage {
     const lines = [...cite(before?.location, words`The route that it had before`), ...counters];
     const remedy = words`Add a route to that address. If it is a client's own, look for a missing SNAT.`;
     return journey.stops(spot, 'route', words`there is no route to ${to}`, {
+      isAbsence: true,
       lines,
       remedy,
       counter,
@@ -360,7 +361,7 @@ export class Passage {
       state !== STATES.new || spot.packet.direction === 'reply' || spot.packet.phase === 'data';
     const stateName = isOdd ? STATE_WORDS.get(state) : undefined;
     const verb = action === 'drop' ? 'drops' : 'rejects';
-    const what = words`${policy ? 'the policy of' : 'a rule in'} ${namePart(chain)} ${verb} it`;
+    const what = words`${policy ? 'the policy of' : `${drop.limit ?? 'a rule'} in`} ${namePart(chain)} ${verb} ${nounOf(spot.packet)}`;
     const { rise, counter } = dropCount(site, drop);
     const count = rise ? `; it has counted ${counted(rise, 'more packet')}` : '';
     const lines = [
@@ -368,7 +369,12 @@ export class Passage {
       ...cite(notrack, words`The rule that exempts it from tracking`),
     ];
     const remedy = stateName ? (notrack ? MEND_NOTRACK : MEND_INVALID) : MEND_RULE;
-    const details: Partial<Step> = { lines, kind: policy ? 'policy' : 'rule', remedy, counter };
+    const details: Partial<Step> = {
+      lines,
+      kind: stateName === 'INVALID' ? 'invalid' : policy ? 'policy' : 'rule',
+      remedy,
+      counter,
+    };
     const question = { weight: 'guess', test: COMMANDS.rules(spot.packet.tuple) } as const;
     const doubted = drop.isPartial
       ? journey
@@ -378,7 +384,7 @@ export class Passage {
     return doubted.stops(
       spot,
       'filter',
-      stateName ? words`${what}, where it is ${stateName}` : what,
+      stateName ? words`${what}, which is ${stateName} there` : what,
       details,
     );
   }

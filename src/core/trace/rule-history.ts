@@ -12,11 +12,14 @@ import type { Tuple } from './tuples';
 /** How many packets a rule has counted since the listing before. */
 export function dropCount(
   site: Site,
-  { rule, packets }: Drop,
+  { rule, packets, policy }: Drop,
 ): { rise?: number; counter?: Step['counter'] } {
-  const rise = site.riseAt(rule);
+  // A rule that the listing before did not have has counted all of its packets since.
+  const rise = site.riseAt(rule) ?? (site.hadCounters ? packets : undefined);
   if (rise) return { rise, counter: 'rose' };
-  return packets === 0 ? { counter: 'idle' } : {};
+  // A policy counts every stray packet, and is printed as 0 by tools that did not ask for counters.
+  if (policy || packets === undefined) return {};
+  return { counter: packets === 0 ? 'idle' : 'counted' };
 }
 
 /** The NAT rule that the listing before had for a packet. */

@@ -128,6 +128,15 @@ export class Site {
     });
   }
 
+  /** It has an earlier listing of rules, and that one has counters. */
+  get hadCounters(): boolean {
+    const before = this.earlier.findLast(({ context }) => context.rules)?.context.rules;
+    if (!before || before === this.context.rules) return false;
+    return before.tables.some(({ chains }) =>
+      chains.some(({ rules }) => rules.some(({ packets }) => packets !== undefined)),
+    );
+  }
+
   /** How many packets the rule or the policy on a line has counted since the listing before. */
   riseAt(line: Location): number | undefined {
     const { rules } = this.context;

@@ -133,9 +133,39 @@ export class Sites {
     );
   }
 
+  /** The one collected router on the link of a plain host's address. */
+  routerOf(host: Site, ownAddress: string): Door | undefined {
+    const address = host.beside(ownAddress)?.address ?? ownAddress;
+    const doors = this.all.flatMap((site) => {
+      const own = site.outerInterfaces.size > 1 ? site.beside(address) : undefined;
+      return own ? { site, entrance: own.interface } : [];
+    });
+    return doors.length === 1 ? doors[0] : undefined;
+  }
+
+  /** For a packet from afar: its destination's node or, by the way back, the outermost router before that. */
+  frontOf({ source, destination }: Tuple, isAllowed: (site: Site) => boolean): Site | undefined {
+    const passed = new Set<Site>();
+    let site = this.homeOf(destination.address);
+    while (site && isAllowed(site) && !passed.has(site)) {
+      passed.add(site);
+      if (site.beside(source.address)) break;
+      const { gateway, interface: name } =
+        site.network?.route({ destination: source.address }).ways.at(0) ?? {};
+      const door: Door | undefined = site.isPlainHost
+        ? this.routerOf(site, destination.address)
+        : gateway && name
+          ? this.onLink(site, name, gateway)
+          : undefined;
+      site = door?.site;
+    }
+    return [...passed].at(-1);
+  }
+
   /** The first node on the way of a packet that none of them sent. */
-  gatewayFor({ source, destination }: Tuple): Site | undefined {
-    const target = this.homeOf(destination.address);
+  gatewayFor(tuple: Tuple): Site | undefined {
+    const { source, destination } = tuple;
+    const target = this.frontOf(tuple, () => true);
     const routers = this.all.filter((site) => !site.isPlainHost);
     const isRouter = (site: Site): boolean => site.outerInterfaces.size > 1;
     const attached = routers.filter((site) => site.beside(source.address));

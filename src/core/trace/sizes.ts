@@ -133,7 +133,7 @@ class SizeCheck {
       familyOfTuple(arrived.tuple),
       arrived.tuple.source.address,
     );
-    const misfit = words`packets of ${size} bytes do not fit the MTU of ${namePart(exit)}, ${limit.value}`;
+    const misfit = words`packets of ${size} bytes do not fit ${namePart(exit)} (MTU ${limit.value})`;
     const lines = cite(limit.location, words`The MTU is ${limit.value}`);
     // The error is made after the DNAT, and before the SNAT.
     const isTranslated = !isSameEnd(arrived.tuple.source, crossing.packet.tuple.source);
@@ -152,7 +152,7 @@ class SizeCheck {
     if (stop) {
       const counters = site.risen('IpFragFails', 'Ip6InTooBigErrors');
       const remedy = words`Let that ICMP error through, or clamp the MSS to the path's MTU on this node.`;
-      const sentence = words`${misfit}, and the ICMP error that says so does not reach the sender: ${stop.sentence}`;
+      const sentence = words`${misfit}, and ${stop.step === 'filter' ? '' : 'the sender is not told, as '}${stop.sentence}`;
       return doubted.stops(spot, 'mtu', sentence, {
         lines: [...stop.lines, ...lines, ...counters],
         remedy,

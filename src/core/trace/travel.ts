@@ -132,30 +132,26 @@ export class Traveller {
   private beyond(start: Journey, spot: Spot, exit: Exit, visits: readonly Visit[]): Crossed {
     const { site, packet } = spot;
     const { tuple, direction } = packet;
-    const isNew = (other: Site | undefined): other is Site =>
-      other !== undefined && visits.every((visit) => visit.site !== other);
+    const isNew = (other: Site): boolean => visits.every((visit) => visit.site !== other);
     const expecting = start.tracked.filter(
       (entry) =>
         isNew(entry.site) &&
         isSameTuple(direction === 'request' ? entry.original : entry.reply, tuple),
     );
     const entry = direction === 'request' ? expecting.at(0) : expecting.at(-1);
+    const name = typeof exit.interface === 'string' ? exit.interface : undefined;
     const isOnLink =
-      typeof exit.interface === 'string' &&
-      !exit.gateway &&
-      site.link(exit.interface)?.hasNeighbours !== false;
-    const router = site.isPlainHost && !isOnLink ? this.routerOf(site, tuple) : undefined;
-    const home =
-      isOnLink && site.network?.addressesOf(exit.interface as string)?.length
-        ? undefined
-        : this.sites.homeOf(tuple.destination.address);
-    const next =
-      router?.site ?? (isOnLink ? undefined : entry?.site) ?? (isNew(home) ? home : undefined);
-    if (!next) return { journey: start };
+      name !== undefined && !exit.gateway && site.link(name)?.hasNeighbours !== false;
+    const router =
+      site.isPlainHost && !isOnLink ? this.sites.routerOf(site, tuple.source.address) : undefined;
     if (router) {
       const sentence = words`its routes were not collected, so it is taken to use the router on its link`;
       return { journey: start.asks(spot, 'route', sentence, { weight: 'aside' }), door: router };
     }
+    // On a subnet of ours, its host would have been found as the next hop.
+    if (isOnLink && site.addressOn(name, familyOfTuple(tuple))) return { journey: start };
+    const next = entry?.site ?? this.sites.frontOf(tuple, isNew);
+    if (!next) return { journey: start };
     const server = direction === 'request' ? tuple.destination : tuple.source;
     const isShown =
       entry?.site === next &&
@@ -174,16 +170,6 @@ export class Traveller {
       question,
     );
     return { journey, door: { site: next, entrance: entranceFromAfar(next, tuple) } };
-  }
-
-  /** The one collected router on a plain host's link. */
-  private routerOf(host: Site, { source }: Tuple): Door | undefined {
-    const address = host.beside(source.address)?.address ?? source.address;
-    const doors = this.sites.all.flatMap((site) => {
-      const own = site.outerInterfaces.size > 1 ? site.beside(address) : undefined;
-      return own ? { site, entrance: own.interface } : [];
-    });
-    return doors.length === 1 ? doors[0] : undefined;
   }
 }
 

@@ -77,7 +77,10 @@ export function throughTunnel(
   const stop = certainStop(ends.map((end) => end.journey));
   if (stop) {
     const { direction, phase } = packet;
-    const sentence = words`the outer packet of the tunnel ${namePart(name)} stops, as ${stop.sentence}`;
+    const sentence =
+      stop.step === 'filter'
+        ? stop.sentence
+        : words`${stop.sentence}, so the tunnel ${namePart(name)} carries nothing`;
     return journey.stopsAt({
       ...stop,
       direction,

@@ -4,13 +4,21 @@ import type { Step, Trace } from './model';
 const words = say('trace');
 
 /** The line that decides, in brackets. */
-export function placeParts({ lines: [line] }: Pick<Step, 'lines'>): Part[] {
+export function placeParts({ lines, isAbsence }: Step): Part[] {
+  const line = isAbsence ? undefined : lines.at(0);
   return line ? [' (', filePart(line.file, line.line), ')'] : [];
 }
 
 /** The name of a lone node may be only that of its file. */
-export const onNode = ({ node }: Step, namesNodes: boolean): Part[] =>
+const onNode = ({ node }: Step, namesNodes: boolean): Part[] =>
   namesNodes ? [' on ', hostPart(node)] : [];
+
+/** " on gw, on the way back: rp_filter drops the reply (sysctl.txt:4)" */
+export function whereAndWhy(stop: Step, namesNodes: boolean): Sentence {
+  const node = onNode(stop, namesNodes);
+  const back = stop.direction === 'reply' ? `${node.length > 0 ? ',' : ''} on the way back` : '';
+  return words`${node}${back}: ${stop.sentence}${placeParts(stop)}`;
+}
 
 /** The verdict, as a sentence. */
 export function traceSentence(
@@ -18,19 +26,17 @@ export function traceSentence(
   namesNodes: boolean,
 ): Sentence {
   if (stop) {
-    const some = verdict === 'partly' ? 'For some connections, the' : 'The';
-    const what =
-      stop.phase === 'data' && steps[0].phase === 'opening'
-        ? `handshake passes, and then the ${stop.direction}`
-        : stop.direction;
-    return words`${some} ${what} stops${onNode(stop, namesNodes)}: ${stop.sentence}${placeParts(stop)}.`;
+    const subject = verdict === 'partly' ? 'Some such connections stop' : 'It stops';
+    const late =
+      stop.phase === 'data' && steps[0].phase === 'opening' ? ' after the handshake' : '';
+    return words`${subject}${late}${whereAndWhy(stop, namesNodes)}.`;
   }
   if (!open) return words`It passes, there and back.`;
   const last = steps.at(-1);
   const test = open.question?.test;
   return joined('trace', [
     last?.outcome === 'stops'
-      ? words`The ${last.direction} may stop${onNode(last, namesNodes)}: ${last.sentence}${placeParts(last)}. `
+      ? words`It may stop${whereAndWhy(last, namesNodes)}. `
       : 'Nothing is seen to stop it. ',
     words`It is open${onNode(open, namesNodes)}, as ${open.sentence}${placeParts(open)}.`,
     test ? ` This would settle it: ${test}` : '',

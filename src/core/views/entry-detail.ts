@@ -1,8 +1,8 @@
 import { deletionOfEntry } from '../connections/deletion';
-import { traceOf } from '../connections/losses/path-end';
 import type { Sighting } from '../connections/sighting';
 import { explainerOf } from '../explain/explainer';
 import { entryAt } from '../table/entry';
+import { pathOf } from '../trace/path-end';
 import { describeEntry, describeRules } from '../wording/entry';
 import { cites, entryView, type Detail, type RulesView } from './detail';
 import { hasZones, type ListedSnapshot } from './panel/listed-snapshot';
@@ -26,7 +26,7 @@ export function entryDetail({ snapshot, diagnosis, series }: ListedSnapshot, row
   const { table } = snapshot.dump;
   const selected = { snapshot, row };
   const entry = entryAt(table, row);
-  const trace = traceOf(subject, selected);
+  const trace = pathOf(subject, selected);
   const places = placesOf(trace.hops, investigation);
   const owner = hasZones(table) && series.zoneNames.describe(table.zone[row]);
   const hasPath = trace.hops.length > 1 || trace.end !== undefined;

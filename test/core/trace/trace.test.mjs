@@ -177,7 +177,7 @@ describe('the report of a stop', () => {
     const { report, flagged } = await traceJob([scratch(files, onTestFinished)], { flow });
     expect(flagged).toBe(true);
     for (const format of FORMATS)
-      expect(textOf(report, format)).toContain('the policy of FORWARD drops it');
+      expect(textOf(report, format)).toContain('the policy of FORWARD drops the request');
     const ajv = new Ajv();
     ajv.validate(
       JSON.parse(fs.readFileSync(path.join(ROOT, 'docs/report.schema.json'))),

@@ -5,7 +5,6 @@ import { isUnrepliedAt } from '../sighting';
 import type { Subject } from '../subject';
 import { waitAlong } from '../waiting';
 import { passes, serverOf, type Break, type Connection } from './break';
-import { dropAt, fateOnArrival, isCertain, type DropAt } from './drops';
 import { LossFinder, type Loss } from './loss';
 
 type Lost = Connection & { loss: Loss };
@@ -38,7 +37,6 @@ function standsOut(
   const [{ loss }] = lost;
   const { from, to, isUnseen } = loss;
   if (!isUnseen && from.snapshot.dump.table.protocol[from.row] !== UDP) return true;
-  if (dropsFor(lost[0]).some(isCertain)) return true;
   if (isUnseen && isSilentThereToo(loss, others, subject)) return false;
   const through = others.filter((each) => passes(each, to) && (!isUnseen || isOpening(each)));
   return through.length < lost.length;
@@ -59,21 +57,6 @@ function lostAmong(
     .flat();
 }
 
-function dropsFor({ hops, loss }: Lost): DropAt[] {
-  const arrival = hops.find(({ snapshot }) => snapshot === loss.to);
-  return [
-    dropAt(loss.from, loss.direction),
-    arrival ? dropAt(arrival, loss.direction) : fateOnArrival(loss.from, loss.to).drop,
-  ].filter((drop) => drop !== undefined);
-}
-
-/** A few of the connections are held against the rules, and stand for all. */
-function commonDrop(lost: readonly Lost[]): DropAt | undefined {
-  const examples = [lost[0], lost[lost.length >> 1], lost[lost.length - 1]];
-  const drops = examples.flatMap(dropsFor);
-  return drops.find(isCertain) ?? drops.at(0);
-}
-
 function breakOf(lost: Lost[], neighbours: Neighbours): Break {
   const { direction, from, to } = lost[0].loss;
   const isUntimed = neighbours.skew(from.snapshot, to) === undefined;
@@ -81,7 +64,6 @@ function breakOf(lost: Lost[], neighbours: Neighbours): Break {
     direction,
     from: from.snapshot,
     to,
-    drop: commonDrop(lost),
     isUntimed,
     connections: lost,
   };
@@ -89,7 +71,6 @@ function breakOf(lost: Lost[], neighbours: Neighbours): Break {
 
 /** Where two nodes disagree about some of these connections. */
 export function breaksBetweenNodes(candidates: readonly Connection[], subject: Subject): Break[] {
-  if (subject.latest.length < 2) return [];
   const neighbours = new Neighbours(subject.paths);
   const finder = new LossFinder(subject, neighbours);
   const losses = new Map<Connection, Loss>();

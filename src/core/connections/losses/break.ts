@@ -2,7 +2,8 @@ import type { DumpSnapshot } from '../../investigation/investigation';
 import { backendAt, placeLabel } from '../ends';
 import type { Sighting } from '../sighting';
 import { lastHop } from '../waiting';
-import type { Direction, DropAt } from './drops';
+
+export type Direction = 'request' | 'reply';
 
 export interface Connection {
   hops: Sighting[];
@@ -13,9 +14,8 @@ export interface Break {
   direction: Direction;
   /** The last node that sees them. */
   from: DumpSnapshot;
-  /** The node that should see them next, if its dump was given. */
-  to?: DumpSnapshot;
-  drop?: DropAt;
+  /** The node that should see them next. */
+  to: DumpSnapshot;
   /** Nothing shows that the two nodes' dumps are of the same moment. */
   isUntimed: boolean;
   connections: Connection[];
@@ -26,5 +26,5 @@ export function serverOf(connection: Connection): string {
   return placeLabel(backendAt(snapshot.dump.table, row));
 }
 
-export const passes = ({ hops }: Connection, node: DumpSnapshot | undefined): boolean =>
+export const passes = ({ hops }: Connection, node: DumpSnapshot): boolean =>
   hops.some(({ snapshot }) => snapshot === node);

@@ -4,23 +4,24 @@ import { UDP } from '../../table/protocols';
 import { Flag } from '../../table/table';
 import { clockOf, isOverdue } from '../clock';
 import { IN_USE } from '../measures';
-import { isUnrepliedAt } from '../sighting';
 import type { Subject } from '../subject';
 import { waitingConnections, type Waiting } from '../waiting';
-import { breaksAtRules, isSeenToDrop } from './at-rules';
 import { breaksBetweenNodes } from './between-nodes';
 import { passes, serverOf, type Break, type Connection } from './break';
-import { isCertain } from './drops';
 
 /** UDP flows that are being sent on. They show no waiting, but nodes or rules can show a loss. */
-function udpInUse({ latest, paths }: Subject, waiting: readonly Waiting[]): Connection[] {
+export function udpInUse(subject: Subject): Connection[] {
+  const { latest, paths } = subject;
   const canShowLoss = latest.length > 1 || latest.some(({ snapshot }) => snapshot.context.rules);
   if (!canShowLoss) return [];
   const seen = new Map(latest.map(({ snapshot, table }) => [snapshot, new Uint8Array(table.size)]));
   const markSeen = ({ hops }: Connection): void => {
     for (const { snapshot, row } of hops) seen.get(snapshot)?.fill(1, row, row + 1);
   };
-  waiting.filter(({ awaits }) => awaits === 'replies').forEach(markSeen);
+  subject
+    .shared(waitingConnections)
+    .filter(({ awaits }) => awaits === 'replies')
+    .forEach(markSeen);
   const flows: Connection[] = [];
   for (const [snapshot, isSeen] of seen) {
     const { table } = snapshot.dump;
@@ -41,11 +42,10 @@ function udpInUse({ latest, paths }: Subject, waiting: readonly Waiting[]): Conn
  * Lost replies stall a connection on both nodes, just as a silent server does, and a handshake in
  * flight shows nothing yet. They go with the break that their server's other connections show.
  */
-function goesWith({ direction, from, to, drop, connections }: Break, other: Waiting): boolean {
-  const isDropped = drop !== undefined && isCertain(drop);
-  if (connections.length < 2 && !isDropped) return false;
+function goesWith({ direction, from, to, connections }: Break, other: Waiting): boolean {
+  if (connections.length < 2) return false;
   if (other.awaits === 'acknowledgement' && !isOverdue(other)) return false;
-  if (direction === 'request') return passes(other, from) && (isDropped || !passes(other, to));
+  if (direction === 'request') return passes(other, from) && !passes(other, to);
   const isServerSilent =
     isOverdue(other) && (other.awaits === 'handshake' || other.awaits === 'query');
   return passes(other, to) && !isServerSilent;
@@ -75,20 +75,13 @@ function outside<Own extends Connection>(
   return connections.filter(({ hops }) => !explained.has(hops));
 }
 
-/** In the latest dumps, every place where packets are lost. */
+/** In the latest dumps, every place where one node sees packets and the next does not. */
 export function breaks(subject: Subject): Break[] {
+  if (subject.latest.length < 2) return [];
   const waiting = subject.shared(waitingConnections);
-  const overdue = waiting.filter(isOverdue);
-  const udp = udpInUse(subject, waiting);
-  const shown = breaksBetweenNodes([...overdue, ...udp], subject);
-  const between = withCompanions(shown, outside(shown, waiting));
-  return [
-    ...between,
-    ...breaksAtRules(outside(between, overdue)),
-    ...breaksAtRules(outside(between, udp).filter(wasAnswered), isSeenToDrop),
-  ];
-}
-
-function wasAnswered({ hops }: Connection): boolean {
-  return hops.some((hop) => !isUnrepliedAt(hop));
+  const shown = breaksBetweenNodes(
+    [...waiting.filter(isOverdue), ...subject.shared(udpInUse)],
+    subject,
+  );
+  return withCompanions(shown, outside(shown, waiting));
 }

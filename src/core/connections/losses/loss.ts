@@ -1,3 +1,4 @@
+import { evaluatorOf } from '../../explain/evaluator';
 import type { DumpSnapshot } from '../../investigation/investigation';
 import { SYN_SENT, UDP } from '../../table/protocols';
 import { natOf } from '../../table/table';
@@ -10,8 +11,9 @@ import { IN_USE, SLACK } from '../measures';
 import { replyCounts, type Replies } from '../reply-counts';
 import { isUnrepliedAt, type Sighting } from '../sighting';
 import type { Subject } from '../subject';
+import { firstPacket } from '../translation';
 import { lastHop } from '../waiting';
-import { fateOnArrival, type Direction } from './drops';
+import type { Direction } from './break';
 
 /** Packets of a connection that one node sees, and the next on their way does not. */
 export interface Loss {
@@ -141,9 +143,14 @@ export class LossFinder {
 
   /** A NOTRACK rule also leaves no entry. One-way UDP, which shows no failure, often has one. */
   private wouldTrack(last: Sighting, next: DumpSnapshot): boolean {
-    if (next.context.rules) {
-      const { drop, notrack } = fateOnArrival(last, next);
-      return drop !== undefined || notrack === undefined;
+    const evaluator = evaluatorOf(next.context);
+    if (evaluator) {
+      const { protocol, source, destination } = firstPacket(
+        last.snapshot.dump.table,
+        last.row,
+        'reply',
+      );
+      return !evaluator.fateOf({ protocol, source: destination, destination: source }).notrack;
     }
     const port = last.snapshot.dump.table.reply.sport[last.row];
     return clockAt(last).waitOf(last.row) !== undefined || this.neighbours.tracksPort(next, port);

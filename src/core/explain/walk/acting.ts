@@ -32,6 +32,13 @@ const lineOf = ({ frame }: InChain): Location =>
 const isFilter = ({ stage: { base } }: InChain): boolean =>
   base.type === 'filter' && base.hook !== 'prerouting' && base.hook !== 'postrouting';
 
+function limitIn(step: Step): string | undefined {
+  const asks = step.kind === 'unknown-match' ? step.asks : undefined;
+  if (!asks || !('over' in asks) || !asks.over) return undefined;
+  if (asks.of === 'connections') return `a limit of ${asks.limit} connections`;
+  return asks.of === 'rate' ? 'a rate limit' : 'a quota';
+}
+
 function marked(packet: Packet, field: MarkField, value: number | undefined): Packet {
   return field === 'mark'
     ? { ...packet, mark: value, hasSocketMark: false }
@@ -62,6 +69,7 @@ export class Actor {
           action: step.kind,
           rule: lineOf(at),
           policy: false,
+          limit: at.frame.chain.rules[at.frame.rule].steps.map(limitIn).find(Boolean),
           packets: at.frame.chain.rules[at.frame.rule].packets,
         });
       case 'return':

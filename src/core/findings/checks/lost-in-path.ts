@@ -1,121 +1,144 @@
-import { filePart, hostPart, joined, say, type Part, type Sentence } from '../../base/sentence';
+// Where a trace stops and a witness shows that someone tried; or else, where two nodes' entries disagree.
+import { hostPart, joined, say, type Part, type Sentence } from '../../base/sentence';
 import { counted, plural } from '../../base/words';
-import { commonlyDialledWords, serverWords } from '../../connections/end-words';
-import { backendAt, placeLabel } from '../../connections/ends';
-import type { Break } from '../../connections/losses/break';
+import { commonlyDialledWords, placeWords, serverWords } from '../../connections/end-words';
+import { serverOf, type Break } from '../../connections/losses/break';
 import { breaks } from '../../connections/losses/breaks';
-import { isCertain, type DropAt } from '../../connections/losses/drops';
-import { deadEnd, dropEvidence } from '../../connections/losses/obstacles';
-import { entriesOf, type Evidence } from '../../connections/sighting';
+import { entriesOf } from '../../connections/sighting';
+import { socketSnapshots } from '../../connections/sockets';
 import type { Subject } from '../../connections/subject';
 import { lastHop } from '../../connections/waiting';
-import { NEEDS, orElse } from '../engine/needs';
-import type { Check, Observation } from '../finding';
-
-const MEND_RULE = joined('mend-rule', [
-  'If that traffic should pass, remove the rule or accept the traffic before it. ',
-  'No entry needs deleting.',
-]);
-const FIND_SERVER = joined('find-server', [
-  'That server has probably gone. ',
-  "Add the cluster's endpoints and both nodes' rules, to see what still sends to it.",
-]);
-
-function nextFor(found: Break): Sentence {
-  const { from, to, drop } = found;
-  if (!to || (drop && isCertain(drop))) return MEND_RULE;
-  if (deadEndOf(found)) return FIND_SERVER;
-  return joined('find-loss', [
-    say('capture-both')`Run tcpdump on ${hostPart(from.node)} and ${hostPart(to.node)} at once. `,
-    'If the packets leave one and reach the other, look at the firewall and rp_filter there. ',
-    'If not, look at routes, the MTU and any firewall between the two.',
-  ]);
-}
+import { failures, type Failure } from '../../trace/failures';
+import { whereAndWhy } from '../../trace/words';
+import { isMet, NEEDS, orElse, overall } from '../engine/needs';
+import type { Check, FindingCode, Observation } from '../finding';
 
 const words = say('lost-in-path');
 
-function serversWords({ connections }: Break): Part[] {
-  const ends = connections.map(lastHop);
-  const labels = ends.map(({ snapshot, row }) => placeLabel(backendAt(snapshot.dump.table, row)));
-  const count = new Set(labels).size;
-  return count === 1 ? serverWords(ends[0], { withNode: false }) : [counted(count, 'server')];
+function dialledWords({ witnesses }: Failure, { investigation }: Subject): Part[] {
+  const places = new Set(
+    witnesses.map(
+      ({ flow: { protocol, destination } }) =>
+        `${protocol} ${destination.address} ${destination.port}`,
+    ),
+  );
+  const { protocol, destination } = witnesses[0].flow;
+  const snapshot =
+    investigation.snapshots.findLast(({ context }) => context.names.nameOf(destination.address)) ??
+    investigation.snapshots[0];
+  return places.size === 1
+    ? placeWords(snapshot, { protocol, ...destination })
+    : [counted(places.size, 'destination')];
 }
 
-function victimWords({ connections }: Break, count: number): Sentence {
-  const dialled = commonlyDialledWords(connections);
-  const where = dialled ? [' to ', ...dialled] : [];
-  return words`${counted(count, 'connection')}${where} ${plural(count, 'fails', 'fail')}`;
+function describeFailure(failure: Failure, count: number, subject: Subject): Sentence {
+  const { stop, isCertain } = failure;
+  const who = count > 0 ? counted(count, 'connection') : 'New connections';
+  const victims = words`${who} to ${dialledWords(failure, subject)} ${plural(count, 'fails', 'fail')}`;
+  const reason = whereAndWhy(stop, subject.investigation.nodes.length > 1);
+  return words`${victims}${reason}.${isCertain ? '' : ' That is likely, and not certain.'}`;
 }
 
-function ruleWords({ rule, policy }: DropAt): Sentence {
-  return words`${policy ? 'the chain policy' : 'the rule'} at ${filePart(rule.file, rule.line)}`;
+/** The checks that infer from the entries what this stop reads from a line. */
+function outranked({ stop }: Failure): FindingCode[] {
+  if (stop.step === 'bridge') return ['hairpin', 'nat-missing', 'asymmetric-route'];
+  return stop.kind === 'reply-goes-round' || stop.kind === 'invalid' ? [] : ['asymmetric-route'];
 }
 
-/** The next node's route, where that takes requests nowhere. */
-function deadEndOf({ direction, to, connections }: Break): Evidence | undefined {
-  return to && direction === 'request' ? deadEnd(to, lastHop(connections[0])) : undefined;
-}
-
-function dropped(found: Break, drop: DropAt, count: number, namesNodes: boolean): Sentence[] {
-  const node = namesNodes ? hostPart(drop.snapshot.node) : 'The firewall';
-  const verb = drop.action === 'drop' ? 'drops' : 'rejects';
-  const packets = found.direction === 'request' ? 'requests to' : 'replies from';
-  const { from, to } = found;
-  const onward = to
-    ? [words`They are lost on their way from ${hostPart(from.node)} to ${hostPart(to.node)}.`]
-    : [];
-  return [
-    words`${node} ${verb} ${packets} ${serversWords(found)}, so ${victimWords(found, count)}.`,
-    words`It is ${ruleWords(drop)}.`,
-    ...onward,
-  ];
-}
-
-function lost(found: Break, next: string, count: number): Sentence[] {
-  const { direction, from, drop, isUntimed } = found;
-  const packets = direction === 'request' ? 'Requests to' : 'Replies from';
-  const between = words`between ${hostPart(from.node)} and ${hostPart(next)}`;
-  const sentences = [
-    words`${packets} ${serversWords(found)} are lost ${between}, so ${victimWords(found, count)}.`,
-    words`${hostPart(from.node)} sees them, and ${hostPart(next)} does not.`,
-  ];
-  const route = deadEndOf(found);
-  if (route) sentences.push(words`${route.why}.`);
-  if (drop) sentences.push(words`They may be stopped by ${ruleWords(drop)}.`);
-  else if (isUntimed) sentences.push(words`This holds if the two dumps were taken together.`);
-  return sentences;
-}
-
-function describeBreak(found: Break, count: number, namesNodes: boolean): Sentence {
-  const { drop, from, to = from } = found;
-  const sentences =
-    drop && isCertain(drop) ? dropped(found, drop, count, namesNodes) : lost(found, to.node, count);
-  return joined('lost-in-path', sentences, ' ');
-}
-
-function observe(found: Break, { investigation }: Subject): Observation {
-  const { drop, connections } = found;
-  const certain = drop && isCertain(drop) ? drop : undefined;
-  const evidence = [drop && dropEvidence(drop), deadEndOf(found)];
+function observeFailure(failure: Failure, subject: Subject): Observation {
+  const { stop, course, witnesses } = failure;
+  const translations = course.steps.filter(
+    ({ step, outcome }) => step === 'nat' && outcome === 'changes',
+  );
+  const counts = witnesses.flatMap((witness) => witness.counts ?? []);
+  const sockets = witnesses.flatMap(({ socket, flow }) => (socket ? { ...socket, flow } : []));
   return {
-    severity: certain || connections.length > 1 ? 'warning' : 'info',
-    cause: certain && `${certain.rule.file}:${certain.rule.line}`,
-    describe: ({ count }) => describeBreak(found, count, investigation.nodes.length > 1),
-    next: nextFor(found),
-    entries: entriesOf(connections.flatMap(({ hops }) => hops)),
-    evidence: evidence.filter((each) => each !== undefined),
-    node: certain?.snapshot.node,
-    symptom: !certain,
+    severity: 'warning',
+    describe: ({ count }) => describeFailure(failure, count, subject),
+    next: stop.remedy ?? words`Trace one of them, to see each step.`,
+    entries: entriesOf(witnesses.flatMap(({ hops }) => hops ?? [])),
+    sockets,
+    evidence: [...stop.lines, ...translations.flatMap(({ lines }) => lines), ...counts],
+    node: stop.node,
+    step: stop.step,
+    direction: stop.direction,
+    outranks: outranked(failure),
   };
 }
 
+function describeBreak(
+  { direction, from, to, isUntimed, connections }: Break,
+  count: number,
+): Sentence {
+  const servers = new Set(connections.map(serverOf)).size;
+  const server =
+    servers === 1
+      ? serverWords(lastHop(connections[0]), { withNode: false })
+      : [counted(servers, 'server')];
+  const dialled = commonlyDialledWords(connections);
+  const victims = words`${counted(count, 'connection')}${dialled ? [' to ', ...dialled] : []} ${plural(count, 'fails', 'fail')}`;
+  const [near, far] = [from, to].map(({ node }) => hostPart(node));
+  return joined('lost-in-path', [
+    words`${direction === 'request' ? 'Requests to' : 'Replies from'} ${server} are lost between ${near} and ${far}, so ${victims}.`,
+    words` ${near} sees them, and ${far} does not.`,
+    isUntimed ? ' This holds if the two dumps were taken together.' : '',
+  ]);
+}
+
+function observeBreak(found: Break): Observation {
+  const { from, to, direction, connections } = found;
+  return {
+    severity: connections.length > 1 ? 'warning' : 'info',
+    describe: ({ count }) => describeBreak(found, count),
+    next: words`Run tcpdump on ${hostPart(from.node)} and ${hostPart(to.node)} at once, to see whether the packets leave one and reach the other.`,
+    entries: entriesOf(connections.flatMap(({ hops }) => hops)),
+    step: 'beyond',
+    direction,
+    symptom: true,
+  };
+}
+
+function unexplainedBreaks(subject: Subject): Break[] {
+  const stopped = new Set(
+    subject.shared(failures).flatMap(({ witnesses }) => witnesses.map(({ hops }) => hops)),
+  );
+  return subject.shared(breaks).flatMap((found) => {
+    const connections = found.connections.filter(({ hops }) => !stopped.has(hops));
+    return connections.length > 0 ? { ...found, connections } : [];
+  });
+}
+
+/** One node's context can still show that it stops the packets itself. */
+const canPlaceLoss = (subject: Subject): boolean =>
+  isMet(NEEDS.otherNode, subject) ||
+  subject.investigation.snapshots.some(({ context }) => context.rules ?? context.network);
+
+const isAtSocket = ({ stop }: Failure): boolean => stop.step === 'socket';
+
 export const lostInPath: Check = {
   code: 'lost-in-path',
-  title: 'Packets that are lost between nodes, or dropped by a rule',
+  title: 'Packets that stop on their way, or are lost between nodes',
   explains: ['no-reply', 'stalled'],
   scope: 'investigation',
-  // One node's rules can still show that it drops the packets itself.
-  needs: [NEEDS.dump, orElse(NEEDS.otherNode, NEEDS.rules)],
+  needs: [orElse(NEEDS.dump, NEEDS.sockets), overall(NEEDS.otherNode.lacking, canPlaceLoss)],
   wants: [NEEDS.otherNode],
-  run: (subject) => subject.shared(breaks).map((found) => observe(found, subject)),
+  run: (subject) => [
+    ...subject
+      .shared(failures)
+      .flatMap((failure) => (isAtSocket(failure) ? [] : observeFailure(failure, subject))),
+    ...unexplainedBreaks(subject).map(observeBreak),
+  ],
+};
+
+export const notAccepted: Check = {
+  code: 'not-accepted',
+  title: 'Requests that reach their server, and that no socket takes',
+  explains: ['no-reply', 'stalled'],
+  scope: 'investigation',
+  needs: [overall(NEEDS.sockets.lacking, (subject) => subject.shared(socketSnapshots).length > 0)],
+  run: (subject) =>
+    subject
+      .shared(failures)
+      .filter(isAtSocket)
+      .map((failure) => observeFailure(failure, subject)),
 };

@@ -182,7 +182,7 @@ export const staleSnat: Check = {
   code: CODE,
   title: 'SNAT to the address of a former way out',
   scope: 'snapshot',
-  explains: ['lost-in-path'],
+  explains: ['lost-in-path', 'not-accepted'],
   needs: [orElse(NEEDS.routes, NEEDS.rules)],
   wants: [NEEDS.routes, NEEDS.rules],
   run,

@@ -1,15 +1,13 @@
 // A command that changes a node is the one thing of ours that can cause an outage. Here alone it is
 // decided whether a finding has one. The commands themselves are `connections/deletion.ts`'s.
 import { grouped } from '../../base/lists';
-import { filePart, joined, say, type Sentence } from '../../base/sentence';
+import { joined, say, type Sentence } from '../../base/sentence';
 import { progressOf } from '../../connections/connection';
 import { deletionOfEntry } from '../../connections/deletion';
 import { LONGER_THAN_IN_FLIGHT } from '../../connections/measures';
 import { replyCounts } from '../../connections/reply-counts';
 import type { Entries, Sighting } from '../../connections/sighting';
 import { SnapshotSubject, Subject } from '../../connections/subject';
-import { firstPacket } from '../../connections/translation';
-import { evaluatorOf } from '../../explain/evaluator';
 import { explainerOf } from '../../explain/explainer';
 import { LEGACY_COMMAND, NFT_COMMAND } from '../../explain/gaps';
 import type { RuleCheck } from '../../explain/rule-check';
@@ -17,6 +15,8 @@ import type { DumpSnapshot } from '../../investigation/investigation';
 import type { Doubt } from '../../investigation/ownership';
 import { TCP } from '../../table/protocols';
 import { isIpv6, isUnreplied } from '../../table/table';
+import { stopOfRepeat } from '../../trace/failures';
+import { placeParts } from '../../trace/words';
 import type { Observation, Staleness } from '../finding';
 import { joinEntries } from './merging';
 
@@ -88,13 +88,12 @@ function objectionToClaim(sighting: Sighting, stale: Staleness): Sentence | unde
 }
 
 /** And it is not known to stop. */
-function objectionToCure({ snapshot, row }: Sighting): Sentence | undefined {
-  const drop = evaluatorOf(snapshot.context)?.fateOf(firstPacket(snapshot.dump.table, row)).drop;
-  if (!drop || drop.unknown) return undefined;
-  const rule = filePart(drop.rule.file, drop.rule.line);
+function objectionToCure(sighting: Sighting, subject: Subject): Sentence | undefined {
+  const stop = stopOfRepeat(subject, sighting);
+  if (!stop) return undefined;
   return say(
     'still-stopped',
-  )`Deleting these entries cures nothing: ${rule} stops new connections too.`;
+  )`Deleting these entries cures nothing. New connections stop too, as ${stop.sentence}${placeParts(stop)}.`;
 }
 
 /** Deleting the entry of an open TCP connection resets it. Any other is made again by its next packet. */
@@ -117,11 +116,15 @@ function isSeenAnswered(subject: SnapshotSubject, row: number): boolean {
 function judgedByRules(
   { snapshot, rows }: Entries,
   stale: Staleness,
+  subject: Subject,
 ): { rows: number[]; objection?: Sentence }[] {
   const explainer = explainerOf(snapshot);
   return grouped(rows, (row) => explainer.check(row)).map((alike) => {
     const example = { snapshot, row: alike[0] };
-    return { rows: alike, objection: objectionToClaim(example, stale) ?? objectionToCure(example) };
+    return {
+      rows: alike,
+      objection: objectionToClaim(example, stale) ?? objectionToCure(example, subject),
+    };
   });
 }
 
@@ -136,7 +139,7 @@ function fixOfEntries(entries: Entries, { severity, stale }: Observation, subjec
   const foreign = objectionToEvidence(snapshot, stale);
   if (foreign) return { entries: [], instead: foreign };
 
-  const judged = judgedByRules(entries, stale);
+  const judged = judgedByRules(entries, stale, subject);
   const curable = judged.flatMap(({ rows, objection }) => (objection ? [] : rows));
   if (curable.length === 0) return { entries: [], instead: judged.at(0)?.objection };
 

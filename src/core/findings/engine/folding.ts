@@ -20,7 +20,12 @@ const SYMPTOM_SHARE = 3 / 4;
 
 function canExplain(cause: Draft, other: Draft): boolean {
   if (cause === other || cause.severity !== 'warning') return false;
-  if (cause.check.explains?.includes(other.check.code)) return true;
+  if (other.severity === 'warning' && other.outranks?.includes(cause.check.code)) return false;
+  if (
+    cause.check.explains?.includes(other.check.code) ||
+    cause.outranks?.includes(other.check.code)
+  )
+    return true;
   return other.symptom === true && !cause.symptom;
 }
 
@@ -33,6 +38,18 @@ function causeOnSameNode(draft: Draft, candidates: readonly Draft[]): Draft | un
     const isHere = draft.node === undefined || nodes.includes(draft.node);
     return isHere && cause.check.explains?.includes(draft.check.code);
   });
+}
+
+function causeOnSameSockets(
+  { sockets = [] }: Draft,
+  candidates: readonly Draft[],
+): Draft | undefined {
+  const own = new Set(sockets.map(({ socket }) => socket));
+  return candidates.find(
+    (cause) =>
+      (cause.sockets ?? []).filter(({ socket }) => own.has(socket)).length >=
+      own.size * SYMPTOM_SHARE,
+  );
 }
 
 /** Finds the cause of each finding among the others. */
@@ -51,6 +68,8 @@ class Causes {
   of(draft: Draft): Draft | undefined {
     const candidates = this.drafts.filter((cause) => canExplain(cause, draft));
     if (candidates.length === 0) return undefined;
+    if (draft.sockets?.length && draft.entries.length === 0)
+      return causeOnSameSockets(draft, candidates);
     if (draft.entries.length === 0) return causeOnSameNode(draft, candidates);
     return this.onSameConnections(draft, candidates);
   }

@@ -83,6 +83,7 @@ export function draftOf(check: Check, ranked: readonly Observation[], subject: S
   const [largest] = ranked;
   const observations = ranked.filter(({ severity }) => severity === largest.severity);
   const entries = joinEntries(observations.flatMap((each) => each.entries));
+  const sockets = observations.flatMap((each) => each.sockets ?? []);
   return {
     ...largest,
     ...span(observations),
@@ -91,7 +92,8 @@ export function draftOf(check: Check, ranked: readonly Observation[], subject: S
     symptom: largest.symptom ?? check.symptom,
     observations,
     entries,
-    connectionCount: countConnections(entries, subject),
+    sockets,
+    connectionCount: countConnections(entries, subject) + sockets.length,
     evidence: observations.flatMap(({ evidence }) => evidence ?? []),
     node: observations.every(({ node }) => node === largest.node) ? largest.node : undefined,
     flushes: [...new Set(observations.flatMap(({ flushes }) => flushes ?? []))],
@@ -101,8 +103,11 @@ export function draftOf(check: Check, ranked: readonly Observation[], subject: S
 /** A port scan can give one check a million causes. Only its gravest and largest are weighed. */
 const MOST_DRAFTS = 100;
 
+const weightOf = ({ entries, sockets = [] }: Observation): number =>
+  sizeOf(entries) + sockets.length;
+
 const byWeight = (a: Observation, b: Observation): number =>
-  Number(isWarning(b)) - Number(isWarning(a)) || sizeOf(b.entries) - sizeOf(a.entries);
+  Number(isWarning(b)) - Number(isWarning(a)) || weightOf(b) - weightOf(a);
 
 export function draftsOf(
   check: Check,

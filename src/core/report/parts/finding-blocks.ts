@@ -7,9 +7,10 @@ import type { Diagnosis } from '../../diagnose/diagnosis';
 import type { Finding } from '../../findings/finding';
 import { ZoneNames } from '../../logs/zone-names';
 import { entryAt } from '../../table/entry';
+import { flowText } from '../../trace/tuples';
 import { flushView, place } from '../../wording/flush-view';
 import { printEntry } from '../../wording/notation';
-import { code, heading, item, paragraph, type Block } from '../document';
+import { code, heading, item, paragraph, subitem, type Block } from '../document';
 import { conclusionBlocks } from './conclusion';
 import { fixOf, MOST_CITED, withOwnAdvice } from './finding-data';
 import { flushBlocks } from './flushes';
@@ -62,6 +63,8 @@ function* evidenceBlocks(finding: Finding, zoneNames: ZoneNames): Generator<Bloc
     const text = `This filter lists all ${entries(count)}`;
     yield { kind: 'item', text, quote: filterText(finding.filter) };
   }
+  for (const { flow, socket } of finding.sockets.slice(0, MOST_CITED - examples.length))
+    yield { kind: 'item', text: `${place(socket.location)}: A socket`, quote: flowText(flow) };
   yield* related.slice(0, MOST_CITED).map((each) => sightingItem(each, each.why.message));
 }
 
@@ -80,11 +83,20 @@ function* fixBlocks({ fix, count }: Finding, lines: string[], all: boolean): Gen
   yield paragraph(`The fix has ${left}. --all prints them, and a JSON report always has them.`);
 }
 
+function* suspectBlocks({ suspects }: Diagnosis): Generator<Block> {
+  if (suspects.length > 0) yield heading('Suspects, the likeliest first');
+  for (const [index, { sentence, test }] of suspects.entries()) {
+    yield item(`${index + 1}. ${sentence.message}`);
+    yield subitem('To tell', test);
+  }
+}
+
 /** The conclusion, and then each finding with its evidence and its fix. */
 export function* findingBlocks(diagnosis: Diagnosis, all: boolean): Generator<Block> {
   const { conclusion, findings, told, investigation } = diagnosis;
   const zoneNames = new ZoneNames(investigation.logs);
   yield* conclusionBlocks(withOwnAdvice(diagnosis));
+  yield* suspectBlocks(diagnosis);
   for (const [index, finding] of findings.entries()) {
     yield heading(title(finding, index + 1, diagnosis));
     const isSaid = index === 0 && conclusion.tellsFirstFinding;

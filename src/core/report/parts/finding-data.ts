@@ -6,10 +6,11 @@ import { locationOf, type Sighting } from '../../connections/sighting';
 import { conclusionText, type Conclusion } from '../../diagnose/conclusion';
 import type { Diagnosis } from '../../diagnose/diagnosis';
 import { connectionsOf } from '../../findings/engine/merging';
-import type { CheckRun, Finding } from '../../findings/finding';
+import type { BareConnection, CheckRun, Finding } from '../../findings/finding';
 import type { Flush } from '../../logs/flush';
-import { entryAt } from '../../table/entry';
+import { entryAt, type Entry } from '../../table/entry';
 import { scopeKey } from '../../table/scope';
+import { reversed, type Tuple } from '../../trace/tuples';
 import { place } from '../../wording/flush-view';
 import type { Cell } from '../document';
 import type { CheckResult, EvidenceResult, FindingResult, FindingsResult } from '../results';
@@ -53,19 +54,48 @@ function connectionJson({ snapshot, row }: Sighting): FindingResult['connections
   return { ...entry, file: snapshot.dump.file, names: namesIn(entry, snapshot.context.names) };
 }
 
+/** With no entry, nothing is known of its NAT, so its reply tuple is the original reversed. */
+function socketJson({
+  flow,
+  socket,
+  snapshot,
+}: BareConnection): FindingResult['connections'][number] {
+  const tupleOf = ({ source, destination }: Tuple): Entry['original'] => ({
+    src: source.address,
+    dst: destination.address,
+    sport: source.port,
+    dport: destination.port,
+  });
+  const { file, line } = socket.location;
+  const entry: Entry = {
+    line,
+    protocol: flow.protocol,
+    zone: 0,
+    original: tupleOf(flow),
+    reply: tupleOf(reversed(flow)),
+    state: socket.state,
+    nat: [],
+  };
+  return { ...entry, file, isSocket: true, names: namesIn(entry, snapshot.context.names) };
+}
+
 function findingJson(
   finding: Finding,
   diagnosis: Diagnosis,
   all: boolean,
 ): Omit<FindingResult, 'flushes'> {
   const fix = fixOf(finding, diagnosis);
-  const connections = connectionsOf(finding, diagnosis.subject, all ? Infinity : MOST_CONNECTIONS);
+  const most = all ? Infinity : MOST_CONNECTIONS;
+  const connections = connectionsOf(finding, diagnosis.subject, most);
+  const bare = finding.sockets.slice(0, most - connections.length);
   return {
     code: finding.code,
     severity: finding.severity,
     message: finding.sentence.message,
     next: finding.next.message,
     node: finding.node,
+    step: finding.step,
+    direction: finding.direction,
     from: fullTime(finding.from),
     to: fullTime(finding.to),
     count: finding.count,
@@ -77,7 +107,7 @@ function findingJson(
     related: finding.related.map((each) => ({ ...locationOf(each), why: each.why.message })),
     symptoms: finding.symptoms.map(({ code, sentence }) => ({ code, message: sentence.message })),
     fix: fix.length > 0 ? fix : undefined,
-    connections: connections.map(connectionJson),
+    connections: [...connections.map(connectionJson), ...bare.map(socketJson)],
   };
 }
 
@@ -121,6 +151,12 @@ export function findingsJson(diagnosis: Diagnosis, all: boolean): FindingsResult
     findings: findings.map((finding) => ({
       ...findingJson(finding, diagnosis, all),
       flushes: finding.flushes.map(indexOf),
+    })),
+    suspects: diagnosis.suspects.map(({ step, direction, sentence, test }) => ({
+      step,
+      direction,
+      message: sentence.message,
+      test,
     })),
     checks: checks.map(checkJson),
     collect: coverage.collect,

@@ -1,10 +1,10 @@
 import type { Location } from '../../base/problem';
 import type { Sentence } from '../../base/sentence';
-import type { Trace } from '../../connections/losses/path-end';
 import { locationOf, type Sighting } from '../../connections/sighting';
 import type { Investigation } from '../../investigation/investigation';
 import { stateName } from '../../table/entry';
 import { Flag, zoneAt } from '../../table/table';
+import type { Path } from '../../trace/path-end';
 import { partiesOf, translationsOf, type Party, type Translation } from '../party';
 
 export interface HopView extends Location {
@@ -40,7 +40,7 @@ export const isSame = (a: Sighting, b: Sighting): boolean =>
   a.snapshot === b.snapshot && a.row === b.row;
 
 export function pathView(
-  { hops, end }: Trace,
+  { hops, end }: Path,
   selected: Sighting,
   investigation: Investigation,
 ): PathView {

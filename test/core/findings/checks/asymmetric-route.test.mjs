@@ -21,7 +21,7 @@ const clientSockets = (state, unacknowledged) =>
   PORTS.map((port) => `tcp ${state} 0 ${unacknowledged} 10.1.0.5:${port} 10.2.0.9:5432\n`).join('');
 const serverSockets = (state) =>
   PORTS.map((port) => `tcp ${state} 0 0 10.2.0.9:5432 10.1.0.5:${port}\n`).join('');
-const FIREWALL = 'lan UP 10.1.0.1/24\ndmz UP 10.2.0.1/24\n';
+const FIREWALL = 'lo UNKNOWN 127.0.0.1/8\nlan UP 10.1.0.1/24\ndmz UP 10.2.0.1/24\n';
 const invalid = (count) => `cpu=0 \tfound=0 invalid=${count} insert_failed=0 drop=0\n`;
 
 async function found(files) {

@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { traceOf } from '../../../../src/core/connections/losses/path-end';
+import { pathOf } from '../../../../src/core/trace/path-end';
 import { diagnosed } from '../../../support/diagnose.mjs';
 import {
   BACKEND,
@@ -185,7 +185,7 @@ describe('look-alikes', () => {
 test('a trace says after which hop the connection ends', async () => {
   const { diagnosis } = await twoNodes(near(2, WAITING) + near(1, {}, 50), far(1, {}, 50));
   const [snapshot] = diagnosis.investigation.snapshots;
-  const traceAt = (row) => traceOf(diagnosis.subject, { snapshot, row });
+  const traceAt = (row) => pathOf(diagnosis.subject, { snapshot, row });
   expect(traceAt(0).end).toMatchObject({ direction: 'request', after: 0, unseenOn: 'node-b' });
   expect(traceAt(2).hops.map((hop) => hop.snapshot.node)).toEqual(['node-a', 'node-b']);
   expect(traceAt(2).end).toBeUndefined();
@@ -241,7 +241,9 @@ describe.skipIf(!HAS_REAL_TABLE)('on real kernels', () => {
       {
         code: 'lost-in-path',
         connectionCount: 3,
-        message: expect.stringMatching(/edge drops requests .*iptables-save.txt:\d/),
+        message: expect.stringMatching(
+          /on edge: a rule in FORWARD drops the request .*iptables-save.txt:\d/,
+        ),
       },
     ]);
   });

@@ -1,7 +1,6 @@
 // To a node that never saw the SYN-ACK, the client's next packets are invalid.
 import { say } from '../../../base/sentence';
 import { counterEvidence, historyOf } from '../../../connections/counter-history';
-import { isCertain } from '../../../connections/losses/drops';
 import type { Evidence } from '../../../connections/sighting';
 import type { SnapshotSubject } from '../../../connections/subject';
 import { evaluatorOf } from '../../../explain/evaluator';
@@ -25,7 +24,7 @@ export function invalidDrop(
   const destination = { address: addressOf(dst[row], table.texts), port: dport[row] };
   const packet = { protocol: TCP, source, destination };
   const drop = evaluatorOf(snapshot.context)?.fateOf(packet, 'invalid').drop;
-  if (!drop || !isCertain(drop)) return undefined;
+  if (!drop || drop.unknown) return undefined;
   return { ...drop.rule, why: say('invalid-drop')`this drops the packets that are invalid` };
 }
 

@@ -161,6 +161,7 @@ export const failover: Check = {
     'flush',
     'idle-timeout',
     'lost-in-path',
+    'not-accepted',
     'asymmetric-route',
   ],
   scope: 'investigation',

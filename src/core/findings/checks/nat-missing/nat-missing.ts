@@ -119,7 +119,7 @@ export const natMissing: Check = {
   code: CODE,
   title: 'Entries that lack their NAT',
   scope: 'investigation',
-  explains: ['lost-in-path'],
+  explains: ['lost-in-path', 'not-accepted'],
   needs: [NEEDS.dump],
   wants: [NEEDS.rules],
   run: (whole) => whole.latest.flatMap((subject) => checkNode(subject, whole)),

@@ -193,7 +193,7 @@ export const rulesBehind: Check = {
   code: CODE,
   title: 'Rules that lag behind the endpoints',
   scope: 'investigation',
-  explains: ['stale-backend', 'nat-missing', 'lost-in-path'],
+  explains: ['stale-backend', 'nat-missing', 'lost-in-path', 'not-accepted'],
   needs: [NEEDS.dump, NEEDS.rules, NEEDS.endpoints],
   wants: [NEEDS.rules],
   run: ({ latest }) => latest.flatMap((subject) => observe(subject, latest)),

@@ -1,8 +1,7 @@
-import { grouped } from '../../../base/lists';
 import { joined, say, type Sentence } from '../../../base/sentence';
+import { backendAt } from '../../../connections/ends';
 import { limitsOf } from '../../../connections/limits';
-import { obstaclesTo } from '../../../connections/losses/obstacles';
-import { entriesOf, type Sighting } from '../../../connections/sighting';
+import { entriesOf, type Evidence, type Sighting } from '../../../connections/sighting';
 import {
   isEstablished,
   mayBeDirectReturn,
@@ -48,8 +47,10 @@ function nextFor({ kind, extent, connections }: Silence): Sentence {
   return kind === 'source' ? CHECK_SOURCE : CHECK_SERVER;
 }
 
-const oneOnEachNode = (hops: readonly Sighting[]): Sighting[] =>
-  grouped(hops, ({ snapshot }) => snapshot).map(([first]) => first);
+function serverLine({ snapshot, row }: Sighting): Evidence[] {
+  const holder = snapshot.context.names.holderOf(backendAt(snapshot.dump.table, row).address);
+  return holder ? [{ ...holder.location, why: say('server')`The server` }] : [];
+}
 
 function observeSilence(code: string, silence: Silence, subject: Subject): Observation {
   const { extent, connections } = silence;
@@ -62,7 +63,7 @@ function observeSilence(code: string, silence: Silence, subject: Subject): Obser
     const sentence = describeDirectReturn(code, silence);
     return { severity: 'info', describe: () => sentence, next: ASK_CLIENT, entries };
   }
-  const obstacles = oneOnEachNode(connections.map(lastHop)).flatMap(obstaclesTo);
+  const obstacles = serverLine(lastHop(connections[0]));
   const evidence = [...obstacles, ...retries];
   return { severity: 'warning', describe, next: nextFor(silence), entries, evidence };
 }

@@ -151,7 +151,7 @@ export const staleBackend: Check = {
   code: CODE,
   title: 'NAT to a backend that is gone',
   scope: 'snapshot',
-  explains: ['lost-in-path'],
+  explains: ['lost-in-path', 'not-accepted'],
   needs: [orElse(LISTS, AGES)],
   wants: [LISTS],
   run,

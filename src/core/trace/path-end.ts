@@ -1,11 +1,13 @@
-import { filePart, hostPart, say, type Sentence } from '../../base/sentence';
-import { isOverdue } from '../clock';
-import type { Sighting } from '../sighting';
-import type { Subject } from '../subject';
-import { waitAlong } from '../waiting';
-import type { Break } from './break';
-import { breaks } from './breaks';
-import { isCertain, type Direction } from './drops';
+import { hostPart, say, type Sentence } from '../base/sentence';
+import { isOverdue } from '../connections/clock';
+import type { Break } from '../connections/losses/break';
+import { breaks } from '../connections/losses/breaks';
+import type { Sighting } from '../connections/sighting';
+import type { Subject } from '../connections/subject';
+import { waitAlong } from '../connections/waiting';
+import { failures, type Failure } from './failures';
+import type { Direction } from './model';
+import { placeParts } from './words';
 
 /** Where a connection that fails gets no further. */
 export interface PathEnd {
@@ -22,7 +24,7 @@ export interface PathEnd {
 }
 
 /** One connection through every zone and node, the client's end first. */
-export interface Trace {
+export interface Path {
   hops: Sighting[];
   end?: PathEnd;
 }
@@ -35,28 +37,32 @@ const INCOMPLETE = say(
   'incomplete',
 )`The server answered, but the client has not completed the handshake.`;
 
-function describeBreak({ direction, from, to, drop }: Break): Sentence {
-  const packets = direction === 'request' ? 'Requests' : 'Replies';
-  if (to && !(drop && isCertain(drop))) {
-    return say(
-      'lost',
-    )`${packets} are lost between ${hostPart(from.node)} and ${hostPart(to.node)}.`;
-  }
-  const rule = drop ? [' by ', filePart(drop.rule.file, drop.rule.line)] : [];
-  return say(
-    'dropped',
-  )`${packets} are stopped on ${hostPart((drop?.snapshot ?? from).node)}${rule}.`;
+const packetsOf = (direction: Direction): string =>
+  direction === 'request' ? 'Requests' : 'Replies';
+
+function endAtStop({ stop }: Failure, hops: readonly Sighting[]): PathEnd {
+  const { node, direction } = stop;
+  const at = hops.findIndex(({ snapshot }) => snapshot.node === node);
+  const after = direction === 'request' ? at : at - 1;
+  const sentence = say(
+    'stopped',
+  )`${packetsOf(direction)} stop on ${hostPart(node)}: ${stop.sentence}${placeParts(stop)}.`;
+  return at < 0
+    ? { direction, after: hops.length - 1, unseenOn: node, sentence }
+    : { direction, after, sentence };
 }
 
 function endAt(found: Break, hops: readonly Sighting[]): PathEnd {
   const { direction, from, to } = found;
   const isFrom = ({ snapshot }: Sighting): boolean => snapshot === from;
-  const isUnseen = to && hops.every(({ snapshot }) => snapshot !== to);
+  const isUnseen = hops.every(({ snapshot }) => snapshot !== to);
   return {
     direction,
     after: direction === 'request' ? hops.findLastIndex(isFrom) : hops.findIndex(isFrom) - 1,
     unseenOn: isUnseen ? to.node : undefined,
-    sentence: describeBreak(found),
+    sentence: say(
+      'lost',
+    )`${packetsOf(direction)} are lost between ${hostPart(from.node)} and ${hostPart(to.node)}.`,
   };
 }
 
@@ -64,6 +70,10 @@ function endOf(hops: Sighting[], subject: Subject): PathEnd | undefined {
   const [first] = hops;
   const isThisOne = ({ hops: [other] }: { hops: Sighting[] }): boolean =>
     other.snapshot === first.snapshot && other.row === first.row;
+  const failure = subject
+    .shared(failures)
+    .find(({ witnesses }) => witnesses.some((each) => each.hops && isThisOne({ hops: each.hops })));
+  if (failure) return endAtStop(failure, hops);
   const found = subject.shared(breaks).find(({ connections }) => connections.some(isThisOne));
   if (found) return endAt(found, hops);
   const wait = waitAlong(hops, subject);
@@ -74,7 +84,7 @@ function endOf(hops: Sighting[], subject: Subject): PathEnd | undefined {
 }
 
 /** The path through an entry and, if its connection fails, the place where it ends. */
-export function traceOf(subject: Subject, sighting: Sighting): Trace {
+export function pathOf(subject: Subject, sighting: Sighting): Path {
   const hops = subject.pathsAt(sighting.snapshot).of(sighting);
   return { hops, end: endOf(hops, subject) };
 }

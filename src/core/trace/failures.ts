@@ -1,0 +1,260 @@
+// A stop is a prediction: firewalls drop by design. With a witness that someone tried, it is a cause.
+import { grouped } from '../base/lists';
+import { isOverdue, type Wait } from '../connections/clock';
+import { progressOf } from '../connections/connection';
+import { udpInUse } from '../connections/losses/breaks';
+import { FEW, SLACK } from '../connections/measures';
+import { isUnrepliedAt, type Evidence, type Sighting } from '../connections/sighting';
+import type { ListedSocket } from '../connections/sockets';
+import type { Subject } from '../connections/subject';
+import { waitingConnections } from '../connections/waiting';
+import { isLive } from '../table/table';
+import { knockedDoors } from './doors';
+import { hasQuestion } from './journey';
+import type { Course, Step, StepName, Trace } from './model';
+import { socketWitnesses } from './socket-witnesses';
+import { latestTracer, type Tracer } from './tracer';
+import { tupleAt, type Tuple } from './tuples';
+
+/** A connection that is not known to be fine, or a counter that shows attempts. */
+export interface Witness {
+  /** As its client sends it. */
+  flow: Tuple;
+  hops?: Sighting[];
+  /** Of a connection that has no entry. */
+  socket?: ListedSocket;
+  /** Without it and a socket, it is UDP that may be meant to go one way, or a counter. */
+  wait?: Wait;
+  /** Where no single connection shows the attempts: the lines that do. */
+  counts?: Evidence[];
+}
+
+/** Where one trace stops. `isCertain`: no likely reading stands behind that. */
+export interface Blame {
+  stop: Step;
+  course: Course;
+  isCertain: boolean;
+}
+
+/** One place where connections stop, with all that tried it. */
+export interface Failure extends Blame {
+  witnesses: Witness[];
+}
+
+/** Past this many, connections that are alike share a trace. */
+const MOST_TRACED = 1000;
+/** More likely readings than this, one upon another, carry no finding. */
+const MOST_GUESSES = 2;
+/** Of the connections that were answered since, this many are held against a stop. */
+const MOST_COUNTEREXAMPLES = 8;
+
+function isCredible(course: Course): boolean {
+  const guesses = new Set(
+    course.steps
+      .filter(({ question }) => question?.weight === 'guess')
+      .map(({ node, step }) => `${node} ${step}`),
+  );
+  return course.stop?.counter !== 'idle' && guesses.size <= MOST_GUESSES;
+}
+
+/** The stop that a witness makes a cause, if the trace has one. */
+export function blameOf({ courses, stop: certain }: Trace): Blame | undefined {
+  const stopping = courses.flatMap((course) =>
+    course.stop && isCredible(course)
+      ? { course, stop: course.stop, isCertain: certain !== undefined }
+      : [],
+  );
+  // A rule's own counter settles what the rule asks, such as a limit.
+  const counted = stopping.find(
+    ({ stop, course }) =>
+      stop.counter === 'rose' &&
+      (course.isLikely || (stop.kind === 'rule' && !hasQuestion(course, 'guess'))),
+  );
+  if (counted)
+    return { ...counted, isCertain: counted.isCertain || !hasQuestion(counted.course, 'guess') };
+  if (certain) return stopping.find(({ stop }) => stop === certain);
+  const likely = courses.filter(({ isLikely }) => isLikely);
+  return likely.every(({ stop }) => stop)
+    ? stopping.findLast(({ course }) => course.isLikely)
+    : undefined;
+}
+
+/** A reply that takes another uplink may well arrive. It is blamed once the handshake is seen to hang. */
+function blameOfUplink({ courses }: Trace): Blame | undefined {
+  const stops = courses.map(({ steps }) => steps.find(({ kind }) => kind === 'other-uplink'));
+  const [stop] = stops;
+  return stop && stops.every(Boolean) ? { stop, course: courses[0], isCertain: false } : undefined;
+}
+
+/** The stop must be of the packet that the connection waits for. */
+function fits({ stop }: Blame, { wait, hops = [] }: Witness): boolean {
+  if (wait?.awaits === 'handshake') return stop.phase === 'opening';
+  if (wait?.awaits === 'completion' && stop.step === 'mtu') return false;
+  // Nothing shows that UDP which was never answered expects an answer.
+  return wait !== undefined || stop.direction === 'request' || !hops.every(isUnrepliedAt);
+}
+
+function blameFor(witness: Witness, trace: Trace): Blame | undefined {
+  const blame =
+    blameOf(trace) ?? (witness.wait?.awaits === 'completion' ? blameOfUplink(trace) : undefined);
+  return blame && fits(blame, witness) ? blame : undefined;
+}
+
+/** One line of these steps can stop connections to many addresses. The others go by the address too. */
+const BY_LINE: ReadonlySet<StepName> = new Set([
+  'filter',
+  'forwarding',
+  'rp-filter',
+  'mtu',
+  'bridge',
+  'route',
+  'link',
+]);
+
+function placeOf({
+  stop: { node, direction, step, kind, lines, isAbsence, sentence },
+}: Blame): string {
+  const line = lines.at(0);
+  const isByLine = line && !isAbsence && BY_LINE.has(step);
+  const data = sentence.parts.flatMap((part) => (typeof part === 'string' ? [] : part.text));
+  return [
+    node,
+    direction,
+    step,
+    kind,
+    ...(isByLine ? [line.file, line.line] : [isAbsence ? '' : line?.line, ...data]),
+  ].join(' ');
+}
+
+function likeness(
+  { hops = [], wait }: Pick<Witness, 'hops' | 'wait'>,
+  withClient: boolean,
+): string {
+  const [{ snapshot, row }] = hops;
+  const { protocol, original, reply } = snapshot.dump.table;
+  const service = [
+    protocol[row],
+    original.dst[row],
+    original.dport[row],
+    reply.src[row],
+    reply.sport[row],
+  ];
+  return `${snapshot.key} ${service.join()} ${wait?.awaits} ${withClient ? original.src[row] : ''}`;
+}
+
+type Blamed = Blame & { witnesses: Witness[] };
+
+/** Each connection by itself or, among very many, the first and the last of those that are alike. */
+function blameEntries(witnesses: readonly Witness[], tracer: Tracer): Blamed[] {
+  const blame = (witness: Witness): Blame | undefined =>
+    blameFor(witness, tracer.ofEntries(witness.hops ?? []));
+  let groups = witnesses.map((witness) => [witness]);
+  for (const withClient of [true, false]) {
+    if (groups.length > MOST_TRACED)
+      groups = grouped(witnesses, (witness) => likeness(witness, withClient));
+  }
+  const largest =
+    groups.length > MOST_TRACED
+      ? groups.sort((a, b) => b.length - a.length).slice(0, MOST_TRACED)
+      : groups;
+  return largest.flatMap((alike) => {
+    const first = blame(alike[0]);
+    const last = first && alike.length > 1 ? blame(alike[alike.length - 1]) : first;
+    return first && last && placeOf(first) === placeOf(last) ? { ...first, witnesses: alike } : [];
+  });
+}
+
+function entryWitnesses(subject: Subject): Witness[] {
+  const waiting = subject
+    .shared(waitingConnections)
+    .filter(({ awaits }) => awaits !== 'resumption');
+  const witnessOf = (hops: Sighting[], wait?: Wait): Witness => ({
+    get flow() {
+      return tupleAt(hops[0].snapshot.dump.table, 'original', hops[0].row);
+    },
+    hops,
+    wait,
+  });
+  return [
+    ...waiting.map((wait) => witnessOf(wait.hops, wait)),
+    ...subject.shared(udpInUse).map(({ hops }) => witnessOf(hops)),
+  ];
+}
+
+/** What was seen outweighs what was predicted: one that should stop at the same place was answered since. */
+function isContradicted(failure: Failure, subject: Subject, tracer: Tracer): boolean {
+  const longest = failure.witnesses.reduce((a, b) =>
+    (b.wait?.seconds ?? 0) > (a.wait?.seconds ?? 0) ? b : a,
+  );
+  const { hops: [example] = [], wait } = longest;
+  if (failure.stop.counter === 'rose' || !wait || !longest.hops) return false;
+  const own = subject.at(example.snapshot);
+  const { table, services } = own;
+  let tried = 0;
+  for (let row = 0; row < table.size && tried < MOST_COUNTEREXAMPLES; row++) {
+    if (services.of[row] !== services.of[example.row] || isUnrepliedAt({ ...example, row }))
+      continue;
+    const { kind, seconds = Infinity } = progressOf(own, row);
+    if ((kind !== 'answered' && kind !== 'closed') || seconds + SLACK >= wait.seconds) continue;
+    // Small packets are answered in a black hole for large ones, and a reset is no answer.
+    if (failure.stop.step === 'mtu' || (!isLive(table, row) && failure.stop.phase === 'opening'))
+      continue;
+    tried++;
+    const other = blameOf(tracer.ofEntries(subject.paths.of({ ...example, row })));
+    if (other && placeOf(other) === placeOf(failure)) return true;
+  }
+  return false;
+}
+
+/** Packets in flight and UDP that needs no answer show a failure only together with a counter. */
+function isWitnessed({ witnesses, stop, isCertain, course }: Failure): boolean {
+  if (witnesses.some(({ wait, socket, counts }) => (wait && isOverdue(wait)) || socket || counts))
+    return true;
+  const waits = witnesses.filter(({ wait }) => wait && wait.awaits !== 'acknowledgement').length;
+  if (waits > 0) return stop.counter === 'rose' || (isCertain && waits >= FEW);
+  const wasAnswered = witnesses.some(({ hops = [] }) => !hops.every(isUnrepliedAt));
+  const isCounted =
+    stop.kind === 'rule' ? stop.counter !== undefined : isCertain && stop.counter === 'rose';
+  return wasAnswered && course.isLikely && isCounted;
+}
+
+/** In the latest snapshots, every place where connections are stopped. */
+export function failures(subject: Subject): Failure[] {
+  const tracer = subject.shared(latestTracer);
+  if (!tracer.sites.all.some(({ context }) => context.rules ?? context.network ?? context.sockets))
+    return [];
+  const ofSockets = socketWitnesses(subject, tracer, MOST_TRACED).flatMap(
+    ({ trace, witnesses }) => {
+      const blame = blameFor(witnesses[0], trace);
+      return blame ? { ...blame, witnesses } : [];
+    },
+  );
+  const blamed = [
+    ...blameEntries(entryWitnesses(subject), tracer),
+    ...ofSockets,
+    ...knockedDoors(subject, tracer, blameOf),
+  ];
+  return grouped(blamed, placeOf)
+    .map((own): Failure => ({
+      ...(own.find(({ isCertain }) => isCertain) ?? own[0]),
+      witnesses: own.flatMap(({ witnesses }) => witnesses),
+    }))
+    .filter((failure) => isWitnessed(failure) && !isContradicted(failure, subject, tracer));
+}
+
+const repeats = (): Map<string, Step | undefined> => new Map();
+
+/** Where a new connection like that of an entry certainly stops. Past a limit, one client stands for all. */
+export function stopOfRepeat(subject: Subject, sighting: Sighting): Step | undefined {
+  const hops = subject.pathsAt(sighting.snapshot).of(sighting);
+  const known = subject.shared(repeats);
+  const key = likeness({ hops }, known.size < MOST_TRACED);
+  if (!known.has(key)) {
+    const [{ snapshot, row }] = hops;
+    const { verdict, stop } = subject
+      .shared(latestTracer)
+      .ofNew(tupleAt(snapshot.dump.table, 'original', row));
+    known.set(key, verdict === 'stops' ? stop : undefined);
+  }
+  return known.get(key);
+}

@@ -1,0 +1,120 @@
+// What is left when a trace cannot finish: the steps between where the connection was last seen and
+// where it should have arrived.
+import { grouped } from '../base/lists';
+import { hostPart, say, type Sentence } from '../base/sentence';
+import { connectionAt } from '../connections/connection';
+import type { Sighting } from '../connections/sighting';
+import type { Subject } from '../connections/subject';
+import { COMMANDS } from './commands';
+import type { Direction, Step, StepName } from './model';
+import { traceEntry } from './tracer';
+import type { Tuple } from './tuples';
+import { whereAndWhy } from './words';
+
+export interface Suspect {
+  step: StepName;
+  direction: Direction;
+  sentence: Sentence;
+  /** A read-only command whose output tells. */
+  test: string;
+}
+
+const MOST_SUSPECTS = 5;
+
+/** The likeliest first. What a connection waits for says which packet is missing. */
+const ORDER: Record<'request' | 'reply' | 'data', StepName[]> = {
+  request: [
+    'nat',
+    'filter',
+    'socket',
+    'bridge',
+    'beyond',
+    'neighbour',
+    'link',
+    'forwarding',
+    'route',
+    'rp-filter',
+  ],
+  reply: ['bridge', 'beyond', 'route', 'filter', 'rp-filter', 'neighbour', 'link', 'forwarding'],
+  data: [
+    'mtu',
+    'beyond',
+    'filter',
+    'neighbour',
+    'link',
+    'bridge',
+    'route',
+    'rp-filter',
+    'forwarding',
+  ],
+};
+
+const words = say('suspect');
+
+/** An entry is made only once its first packet has passed every hook, so its node had a route and forwarded. */
+function isRuledOut({ node, direction, step }: Step, seen: readonly Step[]): boolean {
+  const hasPassed = seen.some((each) => each.node === node && each.direction === 'request');
+  return (
+    hasPassed &&
+    (step === 'forwarding' ||
+      (direction === 'request' && (step === 'route' || step === 'rp-filter')))
+  );
+}
+
+function suspectOf(alike: readonly Step[], flow: Tuple, namesNodes: boolean): Suspect {
+  const [first] = alike;
+  const { node, step, direction, question } = first;
+  const isBothWays =
+    step === 'filter' &&
+    first.lines.length === 0 &&
+    alike.some((each) => each.direction !== direction);
+  const stop = words`It stops${whereAndWhy(first, false)}.`;
+  const suspicion = isBothWays
+    ? words`A rule drops the request or its reply.`
+    : (question?.suspicion ?? stop);
+  return {
+    step,
+    direction,
+    sentence: namesNodes ? words`On ${hostPart(node)}: ${suspicion}` : suspicion,
+    test: question?.test ?? COMMANDS.packets(flow.protocol, flow.destination),
+  };
+}
+
+/** For the connection of an entry that is not known to be fine, the likeliest first. */
+export function suspectsOf(subject: Subject, sighting: Sighting): Suspect[] {
+  const { hops, progress } = connectionAt(subject, sighting);
+  const { flow, courses } = traceEntry(subject, hops[0]);
+  const { steps: all } = courses.find(({ isLikely }) => isLikely) ?? courses[0];
+  const awaits = progress.kind === 'waiting' ? progress.awaits : undefined;
+  const isData = all[0].phase === 'data';
+  const steps = all.filter(({ phase }) => phase === all[0].phase || awaits === 'completion');
+  // An open connection was seen everywhere, before it began to fail.
+  const lastSeen = isData
+    ? -1
+    : steps.findLastIndex(
+        ({ isSeen, direction, phase }) =>
+          isSeen && phase === 'opening' && (direction === 'request' || awaits === 'completion'),
+      );
+  const seen = all.filter(({ step }) => step === 'conntrack');
+  const open = steps
+    .slice(lastSeen + 1)
+    .filter(
+      (step) => step.outcome === 'stops' || (step.question?.suspicion && !isRuledOut(step, seen)),
+    )
+    .filter(({ step, phase }) => phase === all[0].phase || step !== 'beyond');
+
+  const order = ORDER[isData ? 'data' : awaits === 'completion' ? 'reply' : 'request'];
+  const rank = ({ outcome, step, phase }: Step): number => {
+    if (outcome === 'stops') return -1;
+    return order.includes(step)
+      ? order.indexOf(step) + (phase === all[0].phase ? 0 : order.length)
+      : Infinity;
+  };
+  const ranked = open.filter((step) => rank(step) < Infinity).sort((a, b) => rank(a) - rank(b));
+  const keyOf = ({ node, step, direction, outcome }: Step): string =>
+    `${node} ${step} ${outcome} ${step === 'beyond' ? direction : ''}`;
+  const namesNodes = subject.investigation.nodes.length > 1;
+  return grouped(ranked, keyOf)
+    .slice(0, MOST_SUSPECTS)
+    .map((alike) => suspectOf(alike, flow, namesNodes));
+}
