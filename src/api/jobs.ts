@@ -38,7 +38,7 @@ import { secretHash } from '../node/secret';
 import { withContextBeside } from './beside';
 import { investigate, type HostInput, type HostOptions } from './investigate';
 
-export interface Outcome<Json extends Result = Result> {
+export interface JobResult<Json extends Result = Result> {
   investigation: Investigation;
   report: Report<Json>;
   /** What makes the command line exit with 1. */
@@ -50,7 +50,7 @@ export interface Outcome<Json extends Result = Result> {
 export type Job<Json extends Result = Result> = (
   inputs: readonly HostInput[],
   options: HostOptions,
-) => Promise<Outcome<Json>>;
+) => Promise<JobResult<Json>>;
 
 const hashFor = ({ anonymize }: HostOptions): KeyedHash | undefined =>
   anonymize ? secretHash() : undefined;

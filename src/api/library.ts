@@ -1,5 +1,8 @@
 // The package's entry. Whatever it exports is a promise: add, and never rename or remove.
+import * as v from 'valibot';
 import {
+  InputError,
+  say,
   resultOf,
   type AnalyzeResult,
   type CompareResult,
@@ -11,7 +14,6 @@ import {
   type Result,
   type TraceResult,
 } from '../core';
-import { checkedInputs } from './checked-inputs';
 import {
   analyzeJob,
   compareJob,
@@ -21,7 +23,7 @@ import {
   parseJob,
   restoreJob,
   traceJob,
-  type Outcome,
+  type JobResult,
 } from './jobs';
 import type {
   AnalyzeOptions,
@@ -63,7 +65,22 @@ export type {
   TraceOptions,
 };
 
-async function resultFrom<Json extends Result>(outcome: Promise<Outcome<Json>>): Promise<Json> {
+const INPUTS = v.array(
+  v.union([
+    v.string(),
+    v.object({ name: v.string(), text: v.string() }),
+    v.object({ name: v.string(), bytes: v.instance(Uint8Array) }),
+  ]),
+);
+
+/** A caller in plain JavaScript has no types to stop it, and a source with no content is standard input. */
+function checkedInputs(inputs: Input | readonly Input[]): Input[] {
+  const checked = v.safeParse(INPUTS, [inputs].flat());
+  if (checked.success) return checked.output;
+  throw new InputError(say('bad-input')`An input is a path, { name, text } or { name, bytes }.`);
+}
+
+async function resultFrom<Json extends Result>(outcome: Promise<JobResult<Json>>): Promise<Json> {
   return resultOf((await outcome).report);
 }
 

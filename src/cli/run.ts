@@ -1,7 +1,6 @@
-import type { HostInput, HostOptions, Job, Outcome } from '../api';
+import type { HostInput, HostOptions, Job, JobResult, OnProgress } from '../api';
 import { describeFolder, describeProblem, printable, render, type Format } from '../core';
 import { print } from './output';
-import { withProgress } from './progress';
 
 export interface Flags extends Omit<HostOptions, 'log' | 'context' | 'endpoints'> {
   format: Format;
@@ -12,6 +11,29 @@ export interface Flags extends Omit<HostOptions, 'log' | 'context' | 'endpoints'
 
 const inputOf = (file: string): HostInput => (file === '-' ? { name: 'stdin' } : file);
 
+const REDRAW_MS = 200;
+const CLEAR_LINE = '\r\x1b[K';
+
+function amountOf(read: number, total: number): string {
+  return read <= total ? `${Math.floor((100 * read) / total)}%` : `${Math.round(read / 1e6)} MB`;
+}
+
+/** Shows on a terminal how much has been read. A quick job shows nothing. */
+async function withProgress<T>(work: (onProgress?: OnProgress) => Promise<T>): Promise<T> {
+  if (!process.stderr.isTTY) return work();
+  const startedAt = Date.now();
+  let drawnAt = startedAt;
+  try {
+    return await work((read, total) => {
+      if (Date.now() - drawnAt < REDRAW_MS) return;
+      drawnAt = Date.now();
+      process.stderr.write(`${CLEAR_LINE}Reading… ${amountOf(read, total)}`);
+    });
+  } finally {
+    if (drawnAt > startedAt) process.stderr.write(CLEAR_LINE);
+  }
+}
+
 function optionsOf({ log, context, endpoints, ...others }: Flags): HostOptions {
   return {
     ...others,
@@ -21,7 +43,10 @@ function optionsOf({ log, context, endpoints, ...others }: Flags): HostOptions {
   };
 }
 
-function printNotes({ investigation, report, note }: Outcome, { anonymize, format }: Flags): void {
+function printNotes(
+  { investigation, report, note }: JobResult,
+  { anonymize, format }: Flags,
+): void {
   // These name hosts and files, and people paste a terminal whole.
   const folders = anonymize ? [] : investigation.folders;
   for (const folder of folders) console.error(printable(describeFolder(folder, investigation)));

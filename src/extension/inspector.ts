@@ -1,6 +1,6 @@
 import * as vscode from 'vscode';
 import type { EntryHints, EntryNote, RuleLens } from '../core';
-import type { OpenText, Outcome } from '../protocol/editor-api';
+import type { OpenText, InspectionOrRefusal } from '../protocol/editor-api';
 import { nameOf, openTextOf, savedText } from './editor/open-text';
 import { showError } from './notices';
 import { documentOf, LANGUAGE } from './sources';
@@ -14,7 +14,7 @@ const LARGEST_PASTE = 20 * 2 ** 20;
 export interface Inspected {
   document: vscode.TextDocument;
   /** Absent when the document was closed, or is no longer a dump. */
-  outcome?: Outcome;
+  outcome?: InspectionOrRefusal;
 }
 
 const isDump = ({ languageId }: vscode.TextDocument): boolean => languageId === LANGUAGE;
@@ -22,7 +22,10 @@ const isDump = ({ languageId }: vscode.TextDocument): boolean => languageId === 
 /** Reads every open dump in the background, with its context, and again after each change. */
 export class Inspector implements vscode.Disposable {
   /** By name, the latest reading that was asked for. */
-  private readonly outcomes = new Map<string, { version: number; outcome: Promise<Outcome> }>();
+  private readonly outcomes = new Map<
+    string,
+    { version: number; outcome: Promise<InspectionOrRefusal> }
+  >();
   /** The names that the worker holds something for. */
   private readonly held = new Set<string>();
   private readonly timers = new Map<string, NodeJS.Timeout>();
@@ -56,7 +59,7 @@ export class Inspector implements vscode.Disposable {
     for (const document of workspace.textDocuments) this.schedule(document, 0);
   }
 
-  inspect(document: vscode.TextDocument): Promise<Outcome> {
+  inspect(document: vscode.TextDocument): Promise<InspectionOrRefusal> {
     const known = this.outcomes.get(nameOf(document.uri));
     return known?.version === document.version ? known.outcome : this.inspectAgain(document);
   }
@@ -112,7 +115,7 @@ export class Inspector implements vscode.Disposable {
     return !document.isClosed && known?.version === document.version;
   }
 
-  private inspectAgain(document: vscode.TextDocument): Promise<Outcome> {
+  private inspectAgain(document: vscode.TextDocument): Promise<InspectionOrRefusal> {
     const name = nameOf(document.uri);
     const outcome = this.read(openTextOf(document));
     this.outcomes.set(name, { version: document.version, outcome });
@@ -123,7 +126,7 @@ export class Inspector implements vscode.Disposable {
     return outcome;
   }
 
-  private async inspectClosed(uri: vscode.Uri): Promise<Outcome | undefined> {
+  private async inspectClosed(uri: vscode.Uri): Promise<InspectionOrRefusal | undefined> {
     const { fs } = vscode.workspace;
     if ((await fs.stat(uri)).size > LARGEST_PASTE) return undefined;
     const name = nameOf(uri);
@@ -138,7 +141,7 @@ export class Inspector implements vscode.Disposable {
     return this.worker.api;
   }
 
-  private read(text: OpenText): Promise<Outcome> {
+  private read(text: OpenText): Promise<InspectionOrRefusal> {
     return this.holding(text)
       .inspect(text)
       .catch((error) => ({ refusal: messageOf(error) }));

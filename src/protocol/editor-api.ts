@@ -10,12 +10,12 @@ export interface OpenText {
 }
 
 /** What is known of a dump in an editor, or why it could not be read. */
-export type Outcome = Inspection | { refusal: string };
+export type InspectionOrRefusal = Inspection | { refusal: string };
 
 /** The editors' worker holds the texts that are open, by name. */
 export interface EditorApi {
   /** Reads again only if the text or a file beside it has changed. */
-  inspect(text: OpenText): Promise<Outcome>;
+  inspect(text: OpenText): Promise<InspectionOrRefusal>;
   /** For a dump that holds rules, or for rules that lie beside a dump. */
   ruleLenses(text: OpenText, isDump: boolean): Promise<RuleLens[]>;
   entryNote(location: Location): EntryNote | undefined;

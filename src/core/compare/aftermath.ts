@@ -2,7 +2,7 @@ import type { EventLog } from '../connections/event-logs';
 import { fatesOf, type Fate, type Stretch } from '../connections/fate';
 import type { DumpSnapshot } from '../investigation/investigation';
 import { recode, sliceRows } from '../table/table';
-import type { Evidence } from './evidence/evidence';
+import type { DumpEvidence } from './evidence/evidence';
 import { closing, isDated, placementOf, rowsWithin } from './evidence/placement';
 import { Sign } from './evidence/signs';
 import type { Pairing } from './pairing/pairing';
@@ -12,7 +12,7 @@ import { VerdictCode } from './verdicts/verdicts';
 const NO_FATES: ReadonlyMap<number, Fate> = new Map();
 
 /** Only events whose times can be held against the dumps' say what came after them. */
-function datedLogs({ catalog }: Series, { timing: { before } }: Evidence): EventLog[] {
+function datedLogs({ catalog }: Series, { timing: { before } }: DumpEvidence): EventLog[] {
   if (!isDated(before)) return [];
   const startOf = (log: EventLog): number => log.timeAt(0)?.ms ?? 0;
   return catalog.eventLogs
@@ -23,7 +23,7 @@ function datedLogs({ catalog }: Series, { timing: { before } }: Evidence): Event
 function* eventsSince(
   logs: readonly EventLog[],
   { texts }: Pairing,
-  { timing: { before } }: Evidence,
+  { timing: { before } }: DumpEvidence,
 ): Generator<Stretch> {
   for (const log of logs) {
     const { end, ...within } = rowsWithin(log, { before });
@@ -53,7 +53,7 @@ function dumpsAfter({ snapshots }: Series, after: DumpSnapshot): DumpSnapshot[] 
 export function fatesAfter(
   series: Series,
   after: DumpSnapshot,
-  { pairing, evidence }: { pairing: Pairing; evidence: Evidence },
+  { pairing, evidence }: { pairing: Pairing; evidence: DumpEvidence },
   verdicts: Uint8Array,
 ): ReadonlyMap<number, Fate> {
   const logs = datedLogs(series, evidence);

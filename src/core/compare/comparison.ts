@@ -5,7 +5,7 @@ import type { Log } from '../logs/log-reader';
 import type { ZoneNames } from '../logs/zone-names';
 import { fatesAfter } from './aftermath';
 import { twoNodes } from './evidence/doubts';
-import { gatherEvidence, type Evidence } from './evidence/evidence';
+import { gatherEvidence, type DumpEvidence } from './evidence/evidence';
 import { findVanished, type Vanished } from './evidence/vanished';
 import { deletionOf, link, type Links } from './links/links';
 import { isNewFlow } from './pairing/flow-ids';
@@ -34,7 +34,7 @@ export interface Comparison extends Judgement {
   hosts: string[];
   problems: Problem[];
   pairing: Pairing;
-  evidence: Evidence;
+  evidence: DumpEvidence;
   links: Links;
   /** These three are worked out on first use. */
   readonly vanished: Vanished | undefined;

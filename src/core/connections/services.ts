@@ -54,7 +54,7 @@ export function endpointEvidence({ locations }: Backends): Evidence[] {
 }
 
 /** The name that an address had in the node's latest earlier snapshot that names it. */
-export function formerName(earlier: readonly Snapshot[], address: string): string | undefined {
+function formerName(earlier: readonly Snapshot[], address: string): string | undefined {
   return earlier
     .map(({ context }) => context.names.nameOf(address))
     .findLast((name) => name !== undefined);

@@ -37,7 +37,7 @@ export interface Grounds {
   doubtful?: readonly Sighting[];
 }
 
-type Draft = Omit<Conclusion, 'tellsFirstFinding'>;
+type Opening = Omit<Conclusion, 'tellsFirstFinding'>;
 
 const NO_PROOF = say('no-proof')`That alone proves no fault.`;
 const NO_FLUSH = say('no-flush')`No sign of a flush was found.`;
@@ -70,7 +70,7 @@ function noCause(checks: readonly CheckRun[]): Sentence {
 }
 
 /** Something happened between two dumps, and no check knows better why. */
-function ofEvent(account: Account, warnings: readonly Finding[], step: Comparison): Draft {
+function ofEvent(account: Account, warnings: readonly Finding[], step: Comparison): Opening {
   const { doubts, events, details, unexplained, caveats, next } = account;
   const first = warnings.at(0);
   // The finding also knows of connections that have no verdict.
@@ -98,7 +98,7 @@ function coversFlagged({ entries }: Finding, step: Comparison): boolean {
   return flagged.length > 0 && flagged.every(isCovered);
 }
 
-type Words = Pick<Draft, 'sentences' | 'caveats'>;
+type Words = Pick<Opening, 'sentences' | 'caveats'>;
 
 /** What two dumps add to a cause that is no flush between them. */
 function besideCause(cause: Finding, account: Account, step: Comparison): Words {
@@ -109,7 +109,7 @@ function besideCause(cause: Finding, account: Account, step: Comparison): Words 
   return { sentences: isTold ? doubts : [...doubts, ...events, ...details], caveats };
 }
 
-function ofCause([cause, ...others]: readonly Finding[], beside?: Words): Draft {
+function ofCause([cause, ...others]: readonly Finding[], beside?: Words): Opening {
   return {
     tone: 'broken',
     sentences: [cause.sentence, ...(beside?.sentences ?? []), ...moreWarnings(others)],
@@ -128,7 +128,7 @@ function oddities({ subject, findings }: Examination, doubtful: readonly Sightin
 }
 
 /** Nothing is known to fail. What is said of the connections comes before what is said of us. */
-function ofNoCause(grounds: Grounds, account: Account | undefined): Draft {
+function ofNoCause(grounds: Grounds, account: Account | undefined): Opening {
   const { investigation, examination, doubtful = [] } = grounds;
   const ofConnections = examination ? oddities(examination, doubtful) : [];
   const ofStep = account
@@ -146,7 +146,7 @@ function ofNoCause(grounds: Grounds, account: Account | undefined): Draft {
   };
 }
 
-function draftOf(grounds: Grounds, account: Account | undefined): Draft {
+function draftOf(grounds: Grounds, account: Account | undefined): Opening {
   const { examination, step } = grounds;
   const warnings = examination?.findings.filter(({ severity }) => severity === 'warning') ?? [];
   const first = warnings.at(0);

@@ -1,11 +1,12 @@
+import { STATES, STATUSES, TCP_FLAGS } from '../context/rules/values';
 import { mix } from '../table/hash-table';
-import { natOf, type Side, type Table } from '../table/table';
+import { STATES as ENTRY_STATES, SYN_SENT } from '../table/protocols';
+import { DNAT, Flag, natOf, SNAT, type Side, type Table } from '../table/table';
 import { OPENING, STRAYING, type Evaluator } from './evaluator';
 import { CLIENT, DIALLED, TableFlows } from './facts/flow';
 import { UNKNOWNS } from './facts/unknowns';
 import { natIn } from './gaps';
 import { Judge, type Judgement } from './judge';
-import { laterTrip } from './later-trips';
 import type { NatEnd } from './program/stages';
 import { linesOf, type Prospects } from './prospects';
 import { helperTest, zoneTest } from './reach';
@@ -17,6 +18,7 @@ import {
   type RulesVerdict,
   type WayOut,
 } from './rule-check';
+import type { Trip } from './walk/packet';
 
 const MISMATCHES = [undefined, 'dnat', 'snat'] as const;
 
@@ -26,6 +28,31 @@ const VERDICT_BITS = 3;
 
 const BLOCK_BITS = 16;
 const BLOCK = 2 ** BLOCK_BITS;
+
+const SYN_RECV = ENTRY_STATES.indexOf('SYN_RECV');
+
+/** Walks are remembered by the identity of their trip, and there are only a few dozen kinds. */
+const trips = new Map<string, Trip>();
+
+/** The next packet of an entry, in one direction. */
+function laterTrip(asks: Trip['asks'], table: Table, row: number, direction: Side): Trip {
+  const flags = table.flags[row];
+  const isHandshake = table.state[row] === SYN_SENT || table.state[row] === SYN_RECV;
+  const isAnswered =
+    direction === 'reply' || !(flags & Flag.UNREPLIED || table.state[row] === SYN_SENT);
+  const nat = natOf(table, row);
+  let status = isAnswered ? STATUSES['seen-reply'] : 0;
+  if (flags & Flag.ASSURED) status |= STATUSES.assured;
+  if (nat & DNAT) status |= STATUSES.dnat;
+  if (nat & SNAT) status |= STATUSES.snat;
+  const syn = direction === 'reply' ? TCP_FLAGS.syn | TCP_FLAGS.ack : TCP_FLAGS.syn;
+  const tcpFlags = isHandshake ? syn : TCP_FLAGS.ack;
+  const key = `${asks} ${direction} ${status} ${tcpFlags}`;
+  const state = isAnswered ? STATES.established : STATES.new;
+  const trip = trips.get(key) ?? { asks, tcpFlags, later: { direction, state, status } };
+  trips.set(key, trip);
+  return trip;
+}
 
 /** One table held against one node's rules. */
 export class TableCheck {

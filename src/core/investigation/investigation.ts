@@ -9,13 +9,13 @@ import type { Reading } from '../dump/dump-reader';
 import type { Dump } from '../dump/dumps';
 import type { Flush } from '../logs/flush';
 import { gatherFlushes } from '../logs/gather';
-import type { HostChoice } from '../logs/hosts';
+import { chooseHost, hostsOf, sameHost, type HostChoice } from '../logs/hosts';
 import type { Log } from '../logs/log-reader';
 import type { Journal } from '../recording/journal';
-import { hostChoiceOf } from './node-host';
 import type { Doubts } from './ownership';
 import type { Options } from './settings';
 import type { SnapshotTime } from './snapshot-time';
+import { compareNames } from './sorting/machine-names';
 
 /** One node, in one network namespace, at one moment. */
 export interface Snapshot {
@@ -116,6 +116,26 @@ export type Materials = Omit<Investigation, 'nodes' | 'snapshots' | 'flushes' | 
 };
 
 const MONTH_MS = 30 * 86_400_000;
+
+/** A node may be named after a mere folder, such as `tmp`. That is no host, and rules no log out. */
+function isNamedAsHost(node: PlainNode, nodes: readonly PlainNode[]): boolean {
+  const others = nodes.filter((other) => other !== node);
+  const ofHosts = node.logs.filter(({ hosts }) => hosts.length > 0);
+  const sharesLog = others.some(({ logs }) => ofHosts.some((log) => logs.includes(log)));
+  const hosts = hostsOf(ofHosts);
+  const isSibling = hosts.some((host) => compareNames([host], [node.name]) === 'other');
+  return (
+    sharesLog || isSibling || nodes.some(({ name }) => hosts.some((host) => sameHost(host, name)))
+  );
+}
+
+/** Which lines of its logs are a node's own. */
+function hostChoiceOf(node: PlainNode, { nodes, options }: Materials): HostChoice {
+  const printed = node.snapshots.find(({ dump }) => dump?.host)?.dump?.host;
+  const host = printed ?? (isNamedAsHost(node, nodes) ? node.name : undefined);
+  // The one node that the user names cannot be each of several.
+  return chooseHost(node.logs, nodes.length === 1 ? options.node : undefined, host);
+}
 
 /** Log lines with no year are taken to be no later than this. */
 export function latestLogTime(snapshots: readonly Pick<Snapshot, 'time'>[]): number | undefined {

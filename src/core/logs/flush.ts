@@ -1,6 +1,6 @@
 import type { Location } from '../base/problem';
-import type { Scope } from '../table/scope';
 import type { Stamp } from '../base/time';
+import type { Scope } from '../table/scope';
 
 export type Strength = 'possible' | 'likely' | 'proven';
 
@@ -37,7 +37,7 @@ export interface Mention {
   released?: boolean;
 }
 
-export interface Evidence extends Location {
+export interface FlushLine extends Location {
   text?: string;
   strength: Strength;
 }
@@ -52,7 +52,7 @@ export interface Flush {
   yearAssumed?: boolean;
   host?: string;
   /** The strongest line comes first. */
-  evidence: Evidence[];
+  evidence: FlushLine[];
   /** The ports and routers that its lines name. */
   owners: readonly string[];
   /** Who held the zone when it was flushed, where the logs tell. */

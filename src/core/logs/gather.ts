@@ -5,7 +5,7 @@ import type { Stamp } from '../base/time';
 import { resolveStamp, stampResolver, type Calendar } from '../base/time-zone';
 import { isWhole, scopeKey, type Scope } from '../table/scope';
 import { deletionsIn } from './deletions';
-import { rank, type Evidence, type Flush } from './flush';
+import { rank, type Flush, type FlushLine } from './flush';
 import { hostsOf, sameHost } from './hosts';
 import type { Log } from './log-reader';
 import { witnessesIn, type Witness } from './witnesses';
@@ -79,7 +79,7 @@ function eventsOf(witnesses: Witness[], logs: readonly Log[]): Event[] {
 const worth = ({ mention }: Witness): number =>
   rank(mention.strength) * 2 + (mention.fromDatapath ? 1 : 0);
 
-function evidenceOf(bestFirst: readonly Witness[]): Evidence[] {
+function evidenceOf(bestFirst: readonly Witness[]): FlushLine[] {
   const isRepeat = ({ file, mention }: Witness, index: number): boolean =>
     index > 0 &&
     bestFirst[index - 1].file === file &&

@@ -19,7 +19,7 @@ const POSITIONS = new Map<string, readonly Position[]>([
 const ANY_POSITION = [...POSITIONS.values()].flat();
 const PORT_BESIDE = { src: 'sport', dst: 'dport' } as const;
 
-export interface End {
+export interface TypedEnd {
   address?: Word;
   port?: Word;
   protocol?: number;
@@ -28,7 +28,7 @@ export interface End {
 const ADDRESS_AND_PORT = /^(?:(\[.*\]|[\d.]+)?:)?(\d+)$/;
 
 /** Undefined for a plain address, a plain port, or anything else. */
-export function endOf(word: Word): End | undefined {
+export function endOf(word: Word): TypedEnd | undefined {
   if (word.literal || networkOf(word.text)) return undefined;
   const [, place, protocolName] = /^(.*?)(?:\/([a-z][a-z\d]*))?$/i.exec(word.text) ?? [];
   const protocol = protocolName ? PROTOCOLS.get(protocolName.toLowerCase()) : undefined;
@@ -42,7 +42,7 @@ export function endOf(word: Word): End | undefined {
 }
 
 /** The address and the port must be those of one end. */
-export function endTest({ address, port, protocol }: End, fieldName: string): RowsTest {
+export function endTest({ address, port, protocol }: TypedEnd, fieldName: string): RowsTest {
   return (table) => {
     const { size, texts } = table;
     const addresses = address && addressTest(address, texts);

@@ -1,9 +1,9 @@
-import { findText } from '../table/text-list';
 import { quoted } from '../base/words';
 import type { Comparison } from '../compare/comparison';
 import { flowIdLimit, flowMask } from '../compare/pairing/flow-ids';
 import { hasDump } from '../investigation/investigation';
 import type { Table } from '../table/table';
+import { findText } from '../table/text-list';
 import { CONTEXT_FIELDS, knownNames, namesMatching, type ContextField } from './context-fields';
 import { endOf, endTest } from './ends';
 import { COLUMN_FIELDS, withPortsOnly, type ColumnField } from './fields';
@@ -11,7 +11,7 @@ import { FilterError, suggestion } from './filter-error';
 import { parseFilter, type Expression, type FieldTest, type Word } from './grammar';
 import { and, anyOfTests, maskOf, not, or, type Mask } from './masks';
 import { networkOf } from './networks';
-import type { FilterContext, Subject } from './subject';
+import type { FilterContext, FilteredTable } from './subject';
 import { isEquality, NUMBER_OR_RANGE, valueTest } from './values';
 
 type Field = ColumnField | ContextField;
@@ -23,9 +23,10 @@ export function fieldsFor(isComparison: boolean): readonly Field[] {
   return FILTER_FIELDS.filter((field) => isComparison || !('ofFlow' in field));
 }
 
-const fieldsOf = ({ comparison }: Subject): readonly Field[] => fieldsFor(comparison !== undefined);
+const fieldsOf = ({ comparison }: FilteredTable): readonly Field[] =>
+  fieldsFor(comparison !== undefined);
 
-function fieldNamed(word: Word, subject: Subject): Field {
+function fieldNamed(word: Word, subject: FilteredTable): Field {
   const name = word.text.toLowerCase();
   const fields = fieldsOf(subject);
   const field = fields.find((each) => each.name === name);
@@ -40,7 +41,11 @@ function fieldNamed(word: Word, subject: Subject): Field {
   throw new FilterError(`There is no field ${quoted(word.text)}.${advice}`, word);
 }
 
-function columnMask(field: ColumnField, { operator, values }: FieldTest, subject: Subject): Mask {
+function columnMask(
+  field: ColumnField,
+  { operator, values }: FieldTest,
+  subject: FilteredTable,
+): Mask {
   const { comparison, texts, size } = subject;
   const test = anyOfTests(values.map((value) => valueTest(field, operator, value, texts)));
   if (field.ofFlow && comparison) return maskOf(size, [comparison[field.ofFlow]], test);
@@ -51,7 +56,7 @@ function columnMask(field: ColumnField, { operator, values }: FieldTest, subject
 }
 
 /** An address may come with its port. */
-function addressMask(field: ColumnField, test: FieldTest, subject: Subject): Mask {
+function addressMask(field: ColumnField, test: FieldTest, subject: FilteredTable): Mask {
   const plain = test.values.filter((value) => !endOf(value));
   let mask = columnMask(field, { ...test, values: plain }, subject);
   for (const end of test.values.flatMap((value) => endOf(value) ?? [])) {
@@ -60,7 +65,7 @@ function addressMask(field: ColumnField, test: FieldTest, subject: Subject): Mas
   return mask;
 }
 
-function matchingMask(field: Field, test: FieldTest, subject: Subject): Mask {
+function matchingMask(field: Field, test: FieldTest, subject: FilteredTable): Mask {
   if (field.type === 'context') {
     return subject.where(field.test(test.values, subject.context), field.wholeFlow);
   }
@@ -69,7 +74,7 @@ function matchingMask(field: Field, test: FieldTest, subject: Subject): Mask {
     : columnMask(field, test, subject);
 }
 
-function testMask(test: FieldTest, subject: Subject): Mask {
+function testMask(test: FieldTest, subject: FilteredTable): Mask {
   const { operator, values } = test;
   const field = fieldNamed(test.field, subject);
   if (!isEquality(operator)) {
@@ -82,7 +87,7 @@ function testMask(test: FieldTest, subject: Subject): Mask {
 }
 
 /** The field that a word by itself stands for. */
-function fieldOfWord(word: Word, subject: Subject): string {
+function fieldOfWord(word: Word, subject: FilteredTable): string {
   const { text, literal } = word;
   const lower = text.toLowerCase();
   const fields = fieldsOf(subject);
@@ -103,14 +108,14 @@ function fieldOfWord(word: Word, subject: Subject): string {
   throw new FilterError(`${quoted(text)} is no field, address or port.${advice}`, word);
 }
 
-function bareTest(word: Word, subject: Subject): FieldTest {
+function bareTest(word: Word, subject: FilteredTable): FieldTest {
   const meansAny = !word.literal && /^(?:nat|finding)$/i.test(word.text);
   const field = meansAny ? word : { ...word, text: fieldOfWord(word, subject) };
   const value = meansAny ? { ...word, text: 'any' } : word;
   return { kind: 'test', field, operator: '==', values: [value] };
 }
 
-function maskFor(expression: Expression, subject: Subject): Mask {
+function maskFor(expression: Expression, subject: FilteredTable): Mask {
   switch (expression.kind) {
     case 'or':
     case 'and': {
@@ -130,7 +135,7 @@ function maskFor(expression: Expression, subject: Subject): Mask {
   }
 }
 
-function evaluate(text: string, subject: Subject): Mask {
+function evaluate(text: string, subject: FilteredTable): Mask {
   if (text.trim() === '') return new Uint8Array(subject.size).fill(1);
   return maskFor(parseFilter(text), subject);
 }
@@ -149,7 +154,7 @@ export function flowFilter(
 ): Mask {
   const { pairing, before, after } = comparison;
   const snapshots = context.investigation?.snapshots.filter(hasDump) ?? [];
-  const where: Subject['where'] = (test, wholeFlow) => {
+  const where: FilteredTable['where'] = (test, wholeFlow) => {
     const maskOfSide = (table: Table): Mask => {
       const dump = table === pairing.before ? before : after;
       return test(

@@ -1,8 +1,8 @@
-import type { TextList } from '../table/text-list';
 import type { Comparison } from '../compare/comparison';
 import type { Finding } from '../findings/finding';
 import type { DumpSnapshot, Investigation } from '../investigation/investigation';
 import type { Table } from '../table/table';
+import type { TextList } from '../table/text-list';
 import type { Mask } from './masks';
 
 /** What the fields `name`, `node`, `rules` and `finding` look at. An `Analysis` is one. */
@@ -16,7 +16,7 @@ export interface FilterContext {
 export type RowsTest = (table: Table, snapshot: DumpSnapshot | undefined) => Mask;
 
 /** What a filter runs on: the entries of a table, or the flows of a comparison. */
-export interface Subject {
+export interface FilteredTable {
   context: FilterContext;
   /** Only for flows. */
   comparison?: Comparison;

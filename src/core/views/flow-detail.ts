@@ -4,7 +4,7 @@ import { successorsOf } from '../compare/successors';
 import { VERDICTS, type Verdict } from '../compare/verdicts/verdicts';
 import { deletionOfEntry } from '../connections/deletion';
 import { Names } from '../context/names/names';
-import type { Evidence } from '../logs/flush';
+import type { FlushLine } from '../logs/flush';
 import { entryAt } from '../table/entry';
 import { isPickup } from '../table/table';
 import { describeFlow } from '../wording/flow';
@@ -49,7 +49,7 @@ function entriesOf(comparison: Comparison, id: number, names: Names): EntryView[
 function flushViews(comparison: Comparison, id: number): Pick<Detail, 'flushes' | 'moreFlushes'> {
   const { flushes, links, zoneNames } = comparison;
   const deletion = links.events.flows.get(id)?.deletion;
-  const ownLine = (index: number): Evidence | undefined =>
+  const ownLine = (index: number): FlushLine | undefined =>
     deletion?.flush === index
       ? { file: deletion.file, line: deletion.table.line[deletion.row], strength: 'proven' }
       : undefined;

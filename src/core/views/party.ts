@@ -1,7 +1,6 @@
 import type { Names } from '../context/names/names';
-import type { Table } from '../table/table';
-import { DNAT, natOf, SNAT } from '../table/table';
-import { endsOf, endText, type End, type Ends } from '../wording/ends';
+import { DNAT, natOf, SNAT, type Table } from '../table/table';
+import { endsOf, endText, type Ends, type ToldEnd } from '../wording/ends';
 
 /** One end of a connection, as it is shown. */
 export interface Party {
@@ -17,7 +16,7 @@ export interface Translation {
   to: Party;
 }
 
-function partyOf(end: End, names: Names): Party {
+function partyOf(end: ToldEnd, names: Names): Party {
   const name = names.nameOf(end.address);
   const hasPort = end.port !== undefined && !end.isId;
   const parts = name && hasPort ? { host: end.address, port: String(end.port) } : undefined;
@@ -25,7 +24,7 @@ function partyOf(end: End, names: Names): Party {
 }
 
 export function partiesOf(table: Table, row: number, names: Names, swapped = false): Ends<Party> {
-  const party = (end: End): Party => partyOf(end, names);
+  const party = (end: ToldEnd): Party => partyOf(end, names);
   const { client, dialled, seenAs, server } = endsOf(table, row, swapped);
   return {
     client: party(client),

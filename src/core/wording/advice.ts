@@ -21,7 +21,7 @@ const WATCH_EVENTS = 'conntrack -E -o timestamp > events.log';
 const ALL_EVENTS = 'sysctl -w net.netfilter.nf_conntrack_events=1';
 const LOG_OVS_FLUSHES = 'ovs-appctl vlog/set ct_dpif:file:dbg';
 
-export function showsOpenVswitch({ before, logs }: Comparison): boolean {
+function showsOpenVswitch({ before, logs }: Comparison): boolean {
   if (before.tracker.name === 'ovs') return true;
   return logs.some(
     ({ owners, mentions }) =>

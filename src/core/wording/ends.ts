@@ -1,17 +1,15 @@
-import { icmpId } from '../table/ports';
+import { icmpId, type End } from '../table/ports';
 import { isIcmp } from '../table/protocols';
 import type { Side, Table } from '../table/table';
-import { addressOf, endpoint, valueOf, type Value } from '../table/values';
+import { addressOf, endpoint, valueOf } from '../table/values';
 
-export interface End {
-  address: string;
-  port?: Value;
+export interface ToldEnd extends End {
   /** What stands in `port` is the id of a ping. */
   isId?: boolean;
 }
 
 /** The four ends of a connection as its client knows them. */
-export interface Ends<Each = End> {
+export interface Ends<Each = ToldEnd> {
   client: Each;
   dialled: Each;
   /** The client as the server sees it. */
@@ -21,9 +19,10 @@ export interface Ends<Each = End> {
 
 export type Path = Ends<string>;
 
-export const sameEnd = (a: End, b: End): boolean => a.address === b.address && a.port === b.port;
+export const sameEnd = (a: ToldEnd, b: ToldEnd): boolean =>
+  a.address === b.address && a.port === b.port;
 
-export function endText({ address, port, isId }: End): string {
+export function endText({ address, port, isId }: ToldEnd): string {
   return isId && port !== undefined ? `${address} id ${port}` : endpoint(address, port);
 }
 
@@ -33,7 +32,7 @@ export function endsOf(table: Table, row: number, swapped = false): Ends {
   const forward: Side = swapped ? 'reply' : 'original';
   const backward: Side = swapped ? 'original' : 'reply';
 
-  function end(side: Side, at: 'src' | 'dst', isClient: boolean): End {
+  function end(side: Side, at: 'src' | 'dst', isClient: boolean): ToldEnd {
     const address = addressOf(table[side][at][row], texts);
     if (isIcmp(table.protocol[row])) {
       return isClient ? { address, port: icmpId(table, side, row), isId: true } : { address };

@@ -7,7 +7,7 @@ import { successorsOf } from '../compare/successors';
 import { VerdictCode } from '../compare/verdicts/verdicts';
 import { NONE } from '../table/row-index';
 import { DNAT, natOf, SNAT, type Table } from '../table/table';
-import { endsOf, endText, sameEnd, type End, type Ends } from './ends';
+import { endsOf, endText, sameEnd, type Ends, type ToldEnd } from './ends';
 
 /** The change that matters most, old → new. A port that stayed is left out. */
 export interface Shift {
@@ -41,7 +41,7 @@ function snatChange(was: Ends, is: Ends, changes: number): string {
   return was.seenAs.address === is.seenAs.address ? 'another SNAT port' : 'another SNAT address';
 }
 
-function shiftOf(what: Shift['what'], from: End, to: End): Shift {
+function shiftOf(what: Shift['what'], from: ToldEnd, to: ToldEnd): Shift {
   if (from.port !== to.port) return { what, from: endText(from), to: endText(to) };
   return { what, from: from.address, to: to.address };
 }

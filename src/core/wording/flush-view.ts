@@ -1,10 +1,10 @@
+import type { Location } from '../base/problem';
+import { say } from '../base/sentence';
+import { clockTime } from '../base/time';
 import type { FlushStatus } from '../compare/links/status';
 import type { JudgedFlush } from '../compare/verdicts/judged-flushes';
-import type { Evidence, Flush, Strength } from '../logs/flush';
+import type { Flush, FlushLine, Strength } from '../logs/flush';
 import type { ZoneNames } from '../logs/zone-names';
-import type { Location } from '../base/problem';
-import { clockTime } from '../base/time';
-import { say } from '../base/sentence';
 import { claim, flushed, when, witnessOf, zoneWorthNaming, type AnyFlush } from './flush';
 import { describeReason } from './reasons';
 
@@ -38,7 +38,7 @@ export interface FlushView {
   /** Milliseconds, as in a Stamp. */
   time?: number;
   clock?: string;
-  evidence: Evidence[];
+  evidence: FlushLine[];
   /** Lines of evidence that were left out. */
   more: number;
   reasons: string[];
@@ -57,7 +57,7 @@ export function flushView(
   flush: Flush | JudgedFlush,
   index: number,
   names: ZoneNames,
-  own?: Evidence,
+  own?: FlushLine,
 ): FlushView {
   const judged = 'status' in flush ? flush : undefined;
   const evidence = own ? [own] : flush.evidence.slice(0, MOST_LINES);

@@ -2,7 +2,7 @@
 import * as vscode from 'vscode';
 import { entries, isDumpText, listed, shortFileName } from '../../core';
 import { readStart } from '../../node/files/text';
-import type { Outcome } from '../../protocol/editor-api';
+import type { InspectionOrRefusal } from '../../protocol/editor-api';
 import type { Inspector } from '../inspector';
 import { plain } from '../notices';
 import { activeUri, baseName, documentOf, LANGUAGE } from '../sources';
@@ -34,7 +34,7 @@ async function largeDumpSize(uri: vscode.Uri): Promise<number | undefined> {
   return isDumpText(start, false) ? Math.round(size) : undefined;
 }
 
-function statusOf(outcome: Outcome): Status {
+function statusOf(outcome: InspectionOrRefusal): Status {
   if ('refusal' in outcome) return { text: '$(warning) No entries', tooltip: outcome.refusal };
   const dumps = outcome.dumps > 1 ? ` in ${outcome.dumps} dumps` : '';
   const files = listed(outcome.contextFiles.map(shortFileName), MOST_FILES_NAMED);

@@ -4,7 +4,7 @@ import { sizeOf } from '../files/bytes';
 import { reasonOf } from '../files/failures';
 import { allHeld } from './held-content';
 import { listArchive, type Allowance } from './list-archive';
-import { LIMITS, Meter, type Limits } from './limits';
+import { LIMITS, Meter, type ArchiveLimits } from './limits';
 import { isArchive } from './members';
 
 /** A zip of sosreports is two deep. An archive can be made to hold itself. */
@@ -56,7 +56,7 @@ export class Archives {
 
   constructor(
     private readonly revisionOf: (source: Source) => string,
-    private readonly limits: Limits = LIMITS,
+    private readonly limits: ArchiveLimits = LIMITS,
   ) {}
 
   /** Undefined for what is no archive. */

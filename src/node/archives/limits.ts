@@ -10,14 +10,14 @@ export const LIMITS = {
   keptBytes: GIB / 4,
 };
 
-export type Limits = typeof LIMITS;
+export type ArchiveLimits = typeof LIMITS;
 
 /** Counts what comes out of one archive, and of the archives within it. */
 export class Meter {
   private members = 0;
   private bytes = 0;
 
-  constructor(readonly limits: Limits = LIMITS) {}
+  constructor(readonly limits: ArchiveLimits = LIMITS) {}
 
   countMember(): void {
     if (++this.members <= this.limits.members) return;

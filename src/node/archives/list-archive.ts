@@ -5,7 +5,7 @@ import type { FolderFile, HeldContent, Listing, Obstacle, Sentence } from '../..
 import { isPassedOver, LEADS_OUT } from '../files/list-folder';
 import { Contents, type Room } from './contents';
 import type { Stored } from './member';
-import type { Limits, Meter } from './limits';
+import type { ArchiveLimits, Meter } from './limits';
 
 const MIB = 2 ** 20;
 
@@ -28,7 +28,7 @@ export interface Allowance {
   room: Room;
 }
 
-function noRoom({ keptBytes }: Limits): Sentence {
+function noRoom({ keptBytes }: ArchiveLimits): Sentence {
   const limit = keptBytes / MIB;
   const why = say(
     'no-room',

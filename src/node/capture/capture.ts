@@ -6,15 +6,17 @@ import {
   CAPTURE_SCRIPT,
   captureHeader,
   InputError,
+  listsTable,
+  looksLikeDump,
   namePart,
   say,
   TABLE_FORMAT,
   timeInName,
   UNFINISHED,
+  type CaptureMark,
 } from '../../core';
-import { checkPlainOutput, checkScriptOutput, COUNT_LINE, type FailedMark } from './checks';
 import { readsLocalTable, takesScript, withScript, type CommandLine } from './command-line';
-import { notWritten } from './failures';
+import { failed, notWritten } from './failures';
 import { Program, type Ending } from './program';
 import { surveyOf, type Survey } from './survey';
 
@@ -45,9 +47,51 @@ export interface Capture extends Content {
   file: string;
 }
 
-interface Draft {
+interface UnfinishedFile {
   file: string;
   handle: FileHandle;
+}
+
+// Whether a command that has ended gave a whole table. Each check throws the reason if not.
+
+type FailedMark = Extract<CaptureMark, { kind: 'failed' }>;
+
+const COUNT_LINE = /^conntrack v.*flow entries have been shown\.$/m;
+
+/** Returns what the script could not get, apart from the table. */
+function checkScriptOutput(
+  { start, marks }: Survey,
+  command: CommandLine,
+  ending: Ending,
+): FailedMark[] {
+  // `oc debug` prints what its pod says on standard output.
+  if (marks.length === 0) {
+    throw failed({ command, ...ending, output: `${start}\n${ending.stderr}` });
+  }
+  const failures = marks.filter((mark) => mark.kind === 'failed');
+  const table = failures.find((mark) => listsTable(mark.command));
+  if (table) {
+    throw failed({ command, subject: 'conntrack', status: table.status, output: table.said });
+  }
+  if (marks.at(-1)?.kind === 'end') return failures;
+  if (ending.status !== 0) throw failed({ command, ...ending, output: ending.stderr });
+  throw new InputError(say('capture-cut')`The output stopped before the capture was complete.`);
+}
+
+/** `headerLength` is how much of the file is ours and not the command's. */
+function checkPlainOutput(
+  survey: Survey,
+  headerLength: number,
+  command: CommandLine,
+  ending: Ending,
+): void {
+  const start = survey.start.slice(headerLength);
+  const hasEntries = looksLikeDump(start);
+  const output = hasEntries ? ending.stderr : `${start}\n${ending.stderr}`;
+  // Open vSwitch and /proc print nothing at all for an empty table.
+  const isEmptyTable = COUNT_LINE.test(output) || (!output.trim() && readsLocalTable(command));
+  if (ending.status === 0 && (hasEntries || isEmptyTable)) return;
+  throw failed({ command, ...ending, output });
 }
 
 async function localBootId(): Promise<string | undefined> {
@@ -78,7 +122,11 @@ function endOf(program: Program, request: CaptureRequest): Promise<Ending> {
   });
 }
 
-async function run(command: CommandLine, draft: Draft, request: CaptureRequest): Promise<Ending> {
+async function run(
+  command: CommandLine,
+  draft: UnfinishedFile,
+  request: CaptureRequest,
+): Promise<Ending> {
   const output = { fd: draft.handle.fd, file: draft.file };
   const program = await Program.start(command, { output, cwd: request.cwd });
   try {
@@ -88,14 +136,14 @@ async function run(command: CommandLine, draft: Draft, request: CaptureRequest):
   }
 }
 
-async function runScript(draft: Draft, request: CaptureRequest): Promise<Content> {
+async function runScript(draft: UnfinishedFile, request: CaptureRequest): Promise<Content> {
   const { command, script = CAPTURE_SCRIPT } = request;
   const ending = await run(withScript(command, script), draft, request);
   const survey = await surveyOf(draft.file);
   return { ...survey, missing: checkScriptOutput(survey, command, ending) };
 }
 
-async function runPlain(draft: Draft, request: CaptureRequest): Promise<Content> {
+async function runPlain(draft: UnfinishedFile, request: CaptureRequest): Promise<Content> {
   const { command } = request;
   const header = await headerFor(command);
   await draft.handle.appendFile(header);

@@ -37,7 +37,7 @@ const OTHER_FORMATS: [RegExp, Sentence][] = [
     say('binary-journal')`It is a binary journal of systemd. Give its text: journalctl --file FILE`,
   ],
 ];
-export const SIGNATURE_LENGTH = 12;
+const SIGNATURE_LENGTH = 12;
 
 /** Told how a read is going. */
 export interface Watcher {
@@ -51,7 +51,7 @@ const isGzip = (start: Uint8Array): boolean => start[0] === 0x1f && start[1] ===
 
 export const isPacking = (start: Uint8Array): boolean => isGzip(start) || isXz(start);
 
-export function otherFormatOf(start: Uint8Array): Sentence | undefined {
+function otherFormatOf(start: Uint8Array): Sentence | undefined {
   const hex = Buffer.from(start.subarray(0, SIGNATURE_LENGTH)).toString('hex');
   return OTHER_FORMATS.find(([signature]) => signature.test(hex))?.[1];
 }

@@ -5,7 +5,7 @@ import { Worker } from 'node:worker_threads';
 import type { ReadJob } from '../../core';
 import { sizeOf, startOf } from './bytes';
 import { isPacking } from './packed';
-import { readFile, type Outcome } from './read-file';
+import { readFile, type ContentOrRefusal } from './read-file';
 import type { ReaderMessage } from './reader-thread';
 
 /** A thread takes about as long to start as this much takes to read. */
@@ -20,7 +20,7 @@ export type OnProgress = (read: number, total: number) => void;
 
 type OnBytes = (count: number) => void;
 
-function readInThread(thread: Worker, job: ReadJob, onBytes: OnBytes): Promise<Outcome> {
+function readInThread(thread: Worker, job: ReadJob, onBytes: OnBytes): Promise<ContentOrRefusal> {
   return new Promise((resolve, reject) => {
     thread.removeAllListeners('message').removeAllListeners('error');
     thread.on('error', reject).on('message', (message: ReaderMessage) => {
@@ -46,7 +46,7 @@ function threadsFor(efforts: readonly number[]): number {
 export async function readAll(
   jobs: readonly ReadJob[],
   onProgress?: OnProgress,
-): Promise<Outcome[]> {
+): Promise<ContentOrRefusal[]> {
   const total = jobs.reduce((sum, { source }) => sum + sizeOf(source), 0);
   let read = 0;
   const onBytes: OnBytes = (count) => {
@@ -56,7 +56,7 @@ export async function readAll(
 
   const efforts = jobs.map(effortOf);
   const waiting = [...jobs.keys()].sort((a, b) => efforts[a] - efforts[b]);
-  const outcomes: Outcome[] = [];
+  const outcomes: ContentOrRefusal[] = [];
   const work = async (thread?: Worker): Promise<void> => {
     for (let index = waiting.pop(); index !== undefined; index = waiting.pop()) {
       // Pipes and standard input have no size, and are open on this thread alone.

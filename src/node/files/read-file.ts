@@ -11,7 +11,7 @@ import { reasonOf } from './failures';
 import type { Watcher } from './packed';
 import { textOf } from './text';
 
-export type Outcome = FileContent | Refusal;
+export type ContentOrRefusal = FileContent | Refusal;
 
 function asCut(source: Source): Source {
   return { ...source, origin: { ...source.origin, partial: { kind: 'cut' } } };
@@ -20,7 +20,7 @@ function asCut(source: Source): Source {
 export async function readFile(
   { source, as }: ReadJob,
   onBytes: Watcher['onBytes'],
-): Promise<Outcome> {
+): Promise<ContentOrRefusal> {
   const caveats: Problem[] = [];
   const watcher: Watcher = {
     onBytes,

@@ -1,9 +1,9 @@
 // The script of a thread that reads large files, one after another.
 import { parentPort } from 'node:worker_threads';
 import { mapColumns, type ReadJob, type Table } from '../../core';
-import { readFile, type Outcome } from './read-file';
+import { readFile, type ContentOrRefusal } from './read-file';
 
-export type ReaderMessage = { bytes: number } | { outcome: Outcome };
+export type ReaderMessage = { bytes: number } | { outcome: ContentOrRefusal };
 
 /** Each message wakes the main thread, which is busy reading too. */
 const BYTES_PER_MESSAGE = 4 * 2 ** 20;

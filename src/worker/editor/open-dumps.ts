@@ -17,7 +17,7 @@ import {
   type RuleLens,
 } from '../../core';
 import { neighboursOf, revisionBeside } from '../../node/files/neighbours';
-import type { EditorApi, OpenText, Outcome } from '../../protocol/editor-api';
+import type { EditorApi, OpenText, InspectionOrRefusal } from '../../protocol/editor-api';
 
 async function load(
   loader: Loader,
@@ -48,7 +48,7 @@ class Held {
   private readonly loader = createLoader();
   private readonly answers = new Map<string, { revision: string; answer: Promise<unknown> }>();
 
-  inspect(text: OpenText): Promise<Outcome> {
+  inspect(text: OpenText): Promise<InspectionOrRefusal> {
     return this.remembered('inspect', text, async () => {
       this.inspected = undefined;
       const investigation = await load(this.loader, text, 'dump');

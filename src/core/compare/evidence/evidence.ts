@@ -11,7 +11,7 @@ import { tallyZones, type Tally } from './tally';
 import { timingOf, type Timing } from './timing';
 
 /** The second stage: what the two dumps show by themselves, with no log. */
-export interface Evidence extends Signs {
+export interface DumpEvidence extends Signs {
   timing: Timing;
   renumbering: Renumbering;
   zones: ReadonlyMap<number, Tally>;
@@ -33,7 +33,7 @@ export function gatherEvidence(
   second: DumpSnapshot,
   pairing: Pairing,
   { zoneNames, ofTwoNodes }: Known,
-): Evidence {
+): DumpEvidence {
   const before = first.dump;
   const after = second.dump;
   const timing = timingOf(pairing, first, second);
@@ -43,7 +43,7 @@ export function gatherEvidence(
   const doubts = ofTwoNodes
     ? [ofTwoNodes]
     : findDoubts({ before, after, pairing, timing, signs, zones });
-  const evidence: Evidence = {
+  const evidence: DumpEvidence = {
     timing,
     renumbering,
     signs,

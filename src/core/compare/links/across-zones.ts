@@ -1,6 +1,6 @@
 import type { Table } from '../../table/table';
 import { isText } from '../../table/values';
-import type { Evidence } from '../evidence/evidence';
+import type { DumpEvidence } from '../evidence/evidence';
 import { Tally, tallyAt } from '../evidence/tally';
 import {
   ADDRESS_COLUMNS,
@@ -45,7 +45,7 @@ function agrees(tally: Tally, someLived: boolean): boolean {
 /** A deletion by address takes no notice of zones, so each address is looked for in the others. */
 export function acrossZones(
   before: Table,
-  { signs, someLived }: Evidence,
+  { signs, someLived }: DumpEvidence,
   narrowings: readonly Narrowing[],
   wholeZones: readonly Inferred[],
 ): Inferred[] {

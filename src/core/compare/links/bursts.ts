@@ -2,7 +2,7 @@ import { TCP } from '../../table/protocols';
 import { scopeTest, type Scope } from '../../table/scope';
 import type { Table } from '../../table/table';
 import { Texts } from '../../table/values';
-import type { Evidence } from '../evidence/evidence';
+import type { DumpEvidence } from '../evidence/evidence';
 import { placementOf } from '../evidence/placement';
 import { Sign } from '../evidence/signs';
 import { Tally } from '../evidence/tally';
@@ -57,7 +57,7 @@ interface Survey {
 
 function survey(
   { before }: Pairing,
-  { signs }: Evidence,
+  { signs }: DumpEvidence,
   { flows }: StepEvents,
   scopes: readonly Scope[],
 ): Map<Scope, Survey> {
@@ -91,7 +91,7 @@ function isBetweenDumps(
   burst: Burst,
   events: StepEvents,
   { flushes }: Catalog,
-  { timing }: Evidence,
+  { timing }: DumpEvidence,
 ): boolean {
   const { time } = flushes[burst.flush];
   if (events.deletions.get(burst.flush) || placementOf(time, timing) === 'inside') return true;
@@ -101,7 +101,7 @@ function isBetweenDumps(
 
 export function widenBursts(
   pairing: Pairing,
-  evidence: Evidence,
+  evidence: DumpEvidence,
   catalog: Catalog,
   events: StepEvents,
   inferred: readonly Inferred[],

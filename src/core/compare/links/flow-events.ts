@@ -10,7 +10,7 @@ import {
   sliceRows,
   type Table,
 } from '../../table/table';
-import type { Evidence } from '../evidence/evidence';
+import type { DumpEvidence } from '../evidence/evidence';
 import { placementOf, rowsWithin } from '../evidence/placement';
 import { Sign } from '../evidence/signs';
 import { ANY_NAT, changesOf } from '../pairing/changes';
@@ -133,14 +133,18 @@ class EventReader {
 }
 
 /** If an entry is still there as it was, an event that cannot be placed came after the dumps. */
-export function isBetween(signs: number, time: Stamp | undefined, { timing }: Evidence): boolean {
+export function isBetween(
+  signs: number,
+  time: Stamp | undefined,
+  { timing }: DumpEvidence,
+): boolean {
   const stillThere = (signs & (Sign.PAIRED | Sign.NAT_CHANGED | Sign.RENEWED)) === Sign.PAIRED;
   return !stillThere || placementOf(time, timing) === 'inside';
 }
 
 export function readEvents(
   { before, texts }: Pairing,
-  evidence: Evidence,
+  evidence: DumpEvidence,
   catalog: Catalog,
 ): StepEvents {
   const { timing, signs } = evidence;

@@ -1,19 +1,19 @@
 import { TIME_WAIT } from '../../table/protocols';
 import { scopeTest, type Scope } from '../../table/scope';
 import { isText } from '../../table/values';
-import type { Evidence } from '../evidence/evidence';
+import type { DumpEvidence } from '../evidence/evidence';
 import { REAL_SHARE, SEVERAL_PICKUPS, SEVERAL_TIME_WAITS, Tally } from '../evidence/tally';
 import type { Pairing } from '../pairing/pairing';
 import { acrossZones } from './across-zones';
 import {
   ADDRESS_COLUMNS,
   addressScope,
-  type Inferred,
-  type Narrowing,
   suspectRows,
   tallyAddresses,
   type AddressField,
   type AddressTallies,
+  type Inferred,
+  type Narrowing,
 } from './narrowing';
 
 /** This many addresses at once is no longer the deletion of one. */
@@ -29,7 +29,7 @@ class Inference {
 
   constructor(
     private readonly pairing: Pairing,
-    private readonly evidence: Evidence,
+    private readonly evidence: DumpEvidence,
   ) {
     this.suspects = suspectRows(pairing.before, evidence.signs);
   }
@@ -148,6 +148,6 @@ class Inference {
 }
 
 /** The narrowest scopes that account for the entries that were lost with time left. */
-export function inferFlushes(pairing: Pairing, evidence: Evidence): Inferred[] {
+export function inferFlushes(pairing: Pairing, evidence: DumpEvidence): Inferred[] {
   return new Inference(pairing, evidence).run();
 }

@@ -1,14 +1,20 @@
 import type { Flush } from '../../logs/flush';
 import { scopeKey, type Scope } from '../../table/scope';
-import type { Table } from '../../table/table';
+import { Flag, type Table } from '../../table/table';
 import { spoilsAll, type Doubt } from '../evidence/doubts';
-import type { Evidence } from '../evidence/evidence';
-import { tallyAt, type Tally } from '../evidence/tally';
+import type { DumpEvidence } from '../evidence/evidence';
+import { Sign } from '../evidence/signs';
+import { tallyAt, tallyZones, type Tally } from '../evidence/tally';
 import type { Pairing } from '../pairing/pairing';
 import { widenBursts, type Widened } from './bursts';
 import { nearestFlushes, type Catalog, type LoggedScope } from './catalog';
-import { withEventSigns } from './event-signs';
-import { readEvents, type FlowEvents, type StepEvents } from './flow-events';
+import {
+  isBetween,
+  readEvents,
+  type FlowEvents,
+  type LoggedRow,
+  type StepEvents,
+} from './flow-events';
 import { inferFlushes } from './inference';
 import type { Inferred } from './narrowing';
 import { ScopeIndex, type Covering } from './scope-index';
@@ -38,6 +44,52 @@ export interface Links {
   events: StepEvents;
 }
 
+/** An entry that ends with no close may only have had that event lost. Not this many at once. */
+const FEWEST_TOGETHER = 3;
+const TOGETHER_MS = 1000;
+/** Pickups in events show that the dumps are of one node, where few entries are left to pair. */
+const FEWEST_TO_RELATE = 3;
+
+type Loss = [old: number, event: LoggedRow];
+
+const isEnd = ([, { table, row }]: Loss): boolean => (table.flags[row] & Flag.DESTROY) !== 0;
+
+/** Where events were lost, such ends lie scattered. A flush has most of them in one run. */
+function inOneBurst(ends: readonly Loss[]): Loss[] {
+  const msOf = ([, { time }]: Loss): number => time?.ms ?? 0;
+  const runs: Loss[][] = [];
+  let lastMs = -Infinity;
+  for (const end of ends.toSorted((a, b) => msOf(a) - msOf(b))) {
+    if (msOf(end) - lastMs > TOGETHER_MS) runs.push([]);
+    runs[runs.length - 1].push(end);
+    lastMs = msOf(end);
+  }
+  return runs.find(({ length }) => length >= FEWEST_TOGETHER && length * 2 > ends.length) ?? [];
+}
+
+/**
+ * The evidence with what only the events show. A connection that is picked up and reset at once
+ * leaves nothing in the second dump.
+ */
+function withEventSigns(
+  before: Table,
+  evidence: DumpEvidence,
+  { flows }: StepEvents,
+): DumpEvidence {
+  const losses = [...flows].flatMap(([old, { lost }]): Loss[] =>
+    lost && isBetween(evidence.signs[old], lost.time, evidence) ? [[old, lost]] : [],
+  );
+  const sure = [...losses.filter((loss) => !isEnd(loss)), ...inOneBurst(losses.filter(isEnd))];
+  if (sure.length === 0) return evidence;
+  const signs = evidence.signs.slice();
+  for (const [old] of sure) if (signs[old] & Sign.LIVE) signs[old] |= Sign.MIDSTREAM;
+  const doubts = evidence.doubts.filter(
+    (doubt) =>
+      doubt.kind !== 'unrelated' || doubt.shownBy !== 'pairing' || sure.length < FEWEST_TO_RELATE,
+  );
+  return { ...evidence, signs, doubts, zones: tallyZones(before, signs) };
+}
+
 function tallyScopes(before: Table, signs: Uint16Array, catalog: Catalog): Map<LoggedScope, Tally> {
   const tallies = new Map<LoggedScope, Tally>();
   if (catalog.scopes.isEmpty) return tallies;
@@ -52,7 +104,7 @@ function linkLogged(
   logged: LoggedScope,
   tally: Tally,
   catalog: Catalog,
-  evidence: Evidence,
+  evidence: DumpEvidence,
 ): ScopeLink[] {
   let isCause = false;
   let hasHint = false;
@@ -67,7 +119,7 @@ function linkLogged(
   return isCause || hasHint ? [{ scope: logged.scope, tally, logged, isCause, atRisk }] : [];
 }
 
-function linkInferred({ scope, tally }: Inferred, evidence: Evidence): ScopeLink[] {
+function linkInferred({ scope, tally }: Inferred, evidence: DumpEvidence): ScopeLink[] {
   const inferred: Flush = {
     strength: 'likely',
     scope,
@@ -82,7 +134,7 @@ function linkInferred({ scope, tally }: Inferred, evidence: Evidence): ScopeLink
 function linkWidened(
   { scope, tally, deletion }: Widened,
   catalog: Catalog,
-  evidence: Evidence,
+  evidence: DumpEvidence,
 ): ScopeLink {
   return {
     scope,
@@ -96,7 +148,7 @@ function linkWidened(
 /** The flushes whose reach no log gives, so that the dumps must show it. */
 function linkUnlogged(
   pairing: Pairing,
-  evidence: Evidence,
+  evidence: DumpEvidence,
   catalog: Catalog,
   events: StepEvents,
 ): ScopeLink[] {
@@ -116,7 +168,7 @@ function linkUnlogged(
   ];
 }
 
-export function link(pairing: Pairing, ofDumps: Evidence, catalog: Catalog): Links {
+export function link(pairing: Pairing, ofDumps: DumpEvidence, catalog: Catalog): Links {
   const { before } = pairing;
   const events = readEvents(pairing, ofDumps, catalog);
   const evidence = withEventSigns(before, ofDumps, events);

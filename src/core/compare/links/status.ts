@@ -1,7 +1,7 @@
 import type { Flush } from '../../logs/flush';
 import { isWhole } from '../../table/scope';
 import { hasDoubt, isTwoNodes, spoilsAll } from '../evidence/doubts';
-import type { Evidence } from '../evidence/evidence';
+import type { DumpEvidence } from '../evidence/evidence';
 import { placementOf, type Placement } from '../evidence/placement';
 import type { Tally } from '../evidence/tally';
 
@@ -16,7 +16,7 @@ export const AtRisk = {
   ALL: 2,
 } as const;
 
-export function atRiskUnder(flush: Flush, { doubts, timing }: Evidence): number {
+export function atRiskUnder(flush: Flush, { doubts, timing }: DumpEvidence): number {
   if (doubts.some(spoilsAll)) return AtRisk.NONE;
   if (flush.strength !== 'proven') {
     return hasDoubt(doubts, 'unrelated', 'coverage') ? AtRisk.NONE : AtRisk.LISTED;
@@ -27,12 +27,12 @@ export function atRiskUnder(flush: Flush, { doubts, timing }: Evidence): number 
 }
 
 /** A port that comes or goes has its zone flushed, and none of its connections goes on. */
-function isRoutine({ scope }: Flush, tally: Tally, { isPortZone }: Evidence): boolean {
+function isRoutine({ scope }: Flush, tally: Tally, { isPortZone }: DumpEvidence): boolean {
   if (!isWhole(scope) || scope.zone === undefined) return false;
   return tally.paired === 0 && isPortZone(scope.zone);
 }
 
-function absenceProvesNothing(flush: Flush, tally: Tally, evidence: Evidence): boolean {
+function absenceProvesNothing(flush: Flush, tally: Tally, evidence: DumpEvidence): boolean {
   if (atRiskUnder(flush, evidence) === AtRisk.NONE) return true;
   return flush.strength !== 'proven' && tally.unlisted === tally.total;
 }
@@ -42,7 +42,7 @@ function livedThrough(
   flush: Flush,
   tally: Tally,
   placement: Placement,
-  evidence: Evidence,
+  evidence: DumpEvidence,
 ): boolean {
   if (flush.strength === 'proven' && placement === 'inside') return tally.surelyLived > 0;
   if (tally.rulesOutFlush) return true;
@@ -52,7 +52,7 @@ function livedThrough(
 }
 
 /** Sets a flush of this node against the tally of its scope. */
-export function statusOf(flush: Flush, tally: Tally, evidence: Evidence): FlushStatus {
+export function statusOf(flush: Flush, tally: Tally, evidence: DumpEvidence): FlushStatus {
   const { timing, doubts } = evidence;
   const placement = placementOf(flush.time, timing);
   if (placement === 'outside') return 'outside';

@@ -1,5 +1,10 @@
+import type { Limits } from '../../connections/limits';
 import { rank, type Flush } from '../../logs/flush';
-import type { Evidence } from '../evidence/evidence';
+import { TIME_WAIT } from '../../table/protocols';
+import { scopeTest, type Scope } from '../../table/scope';
+import type { Table } from '../../table/table';
+import type { Texts } from '../../table/values';
+import type { DumpEvidence } from '../evidence/evidence';
 import { distanceOf, placementOf, type Placement } from '../evidence/placement';
 import { Tally } from '../evidence/tally';
 import { membersNear } from '../links/catalog';
@@ -7,7 +12,6 @@ import type { Links, ScopeLink } from '../links/links';
 import { isHint, statusOf, type FlushStatus } from '../links/status';
 import type { Pairing } from '../pairing/pairing';
 import { onsetOfPickups, type Span } from './dating';
-import { flushAge } from './flush-age';
 import type { Impact } from './judgement';
 import { reasonsFor, type Reason } from './reasons';
 
@@ -47,7 +51,7 @@ export interface LinkedFlushes {
 
 export interface Stages {
   pairing: Pairing;
-  evidence: Evidence;
+  evidence: DumpEvidence;
   links: Links;
   impact: Impact;
 }
@@ -57,6 +61,46 @@ const MOST_DATED_SCOPES = 5;
 const NO_REASONS: readonly Reason[] = [];
 /** In seconds. People who note a time down, and the clocks of two hosts, are this far off. */
 const NEAR_MISS = 120;
+
+/** With fewer, a gap among their ages is chance. */
+const ENOUGH_TIME_WAITS = 10;
+/** In seconds. In a scope that is busy enough, the oldest is this near to the limit. */
+const NEAR_THE_LIMIT = 10;
+/** In seconds. The oldest must be this much younger than it was in the first dump. */
+const CLEARLY_YOUNGER = 20;
+
+function oldestTimeWait(
+  table: Table,
+  scope: Scope,
+  texts: Texts,
+  limit: number,
+): number | undefined {
+  const covers = scopeTest(scope, table, texts);
+  let count = 0;
+  let least = limit;
+  for (let row = 0; row < table.size; row++) {
+    if (table.state[row] !== TIME_WAIT || table.timeout[row] < 0 || !covers(row)) continue;
+    count++;
+    least = Math.min(least, table.timeout[row]);
+  }
+  return count >= ENOUGH_TIME_WAITS ? limit - least : undefined;
+}
+
+/**
+ * Seconds from a flush to the second dump. A busy scope has TIME_WAIT entries of every age up to
+ * their limit. If the oldest is young, that is the age of the flush.
+ */
+function flushAge(
+  { before, after, texts }: Pairing,
+  scope: Scope,
+  limits: Limits,
+): number | undefined {
+  const limit = limits.of('timeWait').least;
+  const was = oldestTimeWait(before, scope, texts, limit);
+  if (was === undefined || was < limit - NEAR_THE_LIMIT) return undefined;
+  const is = oldestTimeWait(after, scope, texts, limit);
+  return is !== undefined && is < was - CLEARLY_YOUNGER ? is : undefined;
+}
 
 export function byWeight(a: JudgedFlush, b: JudgedFlush): number {
   return (
@@ -70,7 +114,7 @@ function judged(
   flush: Flush,
   index: number,
   status: FlushStatus,
-  { timing, zones }: Evidence,
+  { timing, zones }: DumpEvidence,
 ): JudgedFlush {
   const placement = placementOf(flush.time, timing);
   const isOnlyZone =
@@ -149,7 +193,11 @@ export function linkedFlushesOf(stages: Stages): LinkedFlushes {
 }
 
 /** A logged flush that misses the dumps' times, where those may be wrong. */
-function missOf(flush: Flush, tally: Tally, { timing, someLived }: Evidence): number | undefined {
+function missOf(
+  flush: Flush,
+  tally: Tally,
+  { timing, someLived }: DumpEvidence,
+): number | undefined {
   if (isHint(flush) || !flush.time || tally.total === 0 || tally.rulesOutFlush) return undefined;
   const seconds = distanceOf(flush.time, timing);
   // The dumps show a flush of its scope, and no other line accounts for that.

@@ -1,5 +1,5 @@
 import type { Fate } from '../../connections/fate';
-import type { Evidence } from '../evidence/evidence';
+import type { DumpEvidence } from '../evidence/evidence';
 import { Sign } from '../evidence/signs';
 import { deletionOf, type Links, type ScopeLink } from '../links/links';
 import { AtRisk, atRiskUnder } from '../links/status';
@@ -67,7 +67,7 @@ function verdictBy({ kind }: Fate): number | undefined {
 
 function judgeOldFlows(
   verdicts: Uint8Array,
-  evidence: Evidence,
+  evidence: DumpEvidence,
   links: Links,
   fates: Judgement['fates'],
 ): Impact {
@@ -103,7 +103,7 @@ function judgeOldFlows(
 /** A pickup that was reset at once is in no dump, so only its event shows what changed. */
 function withPickups(
   { before }: Pairing,
-  { changes }: Evidence,
+  { changes }: DumpEvidence,
   { events: { flows } }: Links,
   { verdicts, fates }: Pick<Judgement, 'verdicts' | 'fates'>,
 ): Uint8Array {
@@ -135,7 +135,7 @@ function countReplySources(changes: Uint8Array): number {
 /** `fatesOf` is given the verdicts of the two dumps alone, and tells what came of them later. */
 export function judge(
   pairing: Pairing,
-  evidence: Evidence,
+  evidence: DumpEvidence,
   links: Links,
   fatesOf: (verdicts: Uint8Array) => Judgement['fates'],
 ): Judgement {

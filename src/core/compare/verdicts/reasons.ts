@@ -1,4 +1,4 @@
-import type { Evidence } from '../evidence/evidence';
+import type { DumpEvidence } from '../evidence/evidence';
 import type { ScopeLink } from '../links/links';
 
 /** One thing that the dumps show in the scope of a flush. */
@@ -12,7 +12,7 @@ export type Reason =
 /** `deletions`: how many of them the events show, where they are what proves it. */
 export function reasonsFor(
   { tally }: ScopeLink,
-  { someLived, renumbering: { zones } }: Evidence,
+  { someLived, renumbering: { zones } }: DumpEvidence,
   age: number | undefined,
   deletions: number | undefined,
 ): Reason[] {

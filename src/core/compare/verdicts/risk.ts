@@ -2,7 +2,7 @@ import { countIn, groupRows } from '../../table/groups';
 import { ESTABLISHED } from '../../table/protocols';
 import { NONE } from '../../table/row-index';
 import { extra, type Table } from '../../table/table';
-import type { Evidence } from '../evidence/evidence';
+import type { DumpEvidence } from '../evidence/evidence';
 import { Sign } from '../evidence/signs';
 import { VerdictCode } from './verdicts';
 
@@ -24,7 +24,7 @@ const TRANSLATED_TCP = Sign.TCP | Sign.TRANSLATED;
  */
 export function riskScores(
   before: Table,
-  { signs, timing }: Evidence,
+  { signs, timing }: DumpEvidence,
   verdicts: Uint8Array,
 ): Float32Array {
   const scores = new Float32Array(before.size);

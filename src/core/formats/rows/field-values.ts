@@ -28,22 +28,22 @@ export function fieldTime(value: string): Stamp | undefined {
 }
 
 /** A number to store, nothing for a mask, or what is wrong. */
-type Outcome = number | undefined | Sentence;
+type Stored = number | undefined | Sentence;
 
-function addressIn({ key, value }: Field, builder: TableBuilder): Outcome {
+function addressIn({ key, value }: Field, builder: TableBuilder): Stored {
   const code = builder.address(value) ?? builder.address(ANNOTATED.exec(value)?.[1] ?? '');
   if (code !== undefined || isAddressMask(value)) return code;
   return say('bad-address')`${quote(`${key}=${value}`)} is not an address`;
 }
 
-function numberIn({ key, value }: Field, most: number): Outcome {
+function numberIn({ key, value }: Field, most: number): Stored {
   const digits = NUMBER.exec(value)?.[1];
   if (digits === undefined && isNumberMask(value)) return undefined;
   if (Number(digits) <= most) return Number(digits);
   return say('bad-number')`${quote(`${key}=${value}`)} is not a number from 0 to ${most}`;
 }
 
-function timeIn({ value }: Field, { extra }: FieldRule, builder: TableBuilder): Outcome {
+function timeIn({ value }: Field, { extra }: FieldRule, builder: TableBuilder): Stored {
   if (GO_EPOCH.test(value)) return undefined;
   const stamp = fieldTime(value);
   if (!stamp) return say('bad-time')`${quote(value)} is not a time`;
@@ -53,7 +53,7 @@ function timeIn({ value }: Field, { extra }: FieldRule, builder: TableBuilder): 
   return stamp.ms;
 }
 
-function valueIn(field: Field, rule: FieldRule, builder: TableBuilder): Outcome {
+function valueIn(field: Field, rule: FieldRule, builder: TableBuilder): Stored {
   switch (rule.kind) {
     case 'address':
       return addressIn(field, builder);

@@ -10,7 +10,7 @@ import { misspeltName, settleProtocol } from './row-protocol';
 import type { TableBuilder } from './table-builder';
 
 /** Why a row was not kept, or what was left out of one that was. */
-export interface Outcome {
+export interface RowFaults {
   fault?: Fault;
   garbled?: Fault;
 }
@@ -107,7 +107,7 @@ export function writeRow(
   printed: PrintedRow,
   format: DumpFormat,
   line: number,
-): Outcome {
+): RowFaults {
   if (printed.fault) return { fault: printed.fault };
   const protocol = settleProtocol(printed);
   if (typeof protocol !== 'number') return { fault: { offset: 0, reason: protocol } };

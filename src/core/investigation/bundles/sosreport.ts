@@ -1,5 +1,6 @@
 import type { Problem } from '../../base/problem';
 import { say } from '../../base/sentence';
+import { epochStamp, type Stamp } from '../../base/time';
 import { looksLikeDump } from '../../dump/placed-rows';
 import type { FolderFile } from '../inputs/file-system';
 import {
@@ -11,7 +12,6 @@ import {
   type Pick,
   type Picks,
 } from './bundle';
-import { readManifest, type CommandRecord } from './sos-manifest';
 
 /** The most telling form first. /proc/net is a link into the folder of sos's own process. */
 const DUMPS = [
@@ -82,6 +82,42 @@ const WANTED = [
 ].flat();
 
 const wants = (within: string): boolean => WANTED.some((pattern) => pattern.test(within));
+
+/** What sos noted about a command that it ran. */
+interface CommandRecord {
+  time?: Stamp;
+  truncated: boolean;
+}
+
+interface Command {
+  exec?: unknown;
+  filepath?: unknown;
+  truncated?: unknown;
+  start_time?: unknown;
+}
+
+/** sos names an output after its command. */
+function fileNameOf(command: string): string {
+  return command
+    .replace(/^\/(?:usr\/)?s?bin\//, '')
+    .replace(/[^\w./-]+/g, '_')
+    .replaceAll('/', '.');
+}
+
+/** By the name of its output, each command in sos_reports/manifest.json. Throws on bad JSON. */
+function readManifest(text: string): Map<string, CommandRecord> {
+  const records = new Map<string, CommandRecord>();
+  const note = (_key: string, value: Command | null): unknown => {
+    if (typeof value?.exec !== 'string') return value;
+    const { exec, filepath, truncated, start_time: seconds } = value;
+    const name = typeof filepath === 'string' ? filepath.replace(/.*\//, '') : fileNameOf(exec);
+    const time = typeof seconds === 'number' ? epochStamp(seconds * 1000) : undefined;
+    records.set(name, { time, truncated: truncated === true });
+    return value;
+  };
+  JSON.parse(text, note);
+  return records;
+}
 
 async function wordIn(bundle: Folder, patterns: readonly RegExp[]): Promise<string | undefined> {
   const [file] = matching(bundle.files, patterns);

@@ -1,7 +1,9 @@
-import type { Problem } from '../../base/problem';
+import { isLostFile, reasonFrom, type Problem } from '../../base/problem';
 import { say, type Sentence } from '../../base/sentence';
 import type { Source } from '../../base/source';
 import { counted } from '../../base/words';
+import { splitDumps, wholeDump } from '../../dump/dumps';
+import type { Log } from '../../logs/log-reader';
 import { promisingFirst } from '../bundles/bundle';
 import type { FolderSummary } from '../investigation';
 import type { Request } from '../request';
@@ -10,16 +12,73 @@ import { collect } from './collect';
 import { joinedSource, pairFamilies } from './families';
 import type { FileContent, ReadAs } from './file-reader';
 import type { FileSystem, ReadJob, Refusal } from './file-system';
-import { Memory } from './memory';
 import { MOST_STRANGERS, Plan, readerOfRole } from './plan';
 import { isWanted, type Candidate, type Loaded, type ReadFile } from './read-file';
 import { appearanceOf, type Appearance } from './recognize';
-import { afterSecondLook, mayBeLog } from './second-look';
 
 const REMOVED = say('removed')`It was removed from the inputs.`;
 
 /** For each candidate that was looked at, its reader or why it is not read. */
 type Readers = Map<Candidate, ReadAs | Sentence>;
+
+// A text's start can mislead. What the reader of dumps made of all of it says whether it is a log.
+
+const NOT_RECOGNIZED = say('not-recognized')`It holds no entries, log lines or context.`;
+
+/** Events and deleted entries serve as a log, and so may a text in which nothing else was found. */
+function mayBeLog({ reading, pieces, log, journal }: FileContent): boolean {
+  if (log ?? journal) return false;
+  if (reading) return wholeDump(reading).notSnapshot !== undefined;
+  return pieces.every(({ kind }) => kind === 'origin');
+}
+
+function saysSomething(log: Log): boolean {
+  return log.mentions.length + log.rows.table.size + log.owners.size + log.tableFull.length > 0;
+}
+
+/** `asLog` is the same file, read as a log. A pasted session can be both. */
+function afterSecondLook(file: ReadFile, asLog: FileContent | undefined): ReadFile {
+  const { reading, pieces = [], problems = [] } = file.content ?? {};
+  const log = asLog?.log;
+  if (log && saysSomething(log)) {
+    const holdsDump = reading !== undefined && splitDumps(reading).dumps.length > 0;
+    const context = reading ? pieces : [];
+    return {
+      ...file,
+      content: { ...asLog, reading: holdsDump ? reading : undefined, pieces: context },
+    };
+  }
+  // What is left is a time or a host name, which is of no use without its table.
+  if (reading ?? (pieces.length > 0 && !problems.some(isLostFile))) return file;
+  return {
+    ...file,
+    content: undefined,
+    isEmpty: file.content?.isEmpty,
+    refusal: problems.map(reasonFrom).at(0),
+    unused: NOT_RECOGNIZED,
+  };
+}
+
+/** Keeps what the latest load used, and lets go of the rest. */
+class Memory<Value> {
+  private earlier = new Map<string, Value>();
+  private current = new Map<string, Value>();
+
+  get(key: string): Value | undefined {
+    const value = this.current.get(key) ?? this.earlier.get(key);
+    if (value !== undefined) this.current.set(key, value);
+    return value;
+  }
+
+  set(key: string, value: Value): void {
+    this.current.set(key, value);
+  }
+
+  forgetUnused(): void {
+    this.earlier = this.current;
+    this.current = new Map();
+  }
+}
 
 function notLookedAt({ input, name }: FolderSummary, left: readonly Candidate[]): Problem[] {
   const count = left.filter((candidate) => candidate.input === input).length;

@@ -1,10 +1,11 @@
 // Accounts for every file: what it was taken for, or why it was not used.
+import { grouped } from '../../base/lists';
 import { OF_NO_USE, unreadableFile, type Problem } from '../../base/problem';
 import { say, type Sentence } from '../../base/sentence';
+import type { Family } from '../../context/network/prefix';
 import type { ContextPiece } from '../../context/piece';
 import type { InputRecord } from '../investigation';
 import type { Sorted } from '../sorting/sort';
-import { withEmptyListings } from './empty-listings';
 import type { FileContent } from './file-reader';
 import { nameOf, type ReadFile } from './read-file';
 
@@ -17,6 +18,40 @@ const OF_NO_SNAPSHOT = say(
 const OF_ANOTHER_PLACE = say(
   'elsewhere',
 )`It was run on another host, or in another network namespace, than the table.`;
+
+// Both tools print nothing where there are no rules, so only the file's name says what it is.
+
+const LISTINGS: [name: RegExp, families: Family[]][] = [
+  [/nft.*ruleset/, [4, 6]],
+  [/iptables[-_]save/, [4]],
+  [/ip6tables[-_]save/, [6]],
+];
+
+/** An empty listing serves the one snapshot of its folder. `records` has one for each of `files`. */
+function withEmptyListings(
+  records: readonly InputRecord[],
+  files: readonly ReadFile[],
+): InputRecord[] {
+  const result = [...records];
+  for (const folder of grouped(files.keys(), (at) => files[at].trail.slice(0, -1).join('/'))) {
+    const snapshots = [...new Set(folder.flatMap((at) => records[at].snapshots))];
+    if (snapshots.length !== 1) continue;
+    for (const at of folder.filter((each) => files[each].isEmpty)) {
+      const listsNoRulesOf = LISTINGS.find(([name]) =>
+        name.test(files[at].trail.at(-1) ?? ''),
+      )?.[1];
+      if (listsNoRulesOf)
+        result[at] = {
+          ...records[at],
+          takenFor: ['rules'],
+          snapshots,
+          listsNoRulesOf,
+          unused: undefined,
+        };
+    }
+  }
+  return result;
+}
 
 /** By the name of a file, the keys of the snapshots that it serves. */
 function servedSnapshots({ nodes }: Sorted): Map<string, Set<string>> {

@@ -11,7 +11,6 @@ import type { Selection } from '../selection';
 import { typedTime, type Options } from '../settings';
 import { snapshotTime, type SnapshotTime } from '../snapshot-time';
 import { withClusterContext } from './cluster-context';
-import { withoutCommonFolder } from './common-folder';
 import type { Draft } from './draft';
 import { dumpDrafts } from './dump-drafts';
 import { focusOnOneNode } from './focus';
@@ -19,7 +18,7 @@ import { carriedPieces, chooseListings } from './listings';
 import { withNodeContext } from './node-context';
 import { logsOf, placeLogs } from './node-logs';
 import { sortIntoNodes, type NodeDrafts } from './nodes';
-import { inChosenOrder, inTimeOrder } from './order';
+import { byMoment } from './path-words';
 
 export interface Sorted extends Pick<Materials, 'nodes' | 'logs'> {
   nodeChoices: string[];
@@ -27,6 +26,52 @@ export interface Sorted extends Pick<Materials, 'nodes' | 'logs'> {
   passedOver: ReadonlyMap<ContextPiece, Sentence>;
   problems: Problem[];
   missingNode?: InputError;
+}
+
+type TimeOf = (draft: Draft) => Stamp | undefined;
+
+/** A time of day with no date, or one with no zone among those that have one, gives no order. */
+function areComparable(times: readonly (Stamp | undefined)[]): boolean {
+  return times.every(
+    (time) => time !== undefined && !time.dateless && time.zoned === times[0]?.zoned,
+  );
+}
+
+/** By their times where all have one; else by their names; else as they were given. */
+function inTimeOrder(drafts: readonly Draft[], timeOf: TimeOf): Draft[] {
+  const byNames = drafts.toSorted((a, b) => byMoment(a.words.moments, b.words.moments));
+  if (!areComparable(drafts.map(timeOf))) return byNames;
+  return byNames.sort((a, b) => (timeOf(a)?.ms ?? 0) - (timeOf(b)?.ms ?? 0));
+}
+
+/** Those that the user put in order share out their places anew. The others stay where they are. */
+function inChosenOrder(drafts: readonly Draft[], keys: readonly string[] = []): Draft[] {
+  const chosen = drafts.filter(({ key }) => keys.includes(key));
+  chosen.sort((a, b) => keys.indexOf(a.key) - keys.indexOf(b.key));
+  return drafts.map((draft) => (keys.includes(draft.key) ? (chosen.shift() ?? draft) : draft));
+}
+
+function sharedLength(a: readonly string[], b: readonly string[]): number {
+  const differsAt = a.findIndex((name, depth) => name !== b[depth]);
+  return differsAt < 0 ? a.length : differsAt;
+}
+
+/** The folders that lead to an incident, such as `new/case-1/`, name none of its nodes or moments. */
+function withoutCommonFolder(files: readonly ReadFile[]): ReadFile[] {
+  const inputsWithDumps = new Set(
+    files.filter(({ content }) => content?.reading).map(({ input }) => input),
+  );
+  const folders = files
+    .filter(({ input }) => inputsWithDumps.has(input))
+    .map(({ trail }) => trail.slice(0, -1));
+  const common = folders.reduce(
+    (shared, folder) => shared.slice(0, sharedLength(shared, folder)),
+    folders[0] ?? [],
+  );
+  return files.map((file) => ({
+    ...file,
+    trail: file.trail.slice(sharedLength(file.trail.slice(0, -1), common)),
+  }));
 }
 
 /** Dumps that were named as dumps keep their order. Only a folder's are put in order. */

@@ -26,11 +26,11 @@ function verdictCounts({ snapshots }: Investigation): string {
   return [...counts].join();
 }
 
-type Outcome =
+type WorkedOut =
   { investigation: Investigation; traces: readonly Trace[] } | Incident | Diagnosis | Investigation;
 
 /** What must come out the same when a result is worked out from anonymised inputs. */
-function outlineOf(result: Outcome): string {
+function outlineOf(result: WorkedOut): string {
   if (!('investigation' in result)) return verdictCounts(result);
   if ('traces' in result)
     return result.traces.map(({ verdict, stop }) => `${verdict} ${stop?.step}`).join();
@@ -44,8 +44,8 @@ function outlineOf(result: Outcome): string {
 /** An anonymised result must not pass for the real one where it is not. */
 export function withFidelityChecked<Json extends Result>(
   report: Report<Json>,
-  real: Outcome,
-  shown: Outcome,
+  real: WorkedOut,
+  shown: WorkedOut,
 ): Report<Json> {
   if (real === shown || outlineOf(real) === outlineOf(shown)) return report;
   const { snapshots } = 'investigation' in shown ? shown.investigation : shown;

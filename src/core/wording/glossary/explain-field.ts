@@ -6,9 +6,9 @@ import { isIcmp, protocolName, TCP, UNACKNOWLEDGED_TIMEOUT } from '../../table/p
 import type { Side } from '../../table/table';
 import { FIELDS, FLAGS, ICMP_TYPES, PORTS, STATES } from './terms';
 
-type End = 'src' | 'dst' | 'sport' | 'dport';
+type TupleKey = 'src' | 'dst' | 'sport' | 'dport';
 
-const ENDS: Record<Side, Record<End, string>> = {
+const ENDS: Record<Side, Record<TupleKey, string>> = {
   original: {
     src: 'The client: the sender of the first packet that conntrack saw.',
     dst: 'The address that the client asked for, and from which it expects replies.',
@@ -24,7 +24,12 @@ const ENDS: Record<Side, Record<End, string>> = {
 };
 
 /** With no NAT, each value of the reply tuple equals this one of the original. */
-const MIRRORS: Record<End, End> = { src: 'dst', dst: 'src', sport: 'dport', dport: 'sport' };
+const MIRRORS: Record<TupleKey, TupleKey> = {
+  src: 'dst',
+  dst: 'src',
+  sport: 'dport',
+  dport: 'sport',
+};
 
 const sentences = (...texts: (string | undefined)[]): string => texts.filter(Boolean).join(' ');
 
@@ -33,14 +38,14 @@ const isOpenTcp = ({ protocol, state }: Entry): boolean =>
 
 const isUnreplied = ({ flags }: Entry): boolean => flags?.includes('UNREPLIED') ?? false;
 
-function natNote(key: End, { original, reply }: Entry): string | undefined {
+function natNote(key: TupleKey, { original, reply }: Entry): string | undefined {
   const mirror = original[MIRRORS[key]];
   if (mirror === undefined || mirror === reply[key]) return undefined;
   const nat = key === 'src' || key === 'sport' ? 'DNAT' : 'SNAT';
   return `The original tuple has ${mirror} here, so this is ${nat}.`;
 }
 
-function serviceNote(key: End, side: Side, entry: Entry): string | undefined {
+function serviceNote(key: TupleKey, side: Side, entry: Entry): string | undefined {
   const port = entry[side][key];
   const serverPort = side === 'original' ? 'dport' : 'sport';
   // An entry that was picked up mid-stream may have the server as its first sender.
@@ -50,7 +55,7 @@ function serviceNote(key: End, side: Side, entry: Entry): string | undefined {
   return service && `Port ${port} is usually ${service}.`;
 }
 
-function explainEnd(key: End, side: Side, entry: Entry): string {
+function explainEnd(key: TupleKey, side: Side, entry: Entry): string {
   const nat = side === 'reply' ? natNote(key, entry) : undefined;
   return sentences(ENDS[side][key], nat, serviceNote(key, side, entry));
 }

@@ -38,7 +38,7 @@ const isStray = (text: string): boolean =>
   LOOKS_LIKE_ELEMENT.test(ADD.exec(text)?.[2] ?? '') && /\d\.\d|:/.test(text);
 
 /** One set as it is read. */
-interface Draft {
+interface OpenSet {
   name: string;
   line: number;
   type?: string;
@@ -53,8 +53,8 @@ interface Draft {
 }
 
 class IpsetReader implements SectionReader<IpsetList> {
-  private readonly drafts = new Map<string, Draft>();
-  private latest?: Draft;
+  private readonly drafts = new Map<string, OpenSet>();
+  private latest?: OpenSet;
   private readonly notes: ListingNotes;
   /** Adds to the line before. */
   private extend?: (rest: string) => void;
@@ -135,25 +135,25 @@ class IpsetReader implements SectionReader<IpsetList> {
     return true;
   }
 
-  private isMember(text: string, { type, rows, size }: Draft): boolean {
+  private isMember(text: string, { type, rows, size }: OpenSet): boolean {
     if (type !== 'list:set') return LOOKS_LIKE_ELEMENT.test(text);
     return size === undefined ? !text.includes(' ') : rows.length < size;
   }
 
-  private open(draft: Draft): void {
+  private open(draft: OpenSet): void {
     this.drafts.set(draft.name, draft);
     this.latest = draft;
     this.extend = (rest) => (draft.options += rest);
   }
 
-  private add(draft: Draft, text: string, number: number): void {
+  private add(draft: OpenSet, text: string, number: number): void {
     this.notes.countElements(1);
     const row = { text, number };
     draft.rows.push(row);
     this.extend = (rest) => (row.text += rest);
   }
 
-  private setOf(draft: Draft, type: string): Ipset {
+  private setOf(draft: OpenSet, type: string): Ipset {
     const { name, line, options, rows } = draft;
     const shape = shapeOf(type, options);
     const markMask = /\bmarkmask ?(0x[\da-f]{1,8})/.exec(options)?.[1];
@@ -197,7 +197,7 @@ class IpsetReader implements SectionReader<IpsetList> {
     rows,
     options,
     line,
-  }: Draft): boolean {
+  }: OpenSet): boolean {
     if (this.notes.filtered || (isListed && !hasMembersLine)) return false;
     // The count includes elements that have just timed out.
     const lacksRows = isCut === true || (rows.length < size && !options.includes('timeout'));

@@ -18,7 +18,7 @@ const LEAST_STAYING = 0.9;
 const HALF_CLOSED = [STATES.indexOf('CLOSE_WAIT'), STATES.indexOf('FIN_WAIT')];
 
 /** Entries that have grown in number from each dump to the next. */
-export interface Pile {
+export interface Growth {
   /** In the latest dump. */
   rows: number[];
   /** The dumps over which it grew, and its size in each. */
@@ -85,26 +85,30 @@ function shareOf<Item>(items: readonly Item[], test: (item: Item) => boolean): n
 
 /**
  * After a flush, connections get their entries back one by one, as each next speaks. Then much of
- * what the pile gained since one of its steps was there before that step.
+ * what the growth gained since one of its steps was there before that step.
  */
-function withoutReturned(piles: Pile[], subject: SnapshotSubject, firstRows: RowIndex): Pile[] {
+function withoutReturned(
+  growths: Growth[],
+  subject: SnapshotSubject,
+  firstRows: RowIndex,
+): Growth[] {
   const { table, earlier } = subject;
-  const returned = new Set<Pile>();
-  for (const [at, before] of piles.length > 0 ? earlier.entries() : []) {
+  const returned = new Set<Growth>();
+  for (const [at, before] of growths.length > 0 ? earlier.entries() : []) {
     const dump = new EarlierDump(before, table, firstRows);
-    for (const pile of piles) {
-      const { rows, steps } = pile;
+    for (const growth of growths) {
+      const { rows, steps } = growth;
       const next = steps.find(({ snapshot }) => earlier.indexOf(snapshot) > at);
       if (!next || dump.countOf(rows[0]) <= next.count) continue;
       const ports = dump.rowsOf(rows[0]);
       const held = rows.filter((row) => ports.has(table.original.sport[row])).length;
-      if (2 * (held - next.count) >= rows.length - next.count) returned.add(pile);
+      if (2 * (held - next.count) >= rows.length - next.count) returned.add(growth);
     }
   }
-  return piles.filter((pile) => !returned.has(pile));
+  return growths.filter((growth) => !returned.has(growth));
 }
 
-export function pilesIn(subject: SnapshotSubject, fewestEntries: number): Pile[] {
+export function growthsIn(subject: SnapshotSubject, fewestEntries: number): Growth[] {
   const { table, snapshot } = subject;
   const { src, dst, dport, sport } = table.original;
   const groups = groupRows(table.size, [src, dst, dport, table.protocol, table.zone], (row) =>
@@ -116,16 +120,16 @@ export function pilesIn(subject: SnapshotSubject, fewestEntries: number): Pile[]
   const firstRows = new RowIndex(clientAndServiceKey(table), large.length);
   for (const [first] of large) firstRows.add(first);
 
-  let piles = large.map((rows): Pile => ({
+  let growths = large.map((rows): Growth => ({
     rows,
     steps: [{ snapshot, count: rows.length }],
     shareInUse: 0,
   }));
-  const ended: Pile[] = [];
+  const ended: Growth[] = [];
   for (const before of comparableDumps(subject).reverse()) {
-    if (piles.length === 0) break;
+    if (growths.length === 0) break;
     const earlier = new EarlierDump(before, table, firstRows);
-    const grewFrom = ({ rows, steps, shareInUse }: Pile): Pile | undefined => {
+    const grewFrom = ({ rows, steps, shareInUse }: Growth): Growth | undefined => {
       const count = earlier.countOf(rows[0]);
       if (count >= steps[0].count) return undefined;
       const then = [...earlier.rowsOf(rows[0])];
@@ -141,12 +145,12 @@ export function pilesIn(subject: SnapshotSubject, fewestEntries: number): Pile[]
         shareInUse: steps.length === 1 ? inUse : shareInUse,
       };
     };
-    piles = piles.flatMap((pile) => {
-      const longer = grewFrom(pile);
-      if (!longer) ended.push(pile);
+    growths = growths.flatMap((growth) => {
+      const longer = grewFrom(growth);
+      if (!longer) ended.push(growth);
       return longer ?? [];
     });
   }
-  const grown = [...ended, ...piles].filter(({ steps }) => steps.length >= FEWEST_DUMPS);
+  const grown = [...ended, ...growths].filter(({ steps }) => steps.length >= FEWEST_DUMPS);
   return withoutReturned(grown, subject, firstRows);
 }

@@ -14,7 +14,7 @@ import { addressOf } from '../../../table/values';
 import { onEachNode } from '../../engine/needs';
 import { onNodes } from '../../engine/tally-words';
 import type { Check, Observation } from '../../finding';
-import { comparableDumps, FEWEST_DUMPS, isHalfClosed, pilesIn, type Pile } from './growth';
+import { comparableDumps, FEWEST_DUMPS, growthsIn, isHalfClosed, type Growth } from './growth';
 
 const CODE = 'leak';
 
@@ -42,21 +42,21 @@ const FIND_PROGRAM =
 const REMEDY =
   'It must close or reuse its connections, or it will run out of ports or file descriptors.';
 
-/** The sockets that keep the pile: the end that has not closed, else the client's. */
+/** The sockets that keep its entries: the end that has not closed, else the client's. */
 function holdingSockets(
-  pile: Pile,
+  growth: Growth,
   own: SnapshotSubject,
   subject: Subject,
 ): { socket: Socket; isServer: boolean }[] {
-  return pile.rows.slice(0, SAMPLE).flatMap((row) => {
+  return growth.rows.slice(0, SAMPLE).flatMap((row) => {
     const { client, server } = connectionAt(subject, { snapshot: own.snapshot, row }).sockets;
     if (server?.socket.state === 'CLOSE_WAIT') return { socket: server.socket, isServer: true };
     return client ? { socket: client.socket, isServer: false } : [];
   });
 }
 
-function natureOf(pile: Pile, own: SnapshotSubject, hasSockets: boolean): Nature | undefined {
-  const { rows, shareInUse } = pile;
+function natureOf(growth: Growth, own: SnapshotSubject, hasSockets: boolean): Nature | undefined {
+  const { rows, shareInUse } = growth;
   const { table, snapshot } = own;
   if (isMostly(rows, (row) => isHalfClosed(table, row))) return 'half-closed';
   // Connections that wait for a dead server pile up too, and that is the fault.
@@ -69,7 +69,7 @@ function natureOf(pile: Pile, own: SnapshotSubject, hasSockets: boolean): Nature
   return hasSockets || lingers ? 'idle' : undefined;
 }
 
-function keepsGrowing({ steps }: Pile, nature: Nature): boolean {
+function keepsGrowing({ steps }: Growth, nature: Nature): boolean {
   const counts = steps.map(({ count }) => count);
   const [last, previous] = counts.toReversed();
   const gain = last - counts[0];
@@ -105,12 +105,12 @@ function socketEvidence({ location, process, state }: Socket): Evidence {
   };
 }
 
-function leakOf(pile: Pile, own: SnapshotSubject, subject: Subject): Observation[] {
+function leakOf(growth: Growth, own: SnapshotSubject, subject: Subject): Observation[] {
   const { snapshot } = own;
-  const { rows, steps } = pile;
-  const holders = holdingSockets(pile, own, subject);
-  const nature = natureOf(pile, own, holders.length * 2 > Math.min(rows.length, SAMPLE));
-  if (!nature || !keepsGrowing(pile, nature)) return [];
+  const { rows, steps } = growth;
+  const holders = holdingSockets(growth, own, subject);
+  const nature = natureOf(growth, own, holders.length * 2 > Math.min(rows.length, SAMPLE));
+  if (!nature || !keepsGrowing(growth, nature)) return [];
 
   const { cause, client, service } = endsOf(subject.paths.firstHop({ snapshot, row: rows[0] }));
   const holder = holders.at(0);
@@ -118,7 +118,7 @@ function leakOf(pile: Pile, own: SnapshotSubject, subject: Subject): Observation
   const who: Sentence = holder?.isServer
     ? say(CODE)`${service} ${verb} connections from ${client}`
     : say(CODE)`${client} ${verb} connections to ${service}`;
-  const growth = `grew from ${digits(steps[0].count)} to ${digits(rows.length)} over ${steps.length} dumps`;
+  const amounts = `grew from ${digits(steps[0].count)} to ${digits(rows.length)} over ${steps.length} dumps`;
   return [
     {
       severity: nature === 'filling' ? 'info' : 'warning',
@@ -126,7 +126,7 @@ function leakOf(pile: Pile, own: SnapshotSubject, subject: Subject): Observation
       describe: (tally) =>
         say(
           CODE,
-        )`${who}: their entries${onNodes(tally)} ${growth}, and hardly any went away. ${FATES[nature]}`,
+        )`${who}: their entries${onNodes(tally)} ${amounts}, and hardly any went away. ${FATES[nature]}`,
       next: nextStep(holder?.socket),
       entries: [{ snapshot, rows }],
       evidence: holder && [socketEvidence(holder.socket)],
@@ -149,6 +149,6 @@ export const leak: Check = {
     subject.latest
       .filter(hasSeries)
       .flatMap((own) =>
-        pilesIn(own, SMALLEST_GAIN.halfClosed).flatMap((pile) => leakOf(pile, own, subject)),
+        growthsIn(own, SMALLEST_GAIN.halfClosed).flatMap((growth) => leakOf(growth, own, subject)),
       ),
 };
