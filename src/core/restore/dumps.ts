@@ -4,12 +4,19 @@ import { hostPart, joined, say, type Sentence } from '../base/sentence';
 import { sameNamespace } from '../base/source';
 import type { Comparison } from '../compare/comparison';
 import { hasCause } from '../compare/outcome';
+import { Match } from '../compare/pairing/matches';
 import type { Series } from '../compare/series';
 import { flaggedIn } from '../compare/verdicts/verdicts';
 import { placeOf } from '../connections/deletion';
 import { NETFILTER, OPEN_VSWITCH } from '../formats/trackers';
 import type { DumpSnapshot, Investigation } from '../investigation/investigation';
-import { extra } from '../table/table';
+import { allRows } from '../table/row-index';
+import { extra, isEstablishedTcp } from '../table/table';
+
+/** By default, a connection that closed is listed for this long. */
+const CLOSED_LINGER_SECONDS = 120;
+/** A few may well be reset together, and those are gone within seconds. */
+const FEWEST_LOST = 10;
 
 const USERSPACE = joined('userspace-tracker', [
   "this is the table of Open vSwitch's userspace datapath, to which no command can add an entry.",
@@ -94,12 +101,21 @@ function shareFlush(earlier: Comparison, later: Comparison): boolean {
   );
 }
 
+/** Under idle connections a flush leaves no pickup to prove it, and those are the ones to save. */
+function lostMostConnections({ pairing, after, evidence }: Comparison): boolean {
+  const { before, beforeMatch } = pairing;
+  if (after.partial || (evidence.timing.interval ?? Infinity) > CLOSED_LINGER_SECONDS) return false;
+  const open = allRows(before.size).filter((row) => isEstablishedTcp(before, row));
+  const lost = open.filter((row) => beforeMatch[row] === Match.NONE).length;
+  return lost >= FEWEST_LOST && lost * 2 > open.length;
+}
+
 /** The last dump before each flush, the latest first. Where none is seen, before other damage. */
 export function* dumpsBeforeFlushes(series: Series): Generator<DumpSnapshot> {
   const { snapshots } = series;
   const stepFrom = (at: number): Comparison => series.between(snapshots[at], snapshots[at + 1]);
   for (let at = snapshots.length - 2; at >= 0; at--) {
-    if (!hasCause(stepFrom(at))) continue;
+    if (!hasCause(stepFrom(at)) && !lostMostConnections(stepFrom(at))) continue;
     while (at > 0 && shareFlush(stepFrom(at - 1), stepFrom(at))) at--;
     yield snapshots[at];
   }

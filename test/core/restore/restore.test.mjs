@@ -180,6 +180,11 @@ describe('of several dumps', () => {
     expect(leftOut.map(({ reason }) => reason)).toEqual(['closed', 'needs-nothing']);
   });
 
+  test('a flush under idle connections counts, though nothing proves it', async () => {
+    const dumps = [captured(10, open(2000)), captured(20, ''), captured(30, OTHER)];
+    expect(await restored(dumps)).toMatchObject({ putBack: { length: 20 }, problems: [] });
+  });
+
   test('with no flush it takes the last, and says so', async () => {
     const { before, problems } = await restored([10, 20, 30].map((at) => captured(at, LOST)));
     expect(before.file).toBe('dump3.txt');
