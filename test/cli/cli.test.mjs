@@ -18,7 +18,10 @@ const cwd = scratch(
     'ovs.log': log,
     'after.txt.gz': gzipSync(after),
     'cut.gz': gzipSync(after).subarray(0, 100),
-    'bomb.gz': Buffer.concat(Array(100).fill(gzipSync(`${' '.repeat(2 ** 19)}\n`.repeat(2)))),
+    'bomb.gz': Buffer.concat([
+      gzipSync(line()),
+      ...Array(100).fill(gzipSync(`${' '.repeat(2 ** 19)}\n`.repeat(2))),
+    ]),
     'picture.png': Buffer.alloc(5000, 1),
     'bom.txt': `\ufeff${after}`,
     'utf16.txt': Buffer.from(`\ufeff${after.replaceAll('\n', '\r\n')}`, 'utf16le'),
