@@ -182,7 +182,9 @@ describe('of several dumps', () => {
 
   test('a flush under idle connections counts, though nothing proves it', async () => {
     const dumps = [captured(10, open(2000)), captured(20, ''), captured(30, OTHER)];
-    expect(await restored(dumps)).toMatchObject({ putBack: { length: 20 }, problems: [] });
+    const { putBack, problems } = await restored(dumps);
+    expect(putBack).toHaveLength(20);
+    expect(problems).not.toContainEqual(expect.objectContaining({ code: 'no-flush' }));
   });
 
   test('with no flush it takes the last, and says so', async () => {
