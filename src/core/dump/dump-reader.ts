@@ -77,7 +77,7 @@ export class DumpReader {
 
   /** Nothing so far was an entry, or looked like one. */
   get isBlank(): boolean {
-    return this.builder.size + this.collector.unread === 0;
+    return this.builder.size + this.collector.unread === 0 && !this.unwrapper.endsInRow;
   }
 
   write(chunk: string): void {
