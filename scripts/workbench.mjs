@@ -70,6 +70,13 @@ function middleOfCharacter(editor, { line, text }) {
   return [x + width / 2, y + height / 2];
 }
 
+/** @type {(profile: string, owner: string, settings: object) => void} */
+function writeSettings(profile, owner, settings) {
+  const folder = path.join(profile, 'data', owner);
+  fs.mkdirSync(folder, { recursive: true });
+  fs.writeFileSync(path.join(folder, 'settings.json'), JSON.stringify(settings));
+}
+
 /**
  * Serves VS Code, with the extension installed in a new profile.
  * @param {{ trusted?: boolean, otherExtensions?: string[] }} [options]
@@ -115,10 +122,9 @@ export class Workbench {
   static async start(folder, { settings, scale = 1, shared, ...options } = {}) {
     const server = shared ? { ...shared, stop() {} } : await startServer(options);
     const { profile } = server;
-    fs.writeFileSync(
-      path.join(profile, 'data', 'User', 'settings.json'),
-      JSON.stringify({ ...SETTINGS, ...settings }),
-    );
+    writeSettings(profile, 'User', { ...SETTINGS, ...settings });
+    // A server takes machine settings, such as the capture command, from here.
+    writeSettings(profile, 'Machine', settings ?? {});
     const browser = await chromium.launch({ executablePath: ensureBrowser(), args: BROWSER_FLAGS });
     const context = await browser.newContext({
       viewport: { width: 1400, height: 850 },
