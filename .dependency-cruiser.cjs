@@ -56,6 +56,16 @@ module.exports = {
       ),
     ),
     rule(
+      'checks-stand-alone',
+      { path: '^src/core/findings/checks/([^/.]+)' },
+      { path: '^src/core/findings/checks/', pathNot: '^src/core/findings/checks/$1[/.]' },
+    ),
+    rule(
+      'only-connections-read-the-clock',
+      { pathNot: '^src/core/connections/' },
+      { path: '^src/core/connections/clock\\.ts$' },
+    ),
+    rule(
       'core-has-one-door',
       { pathNot: '^src/core/' },
       { path: '^src/core/', pathNot: '^src/core/index\\.ts$' },

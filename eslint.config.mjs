@@ -24,6 +24,18 @@ export default typescript.config(
     },
   },
   {
+    files: ['src/core/findings/**'],
+    rules: {
+      'no-restricted-syntax': [
+        'error',
+        {
+          selector: "Identifier[name='timeout'], MemberExpression[property.name='clock']",
+          message: "A check takes a connection's progress, and reads no timeout.",
+        },
+      ],
+    },
+  },
+  {
     files: ['src/core/**'],
     rules: {
       'no-restricted-properties': [

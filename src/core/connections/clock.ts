@@ -24,44 +24,7 @@ import {
   type Table,
 } from '../table/table';
 import { fallFrom, Limits, limitsOf, type Timer } from './limits';
-import type { Evidence } from './sighting';
-
-/** What a connection is waiting for. */
-export type Awaited =
-  /** The answer to its SYN. */
-  | 'handshake'
-  /** The client's ACK, after the server answered the SYN. */
-  | 'completion'
-  /** The answer to a DNS query. Other UDP may be meant to go one way. */
-  | 'query'
-  /** The acknowledgement of data. */
-  | 'acknowledgement'
-  /** Replies, which its packet counters show to have stopped. */
-  | 'replies'
-  /** The first answer since it was picked up mid-stream. */
-  | 'resumption';
-
-export interface Wait {
-  awaits: Awaited;
-  /** Whole seconds, at least. Zero while the answer may be on its way. */
-  seconds: number;
-  /** Seconds since its last try, which has had no answer either. */
-  sinceLastTry: number;
-  /** What shows that the sender has tried again, and so has had no answer by another way either. */
-  retry?: Evidence;
-}
-
-/** An entry whose timeout is not shown was hardly caught in its first second. */
-export const UNKNOWN_WAIT = 1;
-
-export const waitFor = (awaits: Awaited, seconds: number): Wait => ({
-  awaits,
-  seconds,
-  sinceLastTry: seconds,
-});
-
-/** Its answer can no longer be on its way. */
-export const isOverdue = ({ seconds }: Wait): boolean => seconds > 0;
+import { UNKNOWN_WAIT, waitFor, type Awaited, type Wait } from './wait';
 
 /** It was answered, and lasted under two seconds so far. UDP that goes on becomes ASSURED. */
 export function isShortExchange(table: Table, row: number): boolean {

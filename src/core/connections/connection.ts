@@ -2,7 +2,7 @@
 import { TCP, UNKNOWN_PROTOCOL } from '../table/protocols';
 import { Flag, isLive, likelyProtocol } from '../table/table';
 import { ABSENT } from '../table/values';
-import { isOverdue, isShortExchange, UNKNOWN_WAIT, waitFor, type Wait } from './clock';
+import { isShortExchange } from './clock';
 import { waitOfEntry } from './entry-waits';
 import { IN_USE, SLACK } from './measures';
 import { packetsOf, type ConnectionPackets } from './packets';
@@ -10,6 +10,7 @@ import { replyCounts } from './reply-counts';
 import type { Sighting } from './sighting';
 import { socketsOf, type ConnectionSockets } from './sockets';
 import { SnapshotSubject, Subject } from './subject';
+import { isOverdue, UNKNOWN_WAIT, waitFor, type Wait } from './wait';
 import { waitAlong } from './waiting';
 
 export type Progress =

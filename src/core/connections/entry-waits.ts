@@ -3,22 +3,18 @@ import { say } from '../base/sentence';
 import { SYN_RECV, TCP } from '../table/protocols';
 import { extra, Flag, isUnreplied, type Table } from '../table/table';
 import { ABSENT } from '../table/values';
-import { clockOf, UNKNOWN_WAIT, waitFor, type Wait } from './clock';
+import { clockOf } from './clock';
 import { earlierRows } from './earlier-rows';
 import { SLACK } from './measures';
-import { locationOf, type Evidence } from './sighting';
+import { locationOf } from './sighting';
 import { SnapshotSubject } from './subject';
+import { prolonged, UNKNOWN_WAIT, waitFor, type Wait } from './wait';
 
 /** A resolver sends two queries at once, and Open vSwitch can count each of them twice. */
 const FEWEST_REPEATED_PACKETS = 5;
 
 const SENT_AGAIN = say('sent-again')`Its counter shows that it was sent again`;
 const SEEN_BEFORE = say('waited-before')`It was unanswered in this dump already`;
-
-/** It has waited longer than its last try shows. */
-export function prolonged(wait: Wait, seconds: number, retry?: Evidence): Wait {
-  return { ...wait, seconds: Math.max(wait.seconds, seconds), retry: wait.retry ?? retry };
-}
 
 /** Its counter shows that the side that waits has sent more than one try takes. */
 export function isRepeated(table: Table, row: number): boolean {
@@ -28,7 +24,7 @@ export function isRepeated(table: Table, row: number): boolean {
 
 function byCounter({ snapshot, table }: SnapshotSubject, row: number, wait: Wait): Wait {
   if (!isRepeated(table, row)) return wait;
-  const retry = { ...locationOf({ snapshot, row }), why: SENT_AGAIN };
+  const retry = { file: snapshot.dump.file, line: table.line[row], why: SENT_AGAIN };
   return prolonged(wait, wait.sinceLastTry + 1, retry);
 }
 
@@ -66,6 +62,11 @@ function byLastEvent(subject: SnapshotSubject, row: number): Wait | undefined {
 }
 
 /** Cheap enough for every row of a table. */
+export function isWaitingEntry(subject: SnapshotSubject, row: number): boolean {
+  const areEvents = subject.dump.notSnapshot === 'events';
+  return (areEvents ? byLastEvent(subject, row) : subject.clock.waitOf(row)) !== undefined;
+}
+
 export function waitOfEntry(subject: SnapshotSubject, row: number): Wait | undefined {
   if (subject.dump.notSnapshot === 'events') return byLastEvent(subject, row);
   const wait = subject.clock.waitOf(row);

@@ -6,11 +6,10 @@ import { endOf, type End } from '../table/ports';
 import { TCP } from '../table/protocols';
 import { likelyProtocol } from '../table/table';
 import { endpoint } from '../table/values';
-import type { Wait } from './clock';
-import { prolonged } from './entry-waits';
 import { FEW } from './measures';
 import type { Sighting } from './sighting';
 import { latestWith, Subject } from './subject';
+import { prolonged, type Wait } from './wait';
 
 /** A SYN is repeated after a second, a little sooner or later. Copies on other links are not. */
 const SHORTEST_REPEAT = 0.9;

@@ -2,11 +2,12 @@
 import { groupRows, rowsByGroup } from '../table/groups';
 import { SYN_SENT, TCP } from '../table/protocols';
 import type { Table } from '../table/table';
-import { clockOf, isOverdue, isShortExchange, type Wait } from './clock';
+import { clockOf, isShortExchange } from './clock';
 import { progressOf, type Progress } from './connection';
 import { backendAt, placeLabel } from './ends';
 import { IN_USE, LONGER_THAN_IN_FLIGHT, SEVERAL, SLACK } from './measures';
 import { SnapshotSubject } from './subject';
+import { isOverdue, type Wait } from './wait';
 
 /** A client that gets no answer waits up to this many seconds before it asks again. */
 const LONGEST_RETRY = 10;

@@ -3,14 +3,15 @@ import { say } from '../base/sentence';
 import { secondsBetween } from '../base/time';
 import type { Socket } from '../context/sockets/sockets';
 import type { DumpSnapshot } from '../investigation/investigation';
-import { clockOf, isOverdue, UNKNOWN_WAIT, waitFor, type Wait } from './clock';
-import { prolonged, waitOfEntry } from './entry-waits';
+import { clockOf } from './clock';
+import { isWaitingEntry, waitOfEntry } from './entry-waits';
 import { SLACK } from './measures';
 import { asPacketsShowIt, packetsOf } from './packets';
 import { replyCounts } from './reply-counts';
 import type { Sighting } from './sighting';
 import { isStuck, socketsOf } from './sockets';
 import { Subject } from './subject';
+import { isOverdue, prolonged, UNKNOWN_WAIT, waitFor, type Wait } from './wait';
 
 /** A connection that is waiting for the other end, with its entry at every hop. */
 export interface Waiting extends Wait {
@@ -52,9 +53,10 @@ function isAnsweredElsewhere(wait: Wait, hops: readonly Sighting[]): boolean {
  * The hop nearest to the client knows how long it has waited, and any hop that the server answered.
  */
 function waitAtHops(hops: readonly Sighting[], subject: Subject): Wait | undefined {
+  if (hops.length === 1) return waitOfEntry(subject.at(hops[0].snapshot), hops[0].row);
   const waits = hops.flatMap(({ snapshot, row }) => waitOfEntry(subject.at(snapshot), row) ?? []);
   const first = waits.at(0);
-  if (!first || (hops.length > 1 && isAnsweredElsewhere(first, hops))) return undefined;
+  if (!first || isAnsweredElsewhere(first, hops)) return undefined;
   // Each retransmission renews a timeout, so one hop's dump may be too fresh to show the wait.
   if (first.awaits === 'acknowledgement' && !isOverdue(first))
     return waits.find((wait) => wait.awaits === first.awaits && isOverdue(wait)) ?? first;
@@ -74,8 +76,8 @@ function byRetries(wait: Wait, { state, timer, retries = 0, location }: Socket):
 /** The answer to a SYN can go round every node that was collected. The two ends know better. */
 function asTheEndsSeeIt(wait: Wait, hops: readonly Sighting[], subject: Subject): Wait | undefined {
   const { client, server } = socketsOf(hops, subject);
+  if (!client && !server) return wait;
   const ends = [client?.socket, server?.socket].filter((socket) => socket !== undefined);
-  if (ends.length === 0) return wait;
   // A window of zero caps the timeout too, though every byte is acknowledged.
   if (wait.awaits === 'acknowledgement' && ends.some(({ timer }) => timer === 'persist'))
     return undefined;
@@ -107,16 +109,19 @@ export function waitingConnections(subject: Subject): Waiting[] {
   const add = (sighting: Sighting): void => {
     if (seen.get(sighting.snapshot)?.[sighting.row]) return;
     const hops = paths.of(sighting);
-    for (const { snapshot, row } of hops) seen.get(snapshot)?.fill(1, row, row + 1);
+    if (hops.length > 1)
+      for (const { snapshot, row } of hops) seen.get(snapshot)?.fill(1, row, row + 1);
     const wait = waitAlong(hops, subject);
-    if (wait) connections.push({ ...wait, hops });
+    if (!wait) return;
+    const { awaits, seconds, sinceLastTry, retry } = wait;
+    connections.push({ awaits, seconds, sinceLastTry, retry, hops });
   };
 
   for (const own of latest) {
     const { snapshot, table } = own;
-    for (let row = 0; row < table.size; row++) if (waitOfEntry(own, row)) add({ snapshot, row });
+    for (let row = 0; row < table.size; row++) if (isWaitingEntry(own, row)) add({ snapshot, row });
     for (const [row, replies] of own.shared(replyCounts)) {
-      if (replies === 'stopped') add({ snapshot, row });
+      if (replies === 'stopped' && !isWaitingEntry(own, row)) add({ snapshot, row });
     }
   }
   return connections;

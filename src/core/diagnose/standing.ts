@@ -1,10 +1,10 @@
 // Where connections stand, when no check has found them to fail.
 import { say, type Sentence } from '../base/sentence';
 import { counted } from '../base/words';
-import { isOverdue } from '../connections/clock';
 import { connectionAt } from '../connections/connection';
 import type { Sighting } from '../connections/sighting';
 import type { Subject } from '../connections/subject';
+import { isOverdue } from '../connections/wait';
 import { waitingConnections } from '../connections/waiting';
 import type { Examination } from '../findings/engine/examination';
 import { hasDump } from '../investigation/investigation';

@@ -143,7 +143,7 @@ export interface EvidenceResult extends Location {
 /** One cause. */
 export interface FindingResult {
   code: string;
-  severity: 'error' | 'warning' | 'info';
+  severity: 'warning' | 'info';
   message: string;
   /** What to check next. */
   next: string;

@@ -1,12 +1,12 @@
 // A stop is a prediction: firewalls drop by design. With a witness that someone tried, it is a cause.
 import { grouped } from '../base/lists';
-import { isOverdue, type Wait } from '../connections/clock';
 import { progressOf } from '../connections/connection';
 import { udpInUse } from '../connections/losses/breaks';
 import { FEW, SLACK } from '../connections/measures';
 import { isUnrepliedAt, type Evidence, type Sighting } from '../connections/sighting';
 import type { ListedSocket } from '../connections/sockets';
 import type { Subject } from '../connections/subject';
+import { isOverdue, type Wait } from '../connections/wait';
 import { waitingConnections } from '../connections/waiting';
 import { isLive } from '../table/table';
 import { knockedDoors } from './doors';

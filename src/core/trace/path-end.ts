@@ -1,9 +1,9 @@
 import { hostPart, say, type Sentence } from '../base/sentence';
-import { isOverdue } from '../connections/clock';
 import type { Break } from '../connections/losses/break';
 import { breaks } from '../connections/losses/breaks';
 import type { Sighting } from '../connections/sighting';
 import type { Subject } from '../connections/subject';
+import { isOverdue } from '../connections/wait';
 import { waitAlong } from '../connections/waiting';
 import { failures, type Failure } from './failures';
 import type { Direction } from './model';

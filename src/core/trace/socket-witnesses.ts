@@ -1,8 +1,8 @@
 // A first packet that is dropped leaves no entry. Its client's socket still shows that it was tried.
 import { grouped } from '../base/lists';
-import { waitFor, type Awaited } from '../connections/clock';
 import { isStuck, socketSnapshots, type ListedSocket } from '../connections/sockets';
 import type { Subject } from '../connections/subject';
+import { waitFor, type Awaited } from '../connections/wait';
 import type { Socket } from '../context/sockets/sockets';
 import { TCP } from '../table/protocols';
 import { isLive, SIDES } from '../table/table';

@@ -1,11 +1,11 @@
 // One entry in words: who dialled what, its NAT, how it fares, and what the rules say of it.
 import { joined, say, type Part, type Sentence } from '../base/sentence';
 import { counted, duration } from '../base/words';
-import { isOverdue, UNKNOWN_WAIT, type Wait } from '../connections/clock';
 import { connectionAt, type Progress } from '../connections/connection';
 import { addressWords, endWords } from '../connections/end-words';
 import type { Sighting } from '../connections/sighting';
 import type { Subject } from '../connections/subject';
+import { isOverdue, UNKNOWN_WAIT, type Wait } from '../connections/wait';
 import { explainerOf } from '../explain/explainer';
 import type { Translation } from '../explain/rule-check';
 import { linePart, verdictParts } from '../explain/summary';

@@ -3,9 +3,9 @@ import { rowsWhere } from '../../table/groups';
 import { KeyMap } from '../../table/key-map';
 import { hasReply, recode, type Table } from '../../table/table';
 import { EMPTY, Texts } from '../../table/values';
-import { isOverdue } from '../clock';
 import { replyCounts } from '../reply-counts';
 import type { SnapshotSubject, Subject } from '../subject';
+import { isOverdue } from '../wait';
 import { lagOf, lastHop, type Waiting } from '../waiting';
 
 /**

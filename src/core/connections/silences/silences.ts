@@ -1,7 +1,6 @@
 import { grouped } from '../../base/lists';
 import { DNAT, natOf } from '../../table/table';
 import { addressOf } from '../../table/values';
-import { isOverdue } from '../clock';
 import { backendAt } from '../ends';
 import { Nearness } from '../hops/nearness';
 import { limitsOf } from '../limits';
@@ -10,6 +9,7 @@ import type { Sighting } from '../sighting';
 import { isStuck, socketsOf } from '../sockets';
 import { SnapshotSubject, type Subject } from '../subject';
 import { snatAddresses } from '../translation';
+import { isOverdue } from '../wait';
 import { lagOf, lastHop, waitingConnections, type Waiting } from '../waiting';
 import { partiesOf, RECENT, type Party, type PartyKind } from './parties';
 

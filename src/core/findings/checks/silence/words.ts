@@ -1,8 +1,8 @@
 import { addressPart, joined, say, type Part, type Sentence } from '../../../base/sentence';
 import { counted, duration, plural } from '../../../base/words';
-import type { Awaited } from '../../../connections/clock';
 import { addressWords, commonlyDialledWords, serverWords } from '../../../connections/end-words';
 import { isEstablished, type Silence } from '../../../connections/silences/silences';
+import type { Awaited } from '../../../connections/wait';
 import { lastHop, type Waiting } from '../../../connections/waiting';
 import { hasReply } from '../../../table/table';
 import { addressOf } from '../../../table/values';
