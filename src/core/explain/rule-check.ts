@@ -74,6 +74,8 @@ export interface Drop {
   isPartial: boolean;
   /** What the rule is, if it drops what exceeds a limit: "a rate limit". */
   limit?: string;
+  /** The rule may do anything, so its counter does not count drops. */
+  isSupposed?: boolean;
   /** It is the policy of a chain, and no rule. */
   policy: boolean;
   /** The rule's packet counter, if the listing has counters. */

@@ -88,11 +88,11 @@ const TAKE_STACK_COUNTERS = takeEither(
 /** Those that steer a packet, of each interface and of the node. `sysctl -a` is far longer. */
 const SETTINGS_OF_LINKS = [
   'forwarding force_forwarding rp_filter src_valid_mark accept_local route_localnet disable_ipv6',
-  'ignore_routes_with_linkdown arp_ignore proxy_arp',
+  'arp_ignore hop_limit',
 ].join(' ');
 const SETTINGS_OF_NODE = [
-  'ip_forward ip_default_ttl icmp_echo_ignore_all fwmark_reflect tcp_fwmark_accept',
-  'tcp_syncookies tcp_max_syn_backlog tcp_mtu_probing',
+  'ip_forward ip_default_ttl icmp_echo_ignore_all',
+  'tcp_syncookies tcp_mtu_probing',
 ].join(' ');
 
 const TAKE_SETTINGS = [

@@ -57,26 +57,33 @@ function isCredible(course: Course): boolean {
   return course.stop?.counter !== 'idle' && guesses.size <= MOST_GUESSES;
 }
 
+/** A rule that asks what no file shows is settled by its own counter, if the first packet left no entry there. */
+function isCounted({ stop, course }: Blame): boolean {
+  const isFirstPacket = stop.direction === 'request' && stop.phase === 'opening';
+  const hasEntry = course.steps.some(({ isSeen, node }) => isSeen && node === stop.node);
+  const isRule = stop.kind === 'rule' || stop.kind === 'limit';
+  return (
+    isRule && stop.counter === 'rose' && isFirstPacket && !hasEntry && !hasQuestion(course, 'guess')
+  );
+}
+
 /** The stop that a witness makes a cause, if the trace has one. */
 export function blameOf({ courses, stop: certain }: Trace): Blame | undefined {
-  const stopping = courses.flatMap((course) =>
+  const stopping = courses.flatMap((course): Blame[] =>
     course.stop && isCredible(course)
-      ? { course, stop: course.stop, isCertain: certain !== undefined }
+      ? [{ course, stop: course.stop, isCertain: course.stop === certain }]
       : [],
   );
-  // A rule's own counter settles what the rule asks, such as a limit.
-  const counted = stopping.find(
-    ({ stop, course }) =>
-      stop.counter === 'rose' &&
-      (course.isLikely || (stop.kind === 'rule' && !hasQuestion(course, 'guess'))),
-  );
-  if (counted)
-    return { ...counted, isCertain: counted.isCertain || !hasQuestion(counted.course, 'guess') };
-  if (certain) return stopping.find(({ stop }) => stop === certain);
-  const likely = courses.filter(({ isLikely }) => isLikely);
-  return likely.every(({ stop }) => stop)
-    ? stopping.findLast(({ course }) => course.isLikely)
-    : undefined;
+  if (certain) return stopping.find(({ isCertain }) => isCertain);
+  const isLikely = courses.every((course) => course.stop ?? !course.isLikely);
+  const likely = isLikely ? stopping.findLast(({ course }) => course.isLikely) : undefined;
+  if (likely)
+    return {
+      ...likely,
+      isCertain: likely.stop.counter === 'rose' && !hasQuestion(likely.course, 'guess'),
+    };
+  const counted = stopping.find(isCounted);
+  return counted && { ...counted, isCertain: counted.stop.kind === 'limit' };
 }
 
 /** A reply that takes another uplink may well arrive. It is blamed once the handshake is seen to hang. */
@@ -213,9 +220,9 @@ function isWitnessed({ witnesses, stop, isCertain, course }: Failure): boolean {
   const waits = witnesses.filter(({ wait }) => wait && wait.awaits !== 'acknowledgement').length;
   if (waits > 0) return stop.counter === 'rose' || (isCertain && waits >= FEW);
   const wasAnswered = witnesses.some(({ hops = [] }) => !hops.every(isUnrepliedAt));
-  const isCounted =
+  const hasCounted =
     stop.kind === 'rule' ? stop.counter !== undefined : isCertain && stop.counter === 'rose';
-  return wasAnswered && course.isLikely && isCounted;
+  return wasAnswered && course.isLikely && hasCounted;
 }
 
 /** In the latest snapshots, every place where connections are stopped. */

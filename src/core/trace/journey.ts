@@ -23,6 +23,8 @@ export interface Tracked {
   original: Tuple;
   reply: Tuple;
   mark: number | undefined;
+  /** The zone that the rules gave its request. */
+  zone?: number | 'computed';
   sawReply: boolean;
   /** A SYN made it. Until it has seen the answer, it takes no data. */
   isHandshake: boolean;

@@ -43,6 +43,7 @@ export interface Question {
 export type StepKind =
   | 'rule'
   | 'policy'
+  | 'limit'
   | 'invalid'
   | 'no-listener'
   | 'full-queue'

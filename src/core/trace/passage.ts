@@ -15,15 +15,8 @@ import type { Step } from './model';
 import { dropCount, formerTranslation, hiddenTranslation } from './rule-history';
 import type { Site } from './site';
 import { readingOf, type Entrance, type Reading } from './tracking';
-import {
-  endParts,
-  familyOfTuple,
-  isSameEnd,
-  isSameTuple,
-  reversed,
-  type Tuple,
-  type TupleEnd,
-} from './tuples';
+import { endParts, familyOfTuple, isSameEnd, reversed, type Tuple, type TupleEnd } from './tuples';
+import { checkInterface } from './wire';
 
 /** How a packet's way through a node ends. With no `exit`, it has stopped. */
 export interface Passed {
@@ -333,16 +326,13 @@ export class Passage {
       });
     }
     // An interface takes its routes down with it.
-    const down = site.link(site.beside(destination.address)?.interface);
-    if (down?.isUp === false) {
-      const lines = cite(down.location, words`The interface is down`);
-      const remedy = words`Set that interface up, and add its routes again.`;
-      return journey.stops(spot, 'link', words`${namePart(down.name)} is down`, { lines, remedy });
-    }
     const before = site.earlier
       .at(-1)
       ?.context.network?.route({ destination: destination.address })
       .ways.at(0);
+    const name = site.beside(destination.address)?.interface ?? before?.interface;
+    const down = checkInterface(journey, spot, name);
+    if (down.stop) return down;
     const lines = [...cite(before?.location, words`The route that it had before`), ...counters];
     const remedy = words`Add a route to that address. If it is a client's own, look for a missing SNAT.`;
     return journey.stops(spot, 'route', words`there is no route to ${to}`, {
@@ -371,7 +361,7 @@ export class Passage {
     const remedy = stateName ? (notrack ? MEND_NOTRACK : MEND_INVALID) : MEND_RULE;
     const details: Partial<Step> = {
       lines,
-      kind: stateName === 'INVALID' ? 'invalid' : policy ? 'policy' : 'rule',
+      kind: state === STATES.invalid ? 'invalid' : kindOf(drop),
       remedy,
       counter,
     };
@@ -389,31 +379,44 @@ export class Passage {
     );
   }
 
-  private tracking(journey: Journey, ending: Ending, after: Tuple): Journey {
-    const { site, packet } = this;
+  private tracking(start: Journey, ending: Ending, after: Tuple): Journey {
+    const { site, packet, spot } = this;
     const { entry, side, state, isFresh } = this.reading;
-    if (ending.notrack || state === STATES.invalid || packet.tooBigFrom) return journey;
+    if (ending.notrack || state === STATES.invalid || packet.tooBigFrom) return start;
     const mark = ending.connectionMark === 'kept' ? entry?.mark : ending.connectionMark;
-    if (entry)
-      return journey.tracking(
-        { ...entry, mark, sawReply: entry.sawReply || side === 'reply' },
-        entry,
-      );
-    if (!isFresh) return journey;
-    const isHandshake = packet.phase === 'opening';
-    const made = {
-      site,
-      original: packet.tuple,
-      reply: reversed(after),
-      mark,
-      sawReply: false,
-      isHandshake,
-    };
-    const isKnown = journey.tracked.some(
-      (each) => each.site === site && isSameTuple(each.original, made.original),
-    );
-    return isKnown ? journey : journey.tracking(made);
+    if (!entry) {
+      const isHandshake = packet.phase === 'opening';
+      const made = {
+        site,
+        original: packet.tuple,
+        reply: reversed(after),
+        mark,
+        zone: ending.zone,
+        sawReply: false,
+        isHandshake,
+      };
+      return isFresh ? start.tracking(made) : start;
+    }
+    if (side === 'original')
+      return start.tracking({ ...entry, mark, zone: ending.zone ?? entry.zone }, entry);
+    // A zone may hold in one direction only, which the rules' model does not tell.
+    const suspicion = words`The reply is tracked in another zone than its request, and so finds no entry.`;
+    const journey =
+      ending.zone === entry.zone || this.entrance.isLooped
+        ? start
+        : start.asks(
+            spot,
+            'conntrack',
+            words`the rules give the reply another zone than the request`,
+            { weight: 'gap', test: COMMANDS.rules(packet.tuple), suspicion },
+          );
+    return journey.tracking({ ...entry, mark, sawReply: true }, entry);
   }
+}
+
+function kindOf({ policy, limit }: Drop): Step['kind'] {
+  if (policy) return 'policy';
+  return limit ? 'limit' : 'rule';
 }
 
 const dependsOn = ({ what }: Unknown): Sentence => words`it depends on ${what}`;

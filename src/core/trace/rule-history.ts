@@ -12,10 +12,10 @@ import type { Tuple } from './tuples';
 /** How many packets a rule has counted since the listing before. */
 export function dropCount(
   site: Site,
-  { rule, packets, policy }: Drop,
+  { rule, packets, policy, isSupposed }: Drop,
 ): { rise?: number; counter?: Step['counter'] } {
-  // A rule that the listing before did not have has counted all of its packets since.
-  const rise = site.riseAt(rule) ?? (site.hadCounters ? packets : undefined);
+  if (isSupposed) return {};
+  const rise = site.riseAt(rule);
   if (rise) return { rise, counter: 'rose' };
   // A policy counts every stray packet, and is printed as 0 by tools that did not ask for counters.
   if (policy || packets === undefined) return {};

@@ -7,7 +7,7 @@ import type { Setting } from '../context/counters/counters';
 import type { InterfaceAddress, Link } from '../context/network/model';
 import type { Network } from '../context/network/network';
 import { familyOf, prefixTest, type Family } from '../context/network/prefix';
-import { counterRise } from '../context/rules/counter-rise';
+import { counterRise, countOfNew } from '../context/rules/counter-rise';
 import { RuleSet } from '../context/rules/rule-set';
 import { Evaluator, evaluatorOf } from '../explain/evaluator';
 import type { Snapshot } from '../investigation/investigation';
@@ -128,22 +128,17 @@ export class Site {
     });
   }
 
-  /** It has an earlier listing of rules, and that one has counters. */
-  get hadCounters(): boolean {
-    const before = this.earlier.findLast(({ context }) => context.rules)?.context.rules;
-    if (!before || before === this.context.rules) return false;
-    return before.tables.some(({ chains }) =>
-      chains.some(({ rules }) => rules.some(({ packets }) => packets !== undefined)),
-    );
-  }
-
   /** How many packets the rule or the policy on a line has counted since the listing before. */
   riseAt(line: Location): number | undefined {
     const { rules } = this.context;
     const before = this.earlier.findLast(({ context }) => context.rules)?.context.rules;
     if (!rules || !before || before === rules) return undefined;
     const key = `${line.line} ${line.file}`;
-    if (!this.rises.has(key)) this.rises.set(key, counterRise(before, rules, line)?.least);
+    if (!this.rises.has(key))
+      this.rises.set(
+        key,
+        counterRise(before, rules, line)?.least ?? countOfNew(before, rules, line),
+      );
     return this.rises.get(key);
   }
 }

@@ -24,6 +24,7 @@ const MOST_SUSPECTS = 5;
 /** The likeliest first. What a connection waits for says which packet is missing. */
 const ORDER: Record<'request' | 'reply' | 'data', StepName[]> = {
   request: [
+    'conntrack',
     'nat',
     'filter',
     'socket',

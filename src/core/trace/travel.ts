@@ -1,7 +1,8 @@
 // One packet from node to node, until it stops, is delivered or leaves the collected nodes.
 import type { Exit } from '../explain/facts/surroundings';
+import { settingLines } from './arrival';
 import { COMMANDS } from './commands';
-import { Journey, words, type Crossing, type Spot } from './journey';
+import { Journey, nounOf, words, type Crossing, type Spot } from './journey';
 import { Passage, type Passed } from './passage';
 import type { Site } from './site';
 import type { Door, Sites } from './sites';
@@ -84,6 +85,8 @@ export class Traveller {
       );
     if (exit.local) return [{ ...spot, journey, end: 'delivered', entrance: entrance.name }];
 
+    const expired = checkTtl(journey, spot, visits);
+    if (expired.stop) return [{ ...spot, journey: expired, end: 'lost' }];
     const name = typeof exit.interface === 'string' ? exit.interface : undefined;
     const direct =
       name === undefined
@@ -171,6 +174,23 @@ export class Traveller {
     );
     return { journey, door: { site: next, entrance: entranceFromAfar(next, tuple) } };
   }
+}
+
+/** Each node that forwards a packet takes one off the TTL that its sender gave it. */
+function checkTtl(journey: Journey, spot: Spot, [first, ...others]: readonly Visit[]): Journey {
+  const { tuple } = spot.packet;
+  const exit = journey.crossings.findLast(({ site }) => site === first.site)?.exit;
+  const ttl =
+    familyOfTuple(tuple) === 4
+      ? first.site.setting('ipv4.ip_default_ttl')
+      : first.site.setting('ipv6.hop_limit', exit);
+  const forwarded = others.filter(({ entrance }) => entrance.from === 'wire').length;
+  if (!ttl || first.entrance.from !== 'socket' || forwarded < ttl.value) return journey;
+  const sentence = words`the TTL of ${ttl.value} that its sender gives ${nounOf(spot.packet)} runs out`;
+  return journey.stops(spot, 'route', sentence, {
+    lines: settingLines([ttl]),
+    remedy: words`Set that sysctl back to 64.`,
+  });
 }
 
 function crossingOf({ packet, clamp }: Passed, visit: Visit, exit: Exit): Crossing {

@@ -23,6 +23,7 @@ export interface Crossed {
   door?: Door;
 }
 
+const IGNORES_ALL_ARP = 8;
 const SOLICITATION = 135;
 const ADVERTISEMENT = 136;
 const SOLICITED_NODES = 0xff0200000000000000000001ff000000n;
@@ -149,6 +150,23 @@ function checkNeighbour(
     });
   }
   if (hasFailed(neighbour)) {
+    const deaf =
+      familyOf(nextHop) === 4
+        ? peer?.site.settingsOn('ipv4.arp_ignore', peer.entrance).at(0)
+        : undefined;
+    if (peer && deaf?.value === IGNORES_ALL_ARP) {
+      const lines = [
+        ...settingLines([deaf]),
+        ...cite(neighbour.location, words`The next hop is ${neighbour.state}`),
+      ];
+      const remedy = words`Set arp_ignore to 0 or 1 there.`;
+      return journey.stops(
+        { ...spot, site: peer.site },
+        'neighbour',
+        words`it is set to answer no ARP`,
+        { lines, remedy },
+      );
+    }
     const lines = [
       ...cite(neighbour.location, words`The next hop is ${neighbour.state}`),
       ...cite(exit.route, words`The route to it`),
@@ -187,20 +205,31 @@ function checkNeighbour(
   );
 }
 
+/** Whether an interface can carry the packet at all. */
+export function checkInterface(start: Journey, spot: Spot, name: string | undefined): Journey {
+  const { site, packet } = spot;
+  const journey = checkLink(start, spot, site.link(name));
+  const disabled = site.setting('ipv6.disable_ipv6', name);
+  if (
+    journey.stop ||
+    name === undefined ||
+    !disabled?.value ||
+    familyOf(packet.tuple.destination.address) === 4
+  )
+    return journey;
+  const remedy = words`Set disable_ipv6 to 0 there, and add its addresses again.`;
+  return journey.stops(spot, 'link', words`IPv6 is disabled on ${namePart(name)}`, {
+    lines: settingLines([disabled]),
+    remedy,
+  });
+}
+
 /** What can stop a frame at the interface of the node that it comes to. */
 function checkDoor(start: Journey, spot: Spot, { site, entrance }: Door): Journey {
   const there = { ...spot, site };
   const link = site.link(entrance);
-  const journey = checkLink(start, there, link);
+  const journey = checkInterface(start, there, entrance);
   if (journey.stop || entrance === undefined) return journey;
-  const disabled = site.setting('ipv6.disable_ipv6', entrance);
-  if (disabled?.value && familyOf(spot.packet.tuple.destination.address) === 6) {
-    const remedy = words`Set disable_ipv6 to 0 there, and add its addresses again.`;
-    return journey.stops(there, 'link', words`IPv6 is disabled on ${namePart(entrance)}`, {
-      lines: settingLines([disabled]),
-      remedy,
-    });
-  }
   if (!link?.hasXdp) return journey;
   const suspicion = words`The XDP program on ${namePart(entrance)} drops it.`;
   return journey.asks(

@@ -12,6 +12,8 @@ const INTERFACES = 1000;
 const times = (count, line) => Array.from({ length: count }, (_, at) => line(at)).join('');
 const address = (second, number) => `10.${second}.${number >> 8}.${number & 255}`;
 
+const builtIn = (...chains) => chains.map((chain) => `:${chain} ACCEPT [0:0]\n`).join('');
+
 function natRules(services) {
   const chains = times(services, (at) => `:SVC-${at} - [0:0]\n`);
   const jumps = times(
@@ -22,7 +24,7 @@ function natRules(services) {
     services,
     (at) => `-A SVC-${at} -p tcp -j DNAT --to-destination ${address(128, at)}:8080\n`,
   );
-  return `*nat\n:PREROUTING ACCEPT [0:0]\n:SERVICES - [0:0]\n${chains}-A PREROUTING -j SERVICES\n${jumps}${backends}COMMIT\n`;
+  return `*nat\n${builtIn('PREROUTING', 'INPUT', 'OUTPUT', 'POSTROUTING')}:SERVICES - [0:0]\n${chains}-A PREROUTING -j SERVICES\n${jumps}${backends}COMMIT\n`;
 }
 
 /** No two in a row ask the same field, so none can be skipped. The last drops what goes to a twentieth of the backends. */
@@ -30,7 +32,7 @@ function filterRules() {
   const rule = (at) => (at % 2 ? `-s ${address(200, at)}/32` : `-p tcp --dport ${10_000 + at}`);
   const rules = times(FILTER_RULES, (at) => `-A FORWARD ${rule(at)} -j DROP\n`);
   const last = `-A FORWARD -m iprange --dst-range ${address(128, 0)}-${address(128, SERVICES / WAITING_SHARE - 1)} -j DROP\n`;
-  return `*filter\n:FORWARD ACCEPT [0:0]\n${rules}${last}COMMIT\n`;
+  return `*filter\n${builtIn('INPUT', 'FORWARD', 'OUTPUT')}${rules}${last}COMMIT\n`;
 }
 
 function entry(number, services, clients, waiting) {

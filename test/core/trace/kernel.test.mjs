@@ -133,6 +133,12 @@ const FAULTS = {
       net.r1.run('ip link set to-r2 mtu 1300') + net.r2.run('ip link set to-r1 mtu 1300'),
   },
   'look-alike: replies take the spare link': { needs: { masquerades: false }, plant: roundBySpare },
+  "the client's TTL is too low": {
+    at: 'r2 request route',
+    cites: /(ip_default_ttl|hop_limit) = 2/,
+    plant: (net) =>
+      net.client.run('sysctl -qw net.ipv4.ip_default_ttl=2 net.ipv6.conf.to-r1.hop_limit=2'),
+  },
   'the routes lead in a circle': {
     needs: { isStateful: false, masquerades: false },
     at: /^r[12] request route/,

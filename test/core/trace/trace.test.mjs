@@ -72,6 +72,15 @@ test.each([
     'LISTEN 6 5',
   ],
   [
+    'a server that ignores ARP',
+    {
+      'gw/ip-neigh.txt': '10.0.2.5 dev lan0 FAILED\n',
+      'web/sysctl.txt': 'net.ipv4.conf.eth0.arp_ignore = 8\n',
+    },
+    'web request neighbour',
+    'arp_ignore',
+  ],
+  [
     'a fixed neighbour with a wrong address',
     { 'gw/ip-neigh.txt': '10.0.2.5 dev lan0 lladdr 02:00:00:00:09:09 PERMANENT\n' },
     'gw request neighbour',

@@ -12,9 +12,8 @@ const OTHER_SYSCTL =
   /^(?:net|kernel|vm|fs|dev|user|debug|abi|crypto|sunrpc)\.[\w./:@-]+ =|^sysctl: |^\/proc\/sys\/[\w./@-]+:/;
 const STEERING = [
   'ip_forward forwarding force_forwarding rp_filter src_valid_mark accept_local route_localnet',
-  'disable_ipv6 ignore_routes_with_linkdown arp_ignore proxy_arp ip_default_ttl hop_limit',
-  'icmp_echo_ignore_all tcp_syncookies tcp_max_syn_backlog tcp_mtu_probing fwmark_reflect',
-  'tcp_fwmark_accept bridge-nf-call-ip6?tables',
+  'disable_ipv6 arp_ignore ip_default_ttl hop_limit icmp_echo_ignore_all tcp_syncookies',
+  'tcp_mtu_probing bridge-nf-call-ip6?tables',
 ]
   .join(' ')
   .replaceAll(' ', '|');

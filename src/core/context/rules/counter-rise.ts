@@ -46,3 +46,22 @@ export function counterRise(
   }
   return undefined;
 }
+
+/** All that a rule or a base chain has counted, if `before` does not have it. */
+export function countOfNew(
+  before: RuleSet,
+  after: RuleSet,
+  { file, line }: Location,
+): number | undefined {
+  for (const table of tablesIn(after).filter((each) => each.file === file)) {
+    const old = tablesIn(before).find((each) => isSameTable(each, table));
+    for (const chain of table.chains) {
+      const rule = chain.rules.find((each) => each.line === line);
+      if (!rule && chain.base?.line !== line) continue;
+      const earlier = old?.chains.find(({ name }) => name === chain.name);
+      const isNew = !earlier || (rule !== undefined && !earlierRule(rule, chain, earlier));
+      return isNew && !old?.partial ? (rule ?? chain.base)?.packets : undefined;
+    }
+  }
+  return undefined;
+}

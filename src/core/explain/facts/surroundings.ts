@@ -69,6 +69,14 @@ const isPolicy = ({
     Boolean,
   );
 
+interface Uplinks {
+  routes: ReadonlySet<Location>;
+  names: ReadonlySet<string>;
+}
+
+/** Past this many, a packet from afar is taken to have come by any interface at all. */
+const MOST_UPLINKS = 64;
+
 const isDefault = (destination: string): boolean => destination.endsWith('/0');
 
 /** What a node's addresses and routes say of a packet. Equal answers are the same object. */
@@ -80,6 +88,7 @@ export class Surroundings {
   private readonly portRanges: readonly (readonly [number, number])[];
   private readonly exitsByQuery = new Map<number | string, Exits>();
   private readonly exitsByContent = new Map<string, Exits>();
+  private readonly uplinks = new Map<Family, Uplinks>();
   private readonly arrivals = new Map<string, string | Blank>();
   private readonly arrivalsByRegions = new Map<Region, Map<Region, string | Blank>>();
 
@@ -257,32 +266,41 @@ export class Surroundings {
     const back = ways.flatMap((way) => way.interface ?? []);
     if (needs || back.length === 0)
       return this.unknownArrival(needs ?? 'packet', [...back, OUTSIDE]);
-    const names = new Set([...this.uplinksFor(ways[0], destination), ...back]);
-    return names.size === 1 ? back[0] : this.unknownArrival('packet', [...names], true);
-  }
-
-  /** A packet from beyond the default route can come in on any uplink, likeliest the one it dialled. */
-  private uplinksFor(wayBack: Way, destination: Region): string[] {
-    const routes = this.network?.routes ?? [];
-    const defaults = routes.filter(
-      (route) =>
-        isDefault(route.destination) &&
-        route.type === 'unicast' &&
-        familyOf(route.destination) === familyOf(destination.sample),
-    );
-    if (!defaults.some(({ location }) => location === wayBack.location)) return [];
-    const uplinks = defaults.flatMap(({ hops }) => hops.flatMap((hop) => hop.interface ?? []));
-    const dialled = this.network?.ownAddress(destination.sample)?.interface;
+    const { routes, names } = this.uplinksOf(familyOf(destination.sample));
+    const isFromAfar = routes.has(ways[0].location);
+    // A packet from beyond the default route can come in on any uplink, likeliest the one it dialled.
+    const dialled = network.ownAddress(destination.sample)?.interface;
     const isUplink =
+      isFromAfar &&
       dialled !== undefined &&
       dialled !== 'lo' &&
-      (destination.isPublic || uplinks.includes(dialled));
-    return [isUplink ? dialled : (wayBack.interface ?? []), ...uplinks].flat();
+      (destination.isPublic || names.has(dialled));
+    const likeliest = isUplink ? dialled : back[0];
+    return remembered(this.arrivals, `${isFromAfar} ${likeliest} ${back.join()}`, () => {
+      if (isFromAfar && names.size > MOST_UPLINKS)
+        return new Blank(unknownArrival('packet'), likeliest);
+      const among = [...new Set([likeliest, ...(isFromAfar ? names : []), ...back])];
+      return among.length === 1 ? likeliest : new Blank(unknownArrival('packet'), likeliest, among);
+    });
   }
 
-  private unknownArrival(needs: NetworkNeed, names: string[], isEveryName = false): string | Blank {
-    const make = (): Blank =>
-      new Blank(unknownArrival(needs), names.at(0), isEveryName ? names : undefined);
-    return remembered(this.arrivals, [needs, isEveryName, ...names].join(), make);
+  /** The default routes of every table, and their interfaces. */
+  private uplinksOf(family: Family): Uplinks {
+    return remembered(this.uplinks, family, () => {
+      const defaults = (this.network?.routes ?? []).filter(
+        ({ destination, type }) =>
+          isDefault(destination) && type === 'unicast' && familyOf(destination) === family,
+      );
+      const names = defaults.flatMap(({ hops }) => hops.flatMap((hop) => hop.interface ?? []));
+      return { routes: new Set(defaults.map(({ location }) => location)), names: new Set(names) };
+    });
+  }
+
+  private unknownArrival(needs: NetworkNeed, names: string[]): string | Blank {
+    return remembered(
+      this.arrivals,
+      [needs, ...names].join(),
+      () => new Blank(unknownArrival(needs), names.at(0)),
+    );
   }
 }

@@ -91,8 +91,8 @@ export class Actor {
         return nextStep(at, { ...at.packet, notrack: lineOf(at) });
       case 'mss':
         return nextStep(at, this.handled(at, { clamp: step.size ?? 'route' }));
-      case 'helper':
-        return nextStep(at, this.handled(at, { helper: step.name ?? '' }));
+      case 'zone':
+        return nextStep(at, this.handled(at, { zone: step.zone ?? 'computed' }));
       case 'tproxy':
         return nextStep(at, this.handled(at, { proxiedBy: lineOf(at) }));
       case 'queue':
@@ -138,7 +138,7 @@ export class Actor {
   private mayDrop(cause: Unknown, at: InChain, onward: Move): Move {
     if (!this.fields.trip.arrival) return onward;
     const rule = lineOf(at);
-    const dropped = this.drop(at, { action: 'drop', rule, policy: false });
+    const dropped = this.drop(at, { action: 'drop', rule, policy: false, isSupposed: true });
     return inDoubt({ unknown: { ...cause, location: rule }, expected: false }, dropped, onward);
   }
 

@@ -32,7 +32,8 @@ export interface Handling {
   acceptedBy?: Location;
   /** The MSS to which a rule lowers that of a SYN. */
   clamp?: number | 'route';
-  helper?: string;
+  /** The conntrack zone that a rule gave it. */
+  zone?: number | 'computed';
   /** The rule that hands it to a local socket, whatever its destination. */
   proxiedBy?: Location;
 }

@@ -2,11 +2,11 @@ import type { Location } from '../../base/problem';
 import { DIRECTIONS, STATES } from '../../context/rules/values';
 import type { Side } from '../../table/table';
 import type { Scalar } from '../facts/address';
-import * as parts from '../facts/flow';
 import type { Exit } from '../facts/surroundings';
 import type { NatEnd } from '../program/stages';
 import type { Drop } from '../rule-check';
 import type { Change, Ending, Handling } from './outcome';
+import * as parts from '../facts/flow';
 
 /** A value, or the part of the flow that holds it. Undefined if it is not known. */
 export type Slot = Scalar | parts.FlowPart | undefined;
@@ -165,7 +165,7 @@ const wayKey = (exit: Exit | undefined): string =>
   `${exitKey(exit)} ${exit?.gateway} ${exit?.refusal}`;
 
 const handlingKey = ({ handling }: Packet): string =>
-  handling ? `${handling.clamp} ${handling.helper} ${handling.proxiedBy?.line}` : '';
+  handling ? `${handling.clamp} ${handling.zone} ${handling.proxiedBy?.line}` : '';
 
 /** All that the rest of a trace depends on. */
 export function tracedEnding(packet: Packet, drop?: Drop): Ending {

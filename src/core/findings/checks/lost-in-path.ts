@@ -1,7 +1,12 @@
 // Where a trace stops and a witness shows that someone tried; or else, where two nodes' entries disagree.
 import { hostPart, joined, say, type Part, type Sentence } from '../../base/sentence';
 import { counted, plural } from '../../base/words';
-import { commonlyDialledWords, placeWords, serverWords } from '../../connections/end-words';
+import {
+  addressWords,
+  commonlyDialledWords,
+  placeWords,
+  serverWords,
+} from '../../connections/end-words';
 import { serverOf, type Break } from '../../connections/losses/break';
 import { breaks } from '../../connections/losses/breaks';
 import { entriesOf } from '../../connections/sighting';
@@ -16,19 +21,21 @@ import type { Check, FindingCode, Observation } from '../finding';
 const words = say('lost-in-path');
 
 function dialledWords({ witnesses }: Failure, { investigation }: Subject): Part[] {
+  const flows = witnesses.map(({ flow }) => flow);
   const places = new Set(
-    witnesses.map(
-      ({ flow: { protocol, destination } }) =>
-        `${protocol} ${destination.address} ${destination.port}`,
+    flows.map(
+      ({ protocol, destination }) => `${protocol} ${destination.address} ${destination.port}`,
     ),
   );
-  const { protocol, destination } = witnesses[0].flow;
+  const [{ protocol, destination }] = flows;
   const snapshot =
     investigation.snapshots.findLast(({ context }) => context.names.nameOf(destination.address)) ??
     investigation.snapshots[0];
-  return places.size === 1
-    ? placeWords(snapshot, { protocol, ...destination })
-    : [counted(places.size, 'destination')];
+  if (places.size === 1) return placeWords(snapshot, { protocol, ...destination });
+  const addresses = new Set(flows.map((flow) => flow.destination.address));
+  return addresses.size === 1
+    ? addressWords(snapshot, destination.address)
+    : [counted(addresses.size, 'address', 'addresses')];
 }
 
 function describeFailure(failure: Failure, count: number, subject: Subject): Sentence {

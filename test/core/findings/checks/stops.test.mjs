@@ -100,6 +100,17 @@ describe('lost-in-path', () => {
     expect(codesOf(await twice(limited(1), limited(count)))).toEqual(codes);
   });
 
+  test.each([['-m set --match-set banned src -j DROP'], ['-j NFQUEUE --queue-num 1']])(
+    'a busy rule %j is not blamed for handshakes that have their entries',
+    async (rule) => {
+      const busy = (packets) => ({
+        'gw/conntrack.txt': times(3, waiting),
+        'gw/iptables-save.txt': gateway.rules([`[${packets}:0] -A FORWARD ${rule}`]),
+      });
+      expect(codesOf(await twice(busy(1), busy(900)))).toEqual(['no-reply']);
+    },
+  );
+
   test('a port forward that was in use, and has gone', async () => {
     const used = { 'gw/conntrack.txt': open(5000), 'gw/ss.txt': sockets('LISTEN 0 128 *:22 *:*') };
     const rules = (...own) => ({
