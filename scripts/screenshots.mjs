@@ -52,7 +52,7 @@ await panel
   .getByRole('button', { name: /^List these/ })
   .first()
   .click();
-await shootPanel('diagnosis', '.path');
+await shootPanel('diagnosis', '.trace');
 
 await workbench.open('node1.txt');
 await workbench.run('Conntrack: Analyze Dump');

@@ -145,7 +145,8 @@ export {
   type FlaggedLine,
   type FlushLine,
 } from './views/lines';
-export type { DiagnosisView, FindingOverview } from './views/panel/diagnosis-view';
+export { askedTrace, flowOnLine, type TraceRequest } from './views/panel/asked-trace';
+export type { BareView, DiagnosisView, FindingOverview } from './views/panel/diagnosis-view';
 export { historyView, type HistoryView } from './views/panel/history-view';
 export type { FileView, InputsOverview } from './views/panel/inputs-overview';
 export { filterContextOf, flaggedRows, type ListedSnapshot } from './views/panel/listed-snapshot';
@@ -157,7 +158,6 @@ export {
   type ComparedPair,
   type Focus,
 } from './views/panel/panel-model';
-export type { HopView, PathView } from './views/panel/path-view';
 export {
   sharesView,
   type SharesView,
@@ -165,6 +165,7 @@ export {
 } from './views/panel/snapshot-overview';
 export type { SnapshotView } from './views/panel/snapshot-view';
 export type { MarkView, TimelineView } from './views/panel/timeline-view';
+export type { Leg, StepLine, TraceView } from './views/panel/trace-view';
 export type { StepView, Track } from './views/panel/tracks';
 export type { Party, Translation } from './views/party';
 export { isDumpText, mayHoldRules } from './editor/detection';
@@ -218,3 +219,5 @@ export type {
   TraceResult,
 } from './report/results';
 export { FlowError } from './trace/flow-text';
+export type { Suspect } from './trace/suspects';
+export { toldApart } from './wording/short-names';

@@ -24,7 +24,7 @@ let recorder: Recorder | undefined;
 
 export function activate(context: vscode.ExtensionContext): void {
   const home = context.extensionUri;
-  const panels = new Panels(home, context.workspaceState);
+  const panels = new Panels(home, context);
   const inspector = new Inspector(home);
   const entryContext = new EntryContext(inspector, panels);
   recorder = new Recorder(home, panels);

@@ -28,6 +28,7 @@ export const SettingsSchema = v.object({
 /** Each key is that of a file or a snapshot. */
 export const CorrectionsSchema = v.object({
   removed: v.optional(v.array(v.string())),
+  removedSnapshots: v.optional(v.array(v.string())),
   times: v.optional(TextByKey),
   nodes: v.optional(TextByKey),
   order: v.optional(v.array(v.string())),
@@ -75,6 +76,9 @@ export const ExportChoices = {
   listOnly: v.optional(v.boolean(), false),
 };
 
+export const LocationSchema = v.object({ file: v.string(), line: Index });
+export const TraceRequestSchema = v.object({ flow: v.string(), at: v.optional(LocationSchema) });
+
 /** What the user typed, chose and unfolded. A field that a stored state lacks gets its default. */
 const ViewSchema = v.object({
   query: QuerySchema,
@@ -84,6 +88,9 @@ const ViewSchema = v.object({
   showsEvidence: v.optional(v.boolean(), false),
   hidesDetail: v.optional(v.boolean(), false),
   showsInputs: v.optional(v.boolean(), false),
+  /** Absent until the user chooses. */
+  showsTrace: v.optional(v.boolean()),
+  traced: v.optional(TraceRequestSchema),
   showsExport: v.optional(v.boolean(), false),
   /** Text that was typed and not yet applied. */
   drafts: v.optional(v.object({ times: TextByKey, nodes: TextByKey, settings: SettingsSchema }), {

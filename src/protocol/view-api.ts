@@ -1,15 +1,17 @@
 import * as v from 'valibot';
-import type { Completion, Detail, HistoryView, Overview, SharesView } from '../core';
+import type { Completion, Detail, HistoryView, Overview, SharesView, TraceRequest } from '../core';
 import {
   CorrectionsSchema,
   ExportChoices,
   KeysSchema,
+  LocationSchema,
   QuerySchema,
   SettingsSchema,
+  TraceRequestSchema,
   type Inputs,
   type Query,
 } from './saved-state';
-import type { Page } from './worker-api';
+import type { Page, Traced } from './worker-api';
 
 export interface PanelState {
   /** Names the panel, across reloads too. */
@@ -17,6 +19,8 @@ export interface PanelState {
   inputs: Inputs;
   /** What each of the inputs is called. */
   names: string[];
+  /** The same, shortened for a tab or a header. */
+  titles: string[];
   status: 'reading' | 'ready' | 'failed' | 'cancelled';
   failure?: string;
   /** Counts the results so far. Rows and links of an earlier one are out of date. */
@@ -36,10 +40,10 @@ export interface ViewApi {
   progress(fraction: number): void;
   select(id: number): void;
   narrow(query: Partial<Query>): void;
+  showTrace(request: TraceRequest): void;
 }
 
 const Id = v.pipe(v.number(), v.integer(), v.minValue(0));
-const Location = v.object({ file: v.string(), line: Id });
 const LARGEST_PAGE = 500;
 
 /** The arguments of what the view calls in the host. Every call is checked against these. */
@@ -49,13 +53,14 @@ export const HOST_CALLS = {
   indexOf: v.tuple([QuerySchema, Id]),
   detail: v.tuple([Id]),
   history: v.tuple([Id]),
+  trace: v.tuple([TraceRequestSchema]),
   /** The bars for the entries that match a filter. */
   shares: v.tuple([v.string()]),
   complete: v.tuple([v.string()]),
   /** Opens a line. The number is the generation that the link belongs to. */
-  reveal: v.tuple([Location, Id]),
+  reveal: v.tuple([LocationSchema, Id]),
   /** Shows lines in the editors that are visible anyway. */
-  follow: v.tuple([v.array(Location)]),
+  follow: v.tuple([v.array(LocationSchema)]),
   focus: v.tuple([KeysSchema]),
   correct: v.tuple([v.object({ settings: SettingsSchema, corrections: CorrectionsSchema })]),
   /** These take the place of an input among the panel's files. */
@@ -68,6 +73,7 @@ export const HOST_CALLS = {
   copy: v.tuple([v.string()]),
   copyMarkdown: v.tuple([Id]),
   copyFix: v.tuple([Id]),
+  copyDeletion: v.tuple([QuerySchema]),
   /** The key of the snapshot from before the flush. */
   restoreScript: v.tuple([v.string()]),
   export: v.tuple([
@@ -82,6 +88,7 @@ interface Answers {
   indexOf: number | undefined;
   detail: Detail | undefined;
   history: HistoryView | undefined;
+  trace: Traced | undefined;
   shares: SharesView | undefined;
   complete: Completion[];
   /** What is wrong with a typed value. Then nothing was changed. */

@@ -16,6 +16,8 @@ import type {
   PlacedFindings,
   SharesView,
   Source,
+  TraceRequest,
+  TraceView,
   Verdict,
 } from '../core';
 import type { ChatApi } from './chat-tools';
@@ -52,13 +54,16 @@ export interface ListSummary {
   byVerdict?: Record<Verdict, number>;
 }
 
-export interface FilterMistake {
+/** What is wrong with a typed text, and where. */
+export interface Mistake {
   message: string;
   offset: number;
   length: number;
 }
 
-export type Page = (ListSummary & { rows: Row[] }) | { mistake: FilterMistake };
+export type Page = (ListSummary & { rows: Row[] }) | { mistake: Mistake };
+
+export type Traced = TraceView | { mistake: Mistake };
 
 export interface ExportRequest {
   query: Query;
@@ -68,7 +73,7 @@ export interface ExportRequest {
   listOnly: boolean;
 }
 
-/** The commands that delete a finding's entries. */
+/** The commands that delete some entries. */
 export interface Fix {
   text: string;
   /** "50 commands" */
@@ -91,6 +96,9 @@ export interface PanelApi {
   /** The place of a flow or entry in a list, or -1. */
   indexOf(query: Query, id: number): number;
   detail(id: number): Detail;
+  trace(request: TraceRequest): Traced;
+  /** The connection of the entry or socket on a line, as it is typed. */
+  flowAt(location: Location): string | undefined;
   complete(typed: string): Completion[];
   history(id: number): HistoryView;
   shares(filter: string): SharesView | undefined;
@@ -103,6 +111,8 @@ export interface PanelApi {
   anchorAt(location: Location): Anchor | undefined;
   findAnchor(anchor: Anchor, was: Location): number | undefined;
   fix(finding: number): Fix;
+  /** Of the entries that are listed. */
+  deletion(query: Query): Fix;
   /** `from`: the key of the snapshot to take the entries from. */
   restore(from: string | undefined): RestoreScript;
   report(request: ExportRequest): string;

@@ -4,8 +4,9 @@ import { Status } from './header/status';
 import { Choices } from './inputs/choices';
 import { InputsView } from './inputs/inputs-view';
 import { Browser } from './list/browser';
-import { PanelContext, type Panel } from './panel-context';
+import { PanelContext, showsTrace, type Panel } from './panel-context';
 import { Summary } from './summary/summary';
+import { TracePane } from './trace/trace-pane';
 import { usePanelState } from './use-panel-state';
 
 const TITLES = {
@@ -15,7 +16,10 @@ const TITLES = {
 };
 
 /** With nothing to list, the inputs are what the user can change. */
-function LowerPart({ state: { overview, status }, view }: Panel): VNode | null {
+function LowerPart(panel: Panel): VNode | null {
+  const { state, view } = panel;
+  const { overview, status } = state;
+  if (overview && showsTrace(panel)) return <TracePane overview={overview} />;
   if (overview?.shown && !view.showsInputs) return <Browser shown={overview.shown} />;
   return overview || status !== 'reading' ? <InputsView /> : null;
 }

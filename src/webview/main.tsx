@@ -8,6 +8,7 @@ import '../../media/styles/inputs.css';
 import '../../media/styles/filter.css';
 import '../../media/styles/list.css';
 import '../../media/styles/detail.css';
+import '../../media/styles/trace.css';
 import { render } from 'preact';
 import { App } from './app';
 import { keepSelectAllInPage } from './controls/select-all';

@@ -4,6 +4,7 @@ import {
   analyze,
   counted,
   deletionOf,
+  filterContextOf,
   incidentAround,
   InputError,
   joined,
@@ -12,13 +13,16 @@ import {
   reportComparison,
   reportDiagnosis,
   say,
+  selectEntries,
   type Diagnosis,
   type Focus,
+  type ListedSnapshot,
   type PanelModel,
   type Report,
 } from '../core';
 import { reasonOf } from '../node/files/failures';
 import { secretHash } from '../node/secret';
+import type { Query } from '../protocol/saved-state';
 import type { ExportRequest, Fix } from '../protocol/worker-api';
 
 // What a panel gives out as text.
@@ -28,6 +32,12 @@ const TOO_LONG = joined('too-large', [
   'The report is over the limit of 64 MiB for this destination. ',
   'Filter the list, or save it to a local file.',
 ]);
+
+/** Each takes a command, and a clipboard of more is of no use in a shell. */
+const MOST_DELETED = 10_000;
+const TOO_MANY_DELETED = say(
+  'too-large',
+)`Commands are given for 10,000 entries at most. Narrow the filter.`;
 
 export function reportOf(
   model: PanelModel,
@@ -72,8 +82,17 @@ export async function writeReport(
   }
 }
 
-export function fixOf({ findings, investigation }: Diagnosis, index: number): Fix {
-  const { lines, commandCount, leftOut } = deletionOf(findings[index].fix, investigation);
+function commandsOf({ lines, commandCount, leftOut }: ReturnType<typeof deletionOf>): Fix {
   const rest = leftOut > 0 ? `; none is safe for ${counted(leftOut, 'entry', 'entries')}` : '';
   return { text: lines.join('\n'), about: counted(commandCount, 'command') + rest };
+}
+
+export const fixOf = ({ findings, investigation }: Diagnosis, index: number): Fix =>
+  commandsOf(deletionOf(findings[index].fix, investigation));
+
+export function deletionOfListed(listed: ListedSnapshot, query: Query): Fix {
+  const { snapshot, series } = listed;
+  const rows = selectEntries(snapshot.dump.table, query, filterContextOf(listed));
+  if (rows.length > MOST_DELETED) throw new InputError(TOO_MANY_DELETED);
+  return commandsOf(deletionOf([{ snapshot, rows: [...rows] }], series.investigation));
 }

@@ -1,11 +1,14 @@
 import { createLoader, type OnProgress } from '../api';
 import {
   anchorAt,
+  askedTrace,
   entryHints,
   entryNote,
   FilterError,
   findAnchor,
   findingsIn,
+  FlowError,
+  flowOnLine,
   historyView,
   InputError,
   overviewOf,
@@ -15,10 +18,11 @@ import {
   SELECTIONS,
   type Focus,
   type Investigation,
+  type TraceRequest,
 } from '../core';
 import type { Query } from '../protocol/saved-state';
-import type { Opened, OpenRequest, Page, PanelApi } from '../protocol/worker-api';
-import { fixOf, reportOf, reportText, writeReport } from './exports';
+import type { Opened, OpenRequest, Page, PanelApi, Traced } from '../protocol/worker-api';
+import { deletionOfListed, fixOf, reportOf, reportText, writeReport } from './exports';
 import { restoreScriptOf } from './restore';
 import { comparisonResult, snapshotResult, type Result } from './results';
 
@@ -54,6 +58,18 @@ function pageOf(result: Result, query: Query, start: number, count: number): Pag
     if (!(error instanceof FilterError)) throw error;
     const { message, offset, length } = error;
     return { mistake: { message, offset, length } };
+  }
+}
+
+function tracedOf({ subject }: PanelModel, request: TraceRequest): Traced {
+  try {
+    return askedTrace(subject, request);
+  } catch (error) {
+    if (!(error instanceof FlowError)) throw error;
+    const { reason, offset, length } = error;
+    return {
+      mistake: { message: `At character ${offset + 1}: ${reason.message}`, offset, length },
+    };
   }
 }
 
@@ -104,6 +120,8 @@ export function panelService(progress: (fraction: number) => void): PanelApi {
     indexOf: (query, id) => present(result).list(query).indexOf(id),
     detail: (id) => present(result).detail(id),
     history: (id) => historyView(present(focus), id),
+    trace: (request) => tracedOf(present(model), request),
+    flowAt: (location) => flowOnLine(present(model).subject, location),
     shares: (filter) => present(result).shares(filter),
     complete: (typed) => present(result).complete(typed),
     idAt: (location) => result?.idAt(location),
@@ -121,6 +139,8 @@ export function panelService(progress: (fraction: number) => void): PanelApi {
     findAnchor: (anchor, was) => findAnchor(present(model).investigation, anchor, was),
     fix: (finding) =>
       fixOf(present(focus?.kind === 'snapshot' ? focus.diagnosis : model?.diagnosis), finding),
+    deletion: (query) =>
+      deletionOfListed(present(focus?.kind === 'snapshot' ? focus : undefined), query),
     restore: (from) => restoreScriptOf(present(model), focus, from),
     report: (request) => reportText(reportOf(present(model), focus, request), request),
     saveReport: (request, path) =>

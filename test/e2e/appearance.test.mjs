@@ -73,7 +73,7 @@ test.each([
   await check(`timeline ${theme}`, '.history li', sizes);
 
   await workbench.run('Conntrack: Open Sample Diagnosis');
-  await workbench.panel.locator('.path').waitFor();
+  await workbench.panel.locator('.trace').waitFor();
   await button(/checks ran/).click();
   await check(`diagnosis ${theme}`, '.check', sizes);
   await button('Inputs').click();

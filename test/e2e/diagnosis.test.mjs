@@ -50,9 +50,9 @@ test('the sample: the cause, its connections, their path, the rule and the fix',
 
   await button(/^List these 30/).click();
   await matches().toBe('30 entries');
-  await text('#row-0').toMatch(/shop\/cart[^]*shop\/db:5432[^]*DNAT → shop\/db-zdwdg/);
-  await text('.path').toMatch(/shop\/cart[^]*node-a[^]*shop\/db-zdwdg/);
-  expect(await panel.locator('.path .end').count()).toBe(1);
+  await text('#row-0').toMatch(/shop\/cart[^]*shop\/db:5432[^]*DNAT\s+shop\/db-zdwdg/);
+  await text('.trace').toMatch(/shop\/cart[^]*node-a[^]*DNAT[^]*node-b[^]*blackhole/);
+  expect(await panel.locator('.trace .is-stops').count()).toBe(1);
   await button('Copy the fix').first().click();
   await clipboard(workbench).toMatch(/^# On node-a:\n(?:conntrack -D .*\n?){30}/);
 
@@ -176,7 +176,7 @@ test('an entry shows its other zones and its delete command, and text stays text
   await text('.notices').toContain('1 problem');
   await workbench.panel.locator('#row-0').click();
   await text('#row-0 .source').toContain('laptop:46122');
-  await text('.path strong').toBe('zone 2\nzone 3');
+  await text('.paths .side').toBe('ZONE 2\nZONE 3');
   await button('Copy the command that deletes this entry').click();
   await clipboard(workbench).toBe(
     'conntrack -D -p tcp -s 10.0.128.4 -d 10.0.0.2 --sport 46122 --dport 6443 ' +

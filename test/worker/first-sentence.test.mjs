@@ -104,7 +104,7 @@ describe('two dumps', () => {
 
 test("a panel gives the editor its own cause, which the dump's folder alone does not show", async () => {
   const { api, overview } = await openPanel('diagnose', onDisk(CLUSTER));
-  const { conclusion, cause } = overview.diagnosis;
+  const { conclusion, first: cause } = overview.diagnosis;
   const entry = cause.evidence.find(({ file }) => file.endsWith('conntrack.txt'));
   const [marked] = api.findingsIn(entry.file).findings;
   expect(marked).toMatchObject({

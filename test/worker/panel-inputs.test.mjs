@@ -80,7 +80,7 @@ test('sosreports go by their times, and not by the letters that end their names'
     [second, first].flatMap((name) => onDisk(path.join(folder, name))),
   );
   expect(panel.order()).toEqual([['10:46:26 UTC', '10:46:29 UTC']]);
-  expect(panel.overview.shown.before.title).toBe(first);
+  expect(panel.overview.shown.before.title).toBe('…xkqpzrm');
 });
 
 test('three dumps go by their names, and can be put in another order', async () => {
@@ -181,4 +181,40 @@ test.each([
         .join('\n'),
     ),
   ).toBeUndefined();
+});
+
+test('a snapshot is removed with its context, which passes to no other dump', async () => {
+  const files = { 't1/conntrack.txt': before, 't2/conntrack.txt': after };
+  const rules = '*nat\n:PREROUTING ACCEPT [0:0]\nCOMMIT\n';
+  const folder = scratch({ ...files, 't1/iptables-save.txt': rules }, onTestFinished);
+  const panel = await openPanel('diagnose', onDisk(folder));
+  const [{ key }, kept] = panel.overview.tracks[0].snapshots;
+  await panel.reopen({ corrections: { removedSnapshots: [key] } });
+  expect(panel.overview.tracks[0].snapshots).toMatchObject([{ key: kept.key }]);
+  const used = panel.overview.inputs.files.filter(({ isUsed }) => isUsed);
+  expect(used.map(({ short }) => short)).toEqual(['t2/conntrack.txt']);
+});
+
+test('long names keep the part that tells them apart', async () => {
+  const stem = 'sosreport-worker-3-prod-example-com-04123456-2026-12-25';
+  const names = [`${stem}-xkqjmwp`, `${stem}-bdwzrtn`];
+  const folder = scratch(
+    {
+      ...sosreport(names[0], { dump: before, time: '2026-12-25T10:46:26Z' }),
+      ...sosreport(names[1], { dump: after, time: '2026-12-25T10:46:29Z' }),
+    },
+    onTestFinished,
+  );
+  const inputs = names.flatMap((name) => onDisk(path.join(folder, name)));
+  const { shown, inputs: read } = (await openPanel('compare', inputs)).overview;
+  expect([shown.before.title, shown.after.title]).toEqual(['…xkqjmwp', '…bdwzrtn']);
+  const { short } = read.files.find(({ file }) => file === shown.after.start.file);
+  expect(short).toMatch(/^…bdwzrtn\/[^/]+$/);
+});
+
+test('a table that conntrack counted as empty is no problem with the inputs', async () => {
+  const empty = 'conntrack v1.4.7 (conntrack-tools): 0 flow entries have been shown.\n';
+  const { overview } = await openPanel('compare', texts({ ...PAIR, 'after.txt': empty }));
+  expect(overview.shown.after.size).toBe('0 entries');
+  expect(overview.inputs.problems).toEqual([]);
 });

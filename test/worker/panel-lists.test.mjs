@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { VERDICTS } from '../../src/core';
 import { FIRST_QUERY } from '../../src/protocol/saved-state';
+import { FIRST_QUERY } from '../../src/protocol/saved-state';
 import { line, lines } from '../support/core.mjs';
 import { fixture, sample } from '../support/files.mjs';
 import { CLUSTER, onDisk, openPanel, texts } from '../support/panel.mjs';
@@ -93,7 +94,7 @@ test('the fix of a finding has a command for each of its entries', async () => {
     }),
     ...texts({ endpoints: 'NAME ENDPOINTS AGE\ndns 10.244.4.97:53 9d\n' }, 'endpoints'),
   ]);
-  const { cause } = panel.overview.diagnosis;
+  const { first: cause } = panel.overview.diagnosis;
   expect(cause).toMatchObject({ code: 'stale-backend', hasFix: true });
   const { text, about } = panel.api.fix(cause.index);
   expect(text.split('\n')).toHaveLength(50);
@@ -108,13 +109,13 @@ test('a connection is followed through its zones in the order of its translation
       line({ server: '10.0.0.5:6443', zone: 2 }) +
       line({ zone: 9 }),
   );
-  const { path, entries } = panel.api.detail(0);
-  expect(path.hops.map(({ place }) => place)).toEqual(['zone 9', 'zone 2', 'zone 3']);
+  const { entries } = panel.api.detail(0);
+  expect(entries.map(({ label }) => label)).toEqual(['zone 9', 'zone 2', 'zone 3']);
   expect(entries.map(({ isOtherHop }) => isOtherHop)).toEqual([true, true, false]);
-  expect(panel.api.detail(1).path).toBeUndefined();
+  expect(panel.api.detail(1).trace).toBeUndefined();
 });
 
-test('a failing connection has names, and a path over both nodes that ends before its pod', async () => {
+test('a failing connection has names, and a trace over both nodes that stops before its pod', async () => {
   const panel = await openPanel('diagnose', onDisk(CLUSTER));
   panel.focus(panel.overview.tracks[0].snapshots[1].key);
   const [row] = panel.page({ filter: 'reply.src == 10.244.2.225 and state == SYN_SENT' }).rows;
@@ -122,16 +123,29 @@ test('a failing connection has names, and a path over both nodes that ends befor
     destination: { name: 'shop/db' },
     translations: [{ kind: 'DNAT', to: { name: 'shop/db-zdwdg' } }],
   });
-  const { path } = panel.api.detail(row.id);
-  expect(path.hops[0].place).toBe('node-a');
-  expect(path).toMatchObject({
-    server: { name: 'shop/db-zdwdg' },
-    end: { after: path.hops.length - 1 },
-  });
+  const [request, ...later] = panel.api.detail(row.id).trace.legs;
+  expect(request).toMatchObject({ nodes: ['node-a', 'node-b'], end: 'stops' });
+  expect(later).toEqual([]);
+  const shown = request.steps.filter(({ isFolded }) => !isFolded);
+  expect(shown.at(0)).toMatchObject({ step: 'nat', lines: { 0: { line: 84 } } });
+  expect(shown.at(-1)).toMatchObject({ node: 'node-b', step: 'route', outcome: 'stops' });
+  expect(shown.map(({ outcome }) => outcome)).not.toContain('passes');
 });
 
 test('finding nothing is no all-clear while checks could not run', async () => {
   const { diagnosis } = (await analysisOf(line())).overview;
-  expect(diagnosis).toMatchObject({ tone: 'doubt', cause: undefined, told: [{ line: 1 }] });
+  expect(diagnosis).toMatchObject({ tone: 'doubt', first: undefined, told: [{ line: 1 }] });
   expect(diagnosis.checks.find(({ ran }) => !ran).remark).toMatch(/^needs /);
+});
+
+test('the commands for what is listed delete those entries alone', async () => {
+  const { api } = await analysisOf(line() + line({ client: '10.7.7.7:7' }));
+  const { text, about } = api.deletion({ ...FIRST_QUERY, filter: '10.7.7.7' });
+  expect(text).toMatch(/^conntrack -D -p tcp -s 10\.7\.7\.7 .*$/);
+  expect(about).toBe('1 command');
+});
+
+test('a flag may be typed as conntrack prints it', async () => {
+  const panel = await analysisOf(line() + line({ client: '10.7.7.7:7', unreplied: true }));
+  expect(panel.page({ filter: '[UNREPLIED]' }).rows).toMatchObject([{ id: 1 }]);
 });

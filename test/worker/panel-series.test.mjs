@@ -96,12 +96,12 @@ test('the timeline of a leak has its growth', async () => {
   const { overview } = await openPanel('diagnose', onDisk(incidentPath('close-wait-leak')));
   const [{ counts }] = overview.timeline.growth;
   expect(counts).toEqual(counts.toSorted((a, b) => a - b));
-  expect(counts.at(-1)).toBe(overview.diagnosis.cause.listings[0].count);
+  expect(counts.at(-1)).toBe(overview.diagnosis.first.listings[0].count);
 });
 
 test('a diagnosis of a flush starts on the step that shows the harm', async () => {
   const panel = await openPanel('diagnose', numbered([before, before, after]));
-  const [listing] = panel.overview.diagnosis.cause.listings;
+  const [listing] = panel.overview.diagnosis.first.listings;
   expect(listing).toMatchObject({ keys: ['dump-1', 'dump-2'], count: 9 });
   expect(panel.overview.shown.keys).toEqual(listing.keys);
   expect(panel.page({ filter: listing.filter }).matches).toBe(9);
@@ -109,7 +109,7 @@ test('a diagnosis of a flush starts on the step that shows the harm', async () =
 
 test('every listing of a diagnosis lists as many as it says, and can be exported', async () => {
   const panel = await openPanel('diagnose', onDisk(CLUSTER));
-  const { cause, warnings, notes } = panel.overview.diagnosis;
+  const { first: cause, warnings, notes } = panel.overview.diagnosis;
   for (const { keys, filter, count } of [cause, ...warnings, ...notes].flatMap(
     ({ listings }) => listings,
   )) {

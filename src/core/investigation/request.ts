@@ -19,6 +19,8 @@ export interface Input {
 export interface Corrections {
   /** The keys of files or snapshots to leave out. */
   removed?: string[];
+  /** The keys of snapshots to leave out with all their context. A dump's file has its snapshot's key. */
+  removedSnapshots?: string[];
   /** By the key of a snapshot, its time as typed. */
   times?: Record<string, string>;
   /** By the key of a snapshot, the name of its node. */

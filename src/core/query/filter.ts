@@ -108,7 +108,11 @@ function fieldOfWord(word: Word, subject: FilteredTable): string {
   throw new FilterError(`${quoted(text)} is no field, address or port.${advice}`, word);
 }
 
-function bareTest(word: Word, subject: FilteredTable): FieldTest {
+function bareTest(typed: Word, subject: FilteredTable): FieldTest {
+  // conntrack prints a flag in brackets, and so it is copied.
+  const word = typed.literal
+    ? typed
+    : { ...typed, text: typed.text.replace(/^\[([a-z_]+)\]$/i, '$1') };
   const meansAny = !word.literal && /^(?:nat|finding)$/i.test(word.text);
   const field = meansAny ? word : { ...word, text: fieldOfWord(word, subject) };
   const value = meansAny ? { ...word, text: 'any' } : word;

@@ -8,7 +8,7 @@ import type { Table } from '../table/table';
 import type { Ends } from '../wording/ends';
 import type { FlushView } from '../wording/flush-view';
 import { wordsOf, type Word } from '../wording/notation';
-import type { PathView } from './panel/path-view';
+import type { TraceView } from './panel/trace-view';
 import { partiesOf, type Party } from './party';
 
 export interface EntryView extends Location {
@@ -37,8 +37,8 @@ export interface Detail {
   /** Sentences that qualify the summary. */
   notes: string[];
   entries: EntryView[];
-  /** For a connection that is tracked in several places, or gets no further than one. */
-  path?: PathView;
+  /** Where it tells more than the entries do. */
+  trace?: TraceView;
   rules?: RulesView;
   flushes: FlushView[];
   moreFlushes: number;

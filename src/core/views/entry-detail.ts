@@ -1,12 +1,13 @@
 import { deletionOfEntry } from '../connections/deletion';
 import type { Sighting } from '../connections/sighting';
 import { explainerOf } from '../explain/explainer';
+import type { Investigation } from '../investigation/investigation';
 import { entryAt } from '../table/entry';
-import { pathOf } from '../trace/path-end';
+import { zoneAt } from '../table/table';
 import { describeEntry, describeRules } from '../wording/entry';
 import { cites, entryView, type Detail, type RulesView } from './detail';
 import { hasZones, type ListedSnapshot } from './panel/listed-snapshot';
-import { isSame, pathView, placesOf } from './panel/path-view';
+import { entryTraceView } from './panel/trace-view';
 
 /** What the rules say of an entry. Undefined where its snapshot has none. */
 function rulesView(sighting: Sighting): RulesView | undefined {
@@ -20,25 +21,35 @@ function rulesView(sighting: Sighting): RulesView | undefined {
   };
 }
 
+/** Nodes are named where there are several, and zones where the path leaves zone 0. */
+function placesOf(hops: readonly Sighting[], { nodes }: Investigation): string[] {
+  const zones = hops.map(({ snapshot, row }) => zoneAt(snapshot.dump.table, row));
+  const namesZones = zones.some((zone) => zone !== 0);
+  return hops.map(({ snapshot }, index) => {
+    const words = [nodes.length > 1 && snapshot.node, namesZones && `zone ${zones[index]}`];
+    return words.filter(Boolean).join(', ') || 'entry';
+  });
+}
+
 /** One entry, with the same connection in other zones and on other nodes. */
 export function entryDetail({ snapshot, diagnosis, series }: ListedSnapshot, row: number): Detail {
   const { subject, investigation } = diagnosis;
   const { table } = snapshot.dump;
   const selected = { snapshot, row };
   const entry = entryAt(table, row);
-  const trace = pathOf(subject, selected);
-  const places = placesOf(trace.hops, investigation);
+  const hops = subject.pathsAt(snapshot).of(selected);
+  const trace = entryTraceView(subject, selected);
+  const places = placesOf(hops, investigation);
   const owner = hasZones(table) && series.zoneNames.describe(table.zone[row]);
-  const hasPath = trace.hops.length > 1 || trace.end !== undefined;
   return {
     id: row,
     summary: describeEntry(subject, selected).message,
     notes: owner ? [`Zone ${entry.zone} is ${owner}.`] : [],
-    entries: trace.hops.map((hop, index) => ({
+    entries: hops.map((hop, index) => ({
       ...entryView(places[index], { ...hop.snapshot.dump, row: hop.row }, investigation.names),
-      isOtherHop: !isSame(hop, selected),
+      isOtherHop: hop.snapshot !== snapshot || hop.row !== row,
     })),
-    path: hasPath ? pathView(trace, selected, investigation) : undefined,
+    trace: trace.isTelling ? trace : undefined,
     rules: rulesView(selected),
     flushes: [],
     moreFlushes: 0,

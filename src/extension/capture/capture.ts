@@ -1,6 +1,7 @@
 import * as vscode from 'vscode';
 import { CAPTURE_COMMAND, listed } from '../../core';
 import { capture, type Capture, type CaptureRequest } from '../../node/capture/capture';
+import type { CommandLine } from '../../node/capture/command-line';
 import { plain } from '../notices';
 import { copy } from '../panel/export';
 import type { Panels } from '../panel/panels';
@@ -32,6 +33,18 @@ export async function offerHelp(message: string): Promise<void> {
   );
   if (choice === 'Open Settings') await openCaptureSettings();
   else if (choice) await copyCaptureCommand();
+}
+
+/** Undefined if the setting is wrong, which it says. */
+export function usableCommand(): CommandLine | undefined {
+  try {
+    return captureCommand();
+  } catch (error) {
+    // No setting mends an untrusted workspace.
+    if (!vscode.workspace.isTrusted) throw error;
+    void offerHelp(messageOf(error));
+    return undefined;
+  }
 }
 
 async function lastCapture(memory: vscode.Memento): Promise<vscode.Uri | undefined> {
@@ -89,8 +102,10 @@ export async function captureSnapshot(
   memory: vscode.Memento,
   folder?: vscode.Uri,
 ): Promise<vscode.Uri | undefined> {
+  const command = usableCommand();
+  if (!command) return undefined;
   const captured = await captureWithProgress({
-    command: captureCommand(),
+    command,
     cwd: commandFolder(),
     folder: folder?.fsPath ?? captureFolder(),
     timeoutSeconds: userSetting('capture.timeoutSeconds'),

@@ -16,6 +16,7 @@ const isCommandLine = (value: unknown): value is CommandLine =>
 /** Never a workspace's folder, whose files a relative path in the command could then name. */
 export const commandFolder = (): string => os.homedir();
 
+/** Throws an `InputError`. */
 export function captureCommand(): CommandLine {
   if (!vscode.workspace.isTrusted) {
     throw new InputError(

@@ -1,9 +1,11 @@
 import * as vscode from 'vscode';
 import type { Input } from '../../protocol/saved-state';
 import type { Inspector } from '../inspector';
+import type { Panel } from '../panel/panel';
 import type { Panels } from '../panel/panels';
-import { isDump } from '../picking/candidates';
-import { pickCollected, pickDump, pickPair } from '../picking/pickers';
+import { dumpsBeside, isDump } from '../picking/candidates';
+import { isAmong } from '../picking/choices';
+import { isFolder, pickCollected, pickDump, pickPair } from '../picking/pickers';
 import { activeUri, inputOf } from '../sources';
 import { asksForWholeFile, isFromExplorer, urisIn } from './arguments';
 import { selectionIn } from './selection';
@@ -50,12 +52,54 @@ async function toDiagnose(args: unknown[]): Promise<Input[] | undefined> {
   return (meant ?? (await pickCollected()))?.map(inputOf);
 }
 
-/** A lone dump comes with the context that the editor takes from beside it. */
+const asContext = (uri: vscode.Uri): Input => ({ ...inputOf(uri), role: 'context' });
+
+/** Each is read to learn whose context a file is. */
+const MOST_DUMPS_BESIDE = 4;
+
+/** A lone dump comes with the context that lies beside it, and lone context with its dump. */
 async function withContext(files: Input[], inspector: Inspector): Promise<Input[]> {
   const uri = files.length === 1 ? vscode.Uri.parse(files[0].uri) : undefined;
-  if (uri?.scheme !== 'file' || !(await isDump(uri))) return files;
-  const beside = await inspector.contextBeside(uri);
-  return [...files, ...beside.map((file): Input => ({ ...inputOf(file), role: 'context' }))];
+  if (uri?.scheme !== 'file') return files;
+  if (await isDump(uri)) return [...files, ...(await inspector.contextBeside(uri)).map(asContext)];
+  if (await isFolder(uri)) return files;
+  for (const dump of (await dumpsBeside(uri)).slice(0, MOST_DUMPS_BESIDE)) {
+    const beside = await inspector.contextBeside(dump);
+    if (isAmong(uri, beside)) return [inputOf(dump), ...beside.map(asContext)];
+  }
+  return files;
+}
+
+/** With no files given: the panel that shows the open file or, with none open, the latest. */
+async function panelToTrace(
+  args: unknown[],
+  panels: Panels,
+  inspector: Inspector,
+): Promise<Panel | undefined> {
+  const active = activeUri();
+  const given = urisIn(args);
+  const isOfActive = given.every((uri) => uri.toString() === active?.toString());
+  const known = active ? panels.showing(active).at(0)?.panel : panels.latest;
+  if (known && isOfActive) return known;
+  const files = await toDiagnose([...args, { whole: true }]);
+  return files && panels.open('diagnose', await withContext(files, inspector));
+}
+
+/** A first argument with an arrow in it is a connection, and any others are the files. */
+async function traceConnection(
+  args: unknown[],
+  panels: Panels,
+  inspector: Inspector,
+): Promise<void> {
+  const typed = typeof args[0] === 'string' && /[>→]/.test(args[0]) ? args[0] : undefined;
+  const editor = vscode.window.activeTextEditor;
+  const line = (editor?.selection.active.line ?? 0) + 1;
+  const panel = await panelToTrace(args.slice(typed ? 1 : 0), panels, inspector);
+  if (!panel) return;
+  const api = await panel.session.readyApi();
+  const file = editor && !typed ? panel.session.nameOf(editor.document.uri) : undefined;
+  const at = file === undefined ? undefined : { file, line };
+  panel.showTrace({ flow: typed ?? (at && (await api.flowAt(at))) ?? '', at });
 }
 
 type Command = (...args: unknown[]) => Promise<void>;
@@ -74,5 +118,6 @@ export function openingCommands(panels: Panels, inspector: Inspector): Record<st
       const files = await toDiagnose(args);
       if (files) panels.open('diagnose', await withContext(files, inspector));
     },
+    traceConnection: (...args) => traceConnection(args, panels, inspector),
   };
 }

@@ -75,6 +75,7 @@ export function hostApi(session: Session, tab: TabCalls): HostApi {
     indexOf: (query, id) => session.ask((api) => api.indexOf(query, id)),
     detail: (id) => session.ask((api) => api.detail(id)),
     history: (id) => session.ask((api) => api.history(id)),
+    trace: (request) => session.ask((api) => api.trace(request)),
     shares: (filter) => session.ask((api) => api.shares(filter)),
     complete: async (typed) => (await session.ask((api) => api.complete(typed))) ?? [],
     reveal: (location, generation) =>
@@ -99,6 +100,11 @@ export function hostApi(session: Session, tab: TabCalls): HostApi {
     async copyFix(finding) {
       const api = await session.readyApi();
       const { text, about } = await api.fix(finding);
+      await copy(text, about);
+    },
+    async copyDeletion(query) {
+      const api = await session.readyApi();
+      const { text, about } = await api.deletion(query);
       await copy(text, about);
     },
     restoreScript: (from) => openRestoreScript(session, from),

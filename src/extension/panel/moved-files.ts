@@ -41,13 +41,14 @@ export function afterMove(inputs: Inputs, from: vscode.Uri, to: vscode.Uri): Inp
   const rekey = (key: string): string => renamed(key, from.fsPath, to.fsPath);
   const byNewKey = (texts: Record<string, string> = {}): Record<string, string> =>
     Object.fromEntries(Object.entries(texts).map(([key, text]) => [rekey(key), text]));
-  const { removed, order, times, nodes } = inputs.corrections;
+  const { removed, removedSnapshots, order, times, nodes } = inputs.corrections;
   return {
     ...inputs,
     files,
     focus: Array.isArray(inputs.focus) ? inputs.focus.map(rekey) : inputs.focus,
     corrections: {
       removed: removed?.map(rekey),
+      removedSnapshots: removedSnapshots?.map(rekey),
       order: order?.map(rekey),
       times: byNewKey(times),
       nodes: byNewKey(nodes),

@@ -1,6 +1,6 @@
 import { createBirpc, type BirpcReturn } from 'birpc';
 import * as vscode from 'vscode';
-import type { Location } from '../../core';
+import type { Location, TraceRequest } from '../../core';
 import type { Query } from '../../protocol/saved-state';
 import type { HostApi, PanelState, ViewApi } from '../../protocol/view-api';
 import { hostApi } from './host-api';
@@ -13,21 +13,23 @@ export const VIEW_TYPE = 'conntrack.panel';
 const KIND_NAMES = { compare: 'Comparison', analyze: 'Analysis', diagnose: 'Diagnosis' };
 
 /** Only the result knows which inputs are dumps, and their order. */
-function titleOf({ inputs, names, overview }: PanelState): string {
+function titleOf({ inputs, titles, overview }: PanelState): string {
   const snapshots = overview?.tracks.at(0)?.snapshots ?? [];
   const first = snapshots.at(0);
   const last = snapshots.at(-1);
   if (inputs.kind === 'compare' && first && last && first.start.file !== last.start.file) {
     return `${first.title} ↔ ${last.title}`;
   }
-  return `${KIND_NAMES[inputs.kind]}: ${names.at(0) ?? 'no inputs'}`;
+  return `${KIND_NAMES[inputs.kind]}: ${titles.at(0) ?? 'no inputs'}`;
 }
 
 /** Joins a session to its webview. */
 export class Panel {
   private readonly view: BirpcReturn<ViewApi, HostApi>;
-  /** For a view that is still loading, as a hidden one is when it is shown again. */
-  private waiting: Partial<Query> | undefined;
+  /** A hidden tab has no page, and loads a new one when it is shown again. */
+  private isLoaded = false;
+  /** What to tell the view once it has loaded. */
+  private waiting: (() => unknown) | undefined;
   /** The overview that the view holds. */
   private sent: PanelState['overview'];
 
@@ -44,11 +46,12 @@ export class Panel {
     this.view = createBirpc<ViewApi, HostApi>(api, {
       post: (message) => webview.postMessage(message),
       on: (listener) => webview.onDidReceiveMessage(listener),
-      eventNames: ['show', 'amend', 'progress', 'select', 'narrow'],
+      eventNames: ['show', 'amend', 'progress', 'select', 'narrow', 'showTrace'],
     });
     const updates = vscode.Disposable.from(
       session.onDidChange(() => this.update()),
       session.onProgress((fraction) => void this.view.progress(fraction)),
+      tab.onDidChangeViewState(() => (this.isLoaded &&= tab.visible)),
     );
     tab.onDidDispose(() => {
       updates.dispose();
@@ -72,19 +75,28 @@ export class Panel {
   }
 
   narrow(query: Partial<Query>): void {
-    if (this.tab.visible) void this.view.narrow(query);
-    else this.waiting = query;
-    this.tab.reveal();
+    this.showAnd(() => this.view.narrow(query));
+  }
+
+  showTrace(request: TraceRequest): void {
+    this.showAnd(() => this.view.showTrace(request));
   }
 
   reveal(location: Location): Promise<void> {
     return reveal(this.session, location, this.tab.visible ? this.tab.viewColumn : undefined);
   }
 
+  private showAnd(tell: () => unknown): void {
+    if (this.isLoaded) tell();
+    else this.waiting = tell;
+    this.tab.reveal();
+  }
+
   private greet(): void {
+    this.isLoaded = true;
     this.sent = undefined;
     this.update();
-    if (this.waiting) void this.view.narrow(this.waiting);
+    this.waiting?.();
     this.waiting = undefined;
   }
 

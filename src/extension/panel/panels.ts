@@ -2,6 +2,7 @@ import { randomUUID } from 'node:crypto';
 import * as vscode from 'vscode';
 import { restoreState, type Input, type Inputs } from '../../protocol/saved-state';
 import { showError } from '../notices';
+import { KeptCorrections } from './kept-corrections';
 import { afterMove, onDidMove } from './moved-files';
 import { Panel, VIEW_TYPE } from './panel';
 import { PanelMemory, type Remembered } from './panel-memory';
@@ -20,6 +21,7 @@ export class Panels implements vscode.WebviewPanelSerializer, vscode.Disposable 
   private panels: Panel[] = [];
   private opened = 0;
   private readonly memory: PanelMemory;
+  private readonly kept: KeptCorrections;
   private readonly moves = onDidMove((from, to) => this.followMove(from, to));
   private readonly changed = new vscode.EventEmitter<void>();
   /** A result came or went. */
@@ -27,9 +29,13 @@ export class Panels implements vscode.WebviewPanelSerializer, vscode.Disposable 
 
   constructor(
     private readonly home: vscode.Uri,
-    storage: vscode.Memento,
+    {
+      workspaceState,
+      globalState,
+    }: Pick<vscode.ExtensionContext, 'workspaceState' | 'globalState'>,
   ) {
-    this.memory = new PanelMemory(storage);
+    this.memory = new PanelMemory(workspaceState);
+    this.kept = new KeptCorrections(globalState);
   }
 
   get latest(): Panel | undefined {
@@ -65,7 +71,9 @@ export class Panels implements vscode.WebviewPanelSerializer, vscode.Disposable 
       return known;
     }
     const tab = vscode.window.createWebviewPanel(VIEW_TYPE, 'Conntrack', vscode.ViewColumn.Active);
-    const inputs = { kind, files, settings, corrections: {} };
+    const kept = this.kept.of(files);
+    const corrections = kept?.corrections ?? {};
+    const inputs = { kind, files, settings: { ...kept?.settings, ...settings }, corrections };
     return this.adopt(tab, { key: randomUUID(), inputs });
   }
 
@@ -113,6 +121,9 @@ export class Panels implements vscode.WebviewPanelSerializer, vscode.Disposable 
       const { state } = session;
       const isNews = state.inputs !== previous.inputs || tab.title !== previousTitle;
       if (isNews) this.memory.remember(tab.title, state);
+      const { settings, corrections } = previous.inputs;
+      if (state.inputs.corrections !== corrections || state.inputs.settings !== settings)
+        this.kept.keep(state);
       previousTitle = tab.title;
       if (state.status !== previous.status) this.changed.fire();
       previous = state;

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import type { FlaggedLine, FlushLine, Location } from '../../core';
+import { toldApart, type FlaggedLine, type FlushLine, type Location } from '../../core';
 import { FIRST_QUERY, type Input, type Inputs, type Query } from '../../protocol/saved-state';
 import type { PanelState } from '../../protocol/view-api';
 import type { Opened } from '../../protocol/worker-api';
@@ -150,9 +150,9 @@ export class Session implements vscode.Disposable {
     return opened;
   }
 
-  private describe(inputs: Inputs): Pick<PanelState, 'inputs' | 'names' | 'note'> {
+  private describe(inputs: Inputs): Pick<PanelState, 'inputs' | 'names' | 'titles' | 'note'> {
     const names = shortNames(inputs.files.map((input) => placeOf(input, this.home)));
-    return { inputs, names, note: sampleNote(inputs.files) };
+    return { inputs, names, titles: toldApart(names), note: sampleNote(inputs.files) };
   }
 
   /** Runs take turns, and one that a later one has overtaken is dropped. */

@@ -82,6 +82,15 @@ async function search(starts: readonly { folder: vscode.Uri; depth: number }[]):
   return found;
 }
 
+/** The dumps in the same folder as a file. */
+export async function dumpsBeside(uri: vscode.Uri): Promise<vscode.Uri[]> {
+  const { files } = await search([{ folder: vscode.Uri.joinPath(uri, '..'), depth: 0 }]);
+  const dumps: vscode.Uri[] = [];
+  for (const file of files.slice(0, MOST_FILES))
+    if ((await kindOf(file)) === 'dump') dumps.push(file);
+  return dumps;
+}
+
 function distinct(uris: readonly vscode.Uri[]): vscode.Uri[] {
   return [...new Map(uris.map((uri) => [uri.toString(), uri])).values()];
 }

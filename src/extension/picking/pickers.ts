@@ -25,7 +25,7 @@ async function folderChoices(known: vscode.Uri | undefined): Promise<Choice[]> {
   return [{ label, iconPath: new vscode.ThemeIcon('folder'), uris: [known] }];
 }
 
-async function isFolder(uri: vscode.Uri): Promise<boolean> {
+export async function isFolder(uri: vscode.Uri): Promise<boolean> {
   if (uri.scheme === 'untitled') return false;
   const { type } = await vscode.workspace.fs.stat(uri);
   return (type & vscode.FileType.Directory) !== 0;

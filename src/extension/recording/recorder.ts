@@ -10,8 +10,8 @@ import type {
   RecordResult,
 } from '../../node/record/types';
 import type { Input } from '../../protocol/saved-state';
-import { offerHelp } from '../capture/capture';
-import { captureCommand, captureFolder, commandFolder, userSetting } from '../capture/settings';
+import { offerHelp, usableCommand } from '../capture/capture';
+import { captureFolder, commandFolder, userSetting } from '../capture/settings';
 import { restoreFromFiles } from '../commands/restore';
 import { plain, showingErrors } from '../notices';
 import { copy } from '../panel/export';
@@ -96,8 +96,10 @@ export class Recorder implements vscode.Disposable {
       void this.showMenu();
       return Promise.resolve(this.running.folder);
     }
+    const command = usableCommand();
+    if (!command) return Promise.resolve(undefined);
     const options: RecordOptions = {
-      command: captureCommand(),
+      command,
       cwd: commandFolder(),
       interval: userSetting('recording.intervalSeconds'),
       maxSize: userSetting('recording.maxSizeMB'),

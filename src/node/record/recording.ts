@@ -108,7 +108,9 @@ export class Recording {
   }
 
   interrupt(cause: GapCause, from: number, why: Sentence): void {
-    const goesOn = say(cause)`${why} The gap is marked, and the recorder keeps trying.`;
+    // The reason may end in a program's own words.
+    const stop = /[.!?]$/.test(why.message) ? '' : '.';
+    const goesOn = say(cause)`${why}${stop} The gap is marked, and the recorder keeps trying.`;
     if (this.journal.openGap(cause, from)) this.warn(goesOn);
   }
 

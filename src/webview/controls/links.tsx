@@ -1,5 +1,5 @@
 import type { ComponentChildren, VNode } from 'preact';
-import type { Location } from '../../core';
+import type { Location, Overview } from '../../core';
 import { host } from '../host';
 import { usePanel } from '../panel-context';
 import { Action } from './toolkit';
@@ -27,14 +27,14 @@ export function Toggle(props: ButtonProps & { pressed: boolean }): VNode {
   );
 }
 
-/** Enough for `node/moment/file`. A file in a bundle has a longer path, whose end says enough. */
-const LONGEST_PATH = 36;
+const shortNames = new WeakMap<Overview, Map<string, string>>();
 
-export function shortPath(file: string): string {
-  const parts = file.split('/');
-  const ends = parts.map((_, first) => parts.slice(first).join('/'));
-  const end = ends.find(({ length }) => length <= LONGEST_PATH) ?? parts[parts.length - 1];
-  return end === file ? file : `…/${end}`;
+function shortNameOf(file: string, overview: Overview | undefined): string {
+  if (!overview) return file;
+  const names =
+    shortNames.get(overview) ?? new Map(overview.inputs.files.map((own) => [own.file, own.short]));
+  shortNames.set(overview, names);
+  return names.get(file) ?? file;
 }
 
 interface LineLinkProps {
@@ -44,17 +44,13 @@ interface LineLinkProps {
 }
 
 export function LineLink({ to: { file, line }, children, title }: LineLinkProps): VNode {
-  const { generation, names, inputs } = usePanel().state;
-  // A diagnosis names its folder in its header. Paths within it need not repeat that.
-  const folder = `${names[0]}/`;
-  const path =
-    inputs.kind === 'diagnose' && file.startsWith(folder) ? file.slice(folder.length) : file;
+  const { generation, overview } = usePanel().state;
   return (
     <LinkButton
       title={title ?? `Open ${file} at line ${line}`}
       onClick={() => host.reveal({ file, line }, generation)}
     >
-      {children ?? `${shortPath(path)}:${line}`}
+      {children ?? `${shortNameOf(file, overview)}:${line}`}
     </LinkButton>
   );
 }

@@ -4,7 +4,7 @@ import type { Party, Translation } from '../../core';
 export const partyText = ({ name, address }: Party): string =>
   name ? `${name} ${address}` : address;
 
-/** The name and the port come first, as a narrow column cuts off the rest. */
+/** The name and the port come first, as a narrow row cuts off the rest. */
 export function PartyName({ party: { name, address, parts } }: { party: Party }): VNode {
   if (!name) return <>{address}</>;
   return (
@@ -12,6 +12,19 @@ export function PartyName({ party: { name, address, parts } }: { party: Party })
       {name}
       {parts && `:${parts.port}`} <span class="muted">{parts?.host ?? address}</span>
     </>
+  );
+}
+
+/** The pods of one Deployment share the hash in the middle of their names. */
+const TEMPLATE_HASH = /-[b-df-hj-np-tv-z\d]{8,10}(?=-[b-df-hj-np-tv-z\d]{5}$)/;
+
+/** For a column. Names and addresses differ at their ends, so it is the start that is cut off. */
+export function BriefParty({ party: { name, address, parts } }: { party: Party }): VNode {
+  const port = parts ? `:${parts.port}` : '';
+  return (
+    <span class="tail">
+      <bdi>{name ? name.replace(TEMPLATE_HASH, '-…') + port : address}</bdi>
+    </span>
   );
 }
 

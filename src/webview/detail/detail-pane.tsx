@@ -1,16 +1,18 @@
 import type { VNode } from 'preact';
-import type { Detail, FlowRow } from '../../core';
+import type { Detail, FlowRow, TraceView } from '../../core';
 import { FlushCard } from '../controls/flush-card';
 import { LinkButton } from '../controls/links';
 import { counted } from '../controls/numbers';
 import { PartyName } from '../controls/party';
+import { Said } from '../controls/said';
 import { Action } from '../controls/toolkit';
 import { VerdictIcon, verdictName } from '../controls/verdict';
 import { host } from '../host';
 import { usePanel } from '../panel-context';
+import { Suspects } from '../trace/suspects';
+import { TracePicture } from '../trace/trace-picture';
 import { EntryLine } from './entry-line';
 import { History } from './history';
-import { PathPicture } from './path-picture';
 import { Picture } from './picture';
 import { RulesLine } from './rules-line';
 
@@ -32,6 +34,24 @@ function GroupSummary({ heading }: { heading: Heading }): VNode {
   );
 }
 
+/** A marked stop speaks for itself, and the suspects under the conclusion are not told again. */
+function Traced({ trace }: { trace: TraceView }): VNode {
+  const { verdict, sentence, legs, suspects } = trace;
+  const told = usePanel().state.overview?.diagnosis?.suspects ?? [];
+  const isMarked = verdict === 'stops' && legs.some(({ end }) => end === 'stops');
+  return (
+    <>
+      <TracePicture trace={trace} />
+      {!isMarked && (
+        <p>
+          <Said sentence={sentence} />
+        </p>
+      )}
+      <Suspects suspects={suspects.filter(({ test }) => told.every((own) => own.test !== test))} />
+    </>
+  );
+}
+
 function Connection({ detail }: { detail: Detail }): VNode {
   const { state } = usePanel();
   const { id, verdict, summary, notes, entries, flushes, moreFlushes, deleteCommand } = detail;
@@ -48,7 +68,7 @@ function Connection({ detail }: { detail: Detail }): VNode {
         </p>
         <Action icon="copy" label="Copy as Markdown" onClick={() => host.copyMarkdown(id)} />
       </div>
-      {detail.path ? <PathPicture path={detail.path} /> : <Picture detail={detail} />}
+      {detail.trace ? <Traced trace={detail.trace} /> : <Picture detail={detail} />}
       {detail.rules && <RulesLine rules={detail.rules} />}
       {notes.length > 0 && <p class="muted">{notes.join(' ')}</p>}
       {state.overview?.hasHistory && <History id={id} />}

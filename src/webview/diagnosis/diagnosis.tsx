@@ -6,10 +6,11 @@ import { counted } from '../controls/numbers';
 import { Said, Sentences } from '../controls/said';
 import { Action } from '../controls/toolkit';
 import { host } from '../host';
-import { Caveats, NextStep } from '../summary/conclusion';
+import { Caveats, isHarm, NextStep } from '../summary/conclusion';
 import type { Section } from '../summary/sections';
+import { Suspects } from '../trace/suspects';
 import { Checks, checksTitle, CollectTheRest } from './checks';
-import { Finding, FindingLinks, Grounds } from './finding';
+import { Finding, FindingLinks, Grounds, Next } from './finding';
 
 /** The cause, first. */
 export function Cause({
@@ -19,7 +20,9 @@ export function Cause({
   diagnosis: DiagnosisView;
   children?: ComponentChildren;
 }): VNode {
-  const { tone, conclusion, reservations, caveats, next, paragraph, cause, collect } = diagnosis;
+  const { tone, conclusion, reservations, caveats, paragraph, first, suspects, collect } =
+    diagnosis;
+  const next = diagnosis.next ?? (first && { sentence: first.next });
   return (
     <div class="conclusion iconed" role="status">
       <ToneIcon tone={tone} />
@@ -32,11 +35,12 @@ export function Cause({
             <Sentences sentences={reservations} />
           </p>
         )}
-        <Caveats caveats={caveats} />
-        {cause && <FindingLinks finding={cause} />}
+        {!isHarm(tone) && <Caveats caveats={caveats} />}
+        <Suspects suspects={suspects} />
+        {suspects.length === 0 && <NextStep next={next} />}
+        {first && <FindingLinks finding={first} />}
         {children}
-        <NextStep next={next} />
-        {!cause && <CollectTheRest commands={collect} />}
+        {first?.severity !== 'warning' && <CollectTheRest commands={collect} />}
       </div>
       <Action icon="copy" label="Copy Conclusion" onClick={() => host.copy(paragraph)} />
     </div>
@@ -58,12 +62,22 @@ function Told({ told }: Pick<DiagnosisView, 'told'>): VNode[] {
 
 /** All of a diagnosis but its cause. */
 export function diagnosisSections(diagnosis: DiagnosisView): (Section | false | undefined)[] {
-  const { cause, warnings, notes, told, checks } = diagnosis;
+  const { first, warnings, notes, told, checks, suspects } = diagnosis;
+  const grounds = first && (
+    <>
+      <Grounds finding={first} />
+      {suspects.length > 0 && <Next finding={first} />}
+    </>
+  );
   return [
     findingsSection('warnings', counted(warnings.length, 'more warning'), warnings),
-    findingsSection('notes', counted(notes.length, 'note'), notes),
+    findingsSection(
+      'notes',
+      counted(notes.length, first?.severity === 'info' ? 'more note' : 'note'),
+      notes,
+    ),
     told.length > 0 && { id: 'told', title: 'Each entry in words', content: <Told told={told} /> },
-    cause && { id: 'evidence', title: 'Evidence', content: <Grounds finding={cause} /> },
+    grounds && { id: 'evidence', title: 'Evidence', content: grounds },
     { id: 'checks', title: checksTitle(checks), content: <Checks diagnosis={diagnosis} /> },
   ];
 }

@@ -10,7 +10,7 @@ import { Said } from '../controls/said';
 import { host } from '../host';
 import { usePanel } from '../panel-context';
 
-const FEW_LINES = 4;
+const FEW_LINES = 3;
 const FEW_LISTINGS = 3;
 
 function ListThese({ listing }: { listing: FindingListing }): VNode {
@@ -28,6 +28,16 @@ function ListThese({ listing }: { listing: FindingListing }): VNode {
   );
 }
 
+function TraceThese({ finding: { bare, bareCount } }: { finding: FindingOverview }): VNode {
+  const { change } = usePanel();
+  const traced = { flow: bare[0].flow };
+  return (
+    <LinkButton onClick={() => change({ traced, showsTrace: true, showsInputs: false })}>
+      Trace the {bareCount === 1 ? 'one' : digits(bareCount)} with no entry
+    </LinkButton>
+  );
+}
+
 /** What shows a finding, and what can be done about it. */
 export function FindingLinks({ finding }: { finding: FindingOverview }): VNode {
   const { index, evidence, listings, hasFix } = finding;
@@ -40,6 +50,7 @@ export function FindingLinks({ finding }: { finding: FindingOverview }): VNode {
         <FirstFew items={listings} few={FEW_LISTINGS}>
           {(listing) => <ListThese key={String(listing.keys)} listing={listing} />}
         </FirstFew>
+        {finding.bare.length > 0 && <TraceThese finding={finding} />}
         {hasFix && (
           <LinkButton
             title="Copies the commands that delete these entries and no others. Nothing is run."

@@ -1,10 +1,11 @@
 import type { VNode } from 'preact';
 import { useLayoutEffect, useRef } from 'preact/hooks';
 import type { Completion } from '../../core';
-import type { FilterMistake } from '../../protocol/worker-api';
+import type { Mistake } from '../../protocol/worker-api';
 import { classes } from '../controls/classes';
 import { Icon } from '../controls/icon';
 import { Action } from '../controls/toolkit';
+import { Underline } from '../controls/underline';
 import { usePanel } from '../panel-context';
 import { useCompletions, type Completions } from './use-completions';
 
@@ -12,20 +13,6 @@ import { useCompletions, type Completions } from './use-completions';
 const INVITES_OFFERS = /[a-z.]$|[=<>] ?$/i;
 
 const offerId = (index: number): string => `offer-${index}`;
-
-/** Lies unseen over the typed text, but for a wavy line under the mistake. */
-function Underline({ text, mistake }: { text: string; mistake: FilterMistake }): VNode {
-  const end = mistake.offset + mistake.length;
-  // What is missing at the end of the text is marked by a blank.
-  const wrong = text.slice(mistake.offset, end) || '\u00a0';
-  return (
-    <>
-      {text.slice(0, mistake.offset)}
-      <span class="mistake">{wrong}</span>
-      {text.slice(end)}
-    </>
-  );
-}
 
 interface OffersProps {
   completions: Completions;
@@ -61,7 +48,7 @@ function Offers({ completions: { offered, active }, onAccept }: OffersProps): VN
 }
 
 /** The text is the query's own: each key changes it at once, and only the fetching waits. */
-export function FilterBox({ mistake }: { mistake: FilterMistake | undefined }): VNode {
+export function FilterBox({ mistake }: { mistake: Mistake | undefined }): VNode {
   const { view, narrow } = usePanel();
   const { filter } = view.query;
   const completions = useCompletions(filter);

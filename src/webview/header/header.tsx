@@ -1,12 +1,13 @@
 import type { VNode } from 'preact';
 import { Action } from '../controls/toolkit';
 import { host } from '../host';
-import { usePanel } from '../panel-context';
+import { showsTrace, usePanel } from '../panel-context';
 import { ExportForm } from './export-form';
 import { Title } from './title';
 
 export function Header(): VNode {
-  const { state, view, change } = usePanel();
+  const panel = usePanel();
+  const { state, view, change } = panel;
   const { overview } = state;
   const canExport = (overview?.shown ?? overview?.diagnosis) !== undefined;
   return (
@@ -15,6 +16,15 @@ export function Header(): VNode {
         <Title />
         <span class="actions">
           <Action icon="add" label="Add Files" showLabel onClick={() => host.act('addFiles')} />
+          {overview && (
+            <Action
+              icon="milestone"
+              label="Trace"
+              showLabel
+              expanded={showsTrace(panel)}
+              onClick={() => change({ showsTrace: !showsTrace(panel), showsInputs: false })}
+            />
+          )}
           {overview?.shown && (
             <Action
               icon="files"

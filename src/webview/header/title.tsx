@@ -1,6 +1,6 @@
 import type { VNode } from 'preact';
 import type { ComparisonOverview, SnapshotView } from '../../core';
-import { LineLink, shortPath } from '../controls/links';
+import { LineLink } from '../controls/links';
 import { Action } from '../controls/toolkit';
 import { useSwap } from '../inputs/corrections';
 import { usePanel } from '../panel-context';
@@ -32,12 +32,14 @@ function Pair({ shown: { before, after, interval } }: { shown: ComparisonOvervie
 
 /** What the panel is about. */
 export function Title(): VNode {
-  const { inputs, names, overview } = usePanel().state;
+  const { inputs, names, titles, overview } = usePanel().state;
   const { shown } = overview ?? {};
   if (!shown || inputs.kind === 'diagnose') {
     return (
       <>
-        <strong class="clipped">{names.map(shortPath).join(', ')}</strong>
+        <strong class="clipped" title={names.join('\n')}>
+          {titles.join(', ')}
+        </strong>
         <span class="muted clipped contents">{overview?.inputs.contents.join(' · ')}</span>
       </>
     );

@@ -7,8 +7,8 @@ import { host } from '../host';
 import { usePanel } from '../panel-context';
 import { useCorrect } from './corrections';
 
-/** Leaves a file or a snapshot out, or takes it back. */
-export function RemoveAction({ name, of: key }: { name: string; of: string }): VNode {
+/** Leaves a file out, or takes it back. */
+function RemoveAction({ name, of: key }: { name: string; of: string }): VNode {
   const { removed = [] } = usePanel().state.inputs.corrections;
   const correct = useCorrect();
   if (removed.includes(key)) {
@@ -23,9 +23,14 @@ export function RemoveInput({ name, input }: { name: string; input: number }): V
   return <Action icon="close" label={`Remove ${name}`} onClick={() => host.removeInput(input)} />;
 }
 
-/** A file, with what it was taken for or why it was not used. */
-export function FileRow({ file: view }: { file: FileView }): VNode {
+/** A file, with what it was taken for or why it was not used. `isFixed`: it goes only with its snapshot. */
+export function FileRow({ file: view, isFixed }: { file: FileView; isFixed?: boolean }): VNode {
   const { key, file, input, found, takenFor, about, isUsed } = view;
+  const remove = found ? (
+    <RemoveAction name={file} of={key} />
+  ) : (
+    <RemoveInput name={file} input={input} />
+  );
   return (
     <div class="input-row file">
       <Icon name={isUsed ? 'file' : 'circle-slash'} />
@@ -33,7 +38,7 @@ export function FileRow({ file: view }: { file: FileView }): VNode {
         <LineLink to={{ file, line: 1 }}>{file}</LineLink> {isUsed && takenFor}{' '}
         <span class="muted">{about}</span>
       </span>
-      {found ? <RemoveAction name={file} of={key} /> : <RemoveInput name={file} input={input} />}
+      {!isFixed && remove}
     </div>
   );
 }

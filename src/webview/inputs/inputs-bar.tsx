@@ -39,7 +39,7 @@ export function InputsBar({ overview, drafts }: { overview: Overview; drafts: Dr
           icon="arrow-left"
           label="Back to the List"
           showLabel
-          onClick={() => change({ showsInputs: false })}
+          onClick={() => change({ showsInputs: false, showsTrace: false })}
         />
       )}
       {field('timezone', 'Time zone', 'if not printed')}

@@ -78,11 +78,14 @@ function NodeSnapshots(props: { track: Track; files: FileView[]; drafts: Drafts 
 
 /** A removed snapshot has no row of its own any more. */
 function RemovedSnapshots({ files }: { files: FileView[] }): VNode | null {
-  const { removed = [] } = usePanel().state.inputs.corrections;
+  const { removed = [], removedSnapshots = [] } = usePanel().state.inputs.corrections;
   const correct = useCorrect();
-  if (removed.every((key) => files.some((file) => file.key === key))) return null;
+  const hasRow = (key: string): boolean => files.some((file) => file.key === key);
+  if (removedSnapshots.length === 0 && removed.every(hasRow)) return null;
   return (
-    <LinkButton onClick={() => correct({ removed: [] })}>Use all that was removed again</LinkButton>
+    <LinkButton onClick={() => correct({ removed: [], removedSnapshots: [] })}>
+      Use all that was removed again
+    </LinkButton>
   );
 }
 
@@ -91,13 +94,13 @@ function Sorted({ overview, drafts }: { overview: Overview; drafts: Drafts }): V
   const shared = files.filter(({ isUsed, snapshot }) => isUsed && snapshot === undefined);
   return (
     <>
+      <RemovedSnapshots files={files} />
       <Problems problems={problems} />
       {overview.tracks.map((track) => (
         <NodeSnapshots key={track.node} track={track} files={files} drafts={drafts} />
       ))}
       <Files title="Logs and shared files" files={shared} />
       <Files title="Not used" files={files.filter(({ isUsed }) => !isUsed)} />
-      <RemovedSnapshots files={files} />
     </>
   );
 }

@@ -2,8 +2,9 @@ import type { VNode } from 'preact';
 import type { FileView, SnapshotView } from '../../core';
 import { TextField } from '../controls/text-field';
 import { Action } from '../controls/toolkit';
-import { useSwap } from './corrections';
-import { FileRow, RemoveAction } from './file-row';
+import { usePanel } from '../panel-context';
+import { useCorrect, useSwap } from './corrections';
+import { FileRow } from './file-row';
 import type { Drafts } from './use-drafts';
 
 const TIME_SOURCES = {
@@ -27,6 +28,9 @@ interface Props {
 export function SnapshotRow({ snapshot, earlier, later, files, drafts }: Props): VNode {
   const { key, label, title, node, time, size } = snapshot;
   const swap = useSwap();
+  const correct = useCorrect();
+  const { removedSnapshots = [] } = usePanel().state.inputs.corrections;
+  const isOneFile = files.length === 1 && files[0].key === key;
   const field = (group: 'nodes' | 'times', name: string, placeholder: string): VNode => (
     <TextField
       label={`${name} of ${label}`}
@@ -60,11 +64,21 @@ export function SnapshotRow({ snapshot, earlier, later, files, drafts }: Props):
             disabled={!later}
             onClick={() => later && swap(snapshot, later)}
           />
-          {files.length !== 1 && <RemoveAction name={`the snapshot ${label}`} of={key} />}
+          {!isOneFile && (
+            <Action
+              icon="close"
+              label={`Remove the snapshot ${label}`}
+              onClick={() => correct({ removedSnapshots: [...removedSnapshots, key] })}
+            />
+          )}
         </span>
       </div>
       {files.map((file) => (
-        <FileRow key={file.key} file={file} />
+        <FileRow
+          key={file.key}
+          file={file}
+          isFixed={!isOneFile && size !== undefined && file.key === key}
+        />
       ))}
     </div>
   );

@@ -1,5 +1,6 @@
 import { useState } from 'preact/hooks';
 import { FIRST_VIEW, type PanelSettings, type ViewState } from '../../protocol/saved-state';
+import type { PanelState } from '../../protocol/view-api';
 import { host } from '../host';
 import { usePanel } from '../panel-context';
 
@@ -26,6 +27,18 @@ function withoutBlanks(texts: Record<string, string>): Record<string, string> {
 function outerTimes({ beforeTime, afterTime }: PanelSettings, keys: string[]): Typed['times'] {
   if (keys.length === 0) return {};
   return withoutBlanks({ [keys[keys.length - 1]]: afterTime ?? '', [keys[0]]: beforeTime ?? '' });
+}
+
+/** A time that is typed after the arrows were used sets the order, once all of its node have one. */
+function orderAfter({ inputs, overview }: PanelState, typed: Typed['times']): string[] | undefined {
+  const { files, corrections } = inputs;
+  // Dumps that were named one by one are never sorted by their times.
+  if (files.every(({ role }) => role === 'dump')) return corrections.order;
+  const retimed = (overview?.tracks ?? [])
+    .filter(({ snapshots }) => snapshots.some(({ key }) => key in typed))
+    .filter(({ snapshots }) => snapshots.every(({ key, time }) => key in typed || time))
+    .flatMap(({ snapshots }) => snapshots.map(({ key }) => key));
+  return corrections.order?.filter((key) => !retimed.includes(key));
 }
 
 export function useDrafts(): Drafts {
@@ -57,6 +70,7 @@ export function useDrafts(): Drafts {
           ...corrections,
           times: withoutBlanks(typed.times),
           nodes: withoutBlanks(typed.nodes),
+          order: orderAfter(state, withoutBlanks(drafts.times)),
         },
       });
       if (refusal) setMistake(refusal);

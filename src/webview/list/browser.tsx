@@ -66,6 +66,13 @@ export function Browser({ shown }: { shown: Shown }): VNode {
             {describeMatches(rows)}
           </span>
           {isTree && <FoldAll />}
+          {!isTree && !mistake && list?.query.filter && list.matches > 0 && (
+            <Action
+              icon="terminal"
+              label="Copy the Commands That Delete These Entries"
+              onClick={() => host.copyDeletion(list.query)}
+            />
+          )}
           <Action
             icon={view.hidesDetail ? 'layout-sidebar-right-off' : 'layout-sidebar-right'}
             label={view.hidesDetail ? 'Show Details' : 'Hide Details'}

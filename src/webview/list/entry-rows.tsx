@@ -1,7 +1,7 @@
 import type { VNode } from 'preact';
-import type { EntryColumn, EntryRow } from '../../core';
+import type { EntryColumn, EntryRow, Translation } from '../../core';
 import { Icon } from '../controls/icon';
-import { PartyName, partyText, Translations, translationsText } from '../controls/party';
+import { BriefParty, partyText, translationsText } from '../controls/party';
 import { usePanel } from '../panel-context';
 import { rowId, type ItemProps } from './virtual-list';
 
@@ -60,9 +60,22 @@ function textOf(row: EntryRow, column: EntryColumn): string {
   return column === 'translation' ? translationsText(row.translations) : row[column];
 }
 
+/** A second translation gets the room that the first leaves. */
+function Nat({ translations }: { translations: readonly Translation[] }): VNode | null {
+  if (translations.length === 0) return null;
+  const [{ kind, to }, ...more] = translations;
+  return (
+    <>
+      <span class="muted">{kind}&nbsp;</span>
+      <BriefParty party={to} />
+      {more.length > 0 && <span class="more muted">&nbsp;+{translationsText(more)}</span>}
+    </>
+  );
+}
+
 function Cell({ row, column }: { row: EntryRow; column: EntryColumn }): VNode {
-  if (column === 'source' || column === 'destination') return <PartyName party={row[column]} />;
-  if (column === 'translation') return <Translations translations={row.translations} />;
+  if (column === 'source' || column === 'destination') return <BriefParty party={row[column]} />;
+  if (column === 'translation') return <Nat translations={row.translations} />;
   return (
     <>
       {column === 'line' && row.isFlagged && (
@@ -70,7 +83,8 @@ function Cell({ row, column }: { row: EntryRow; column: EntryColumn }): VNode {
           <Icon name="warning" />
         </span>
       )}
-      {row[column]}
+      {column === 'state' && !row.state && <span class="stateless">{row.protocol} </span>}
+      <span class="value">{row[column]}</span>
       {column === 'state' && row.unreplied && <Unreplied row={row} />}
     </>
   );

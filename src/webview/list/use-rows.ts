@@ -1,6 +1,6 @@
 import { useEffect, useRef, useState } from 'preact/hooks';
 import type { Query } from '../../protocol/saved-state';
-import type { FilterMistake, ListSummary, Row } from '../../protocol/worker-api';
+import type { Mistake, ListSummary, Row } from '../../protocol/worker-api';
 import { host } from '../host';
 
 const PAGE_SIZE = 100;
@@ -23,7 +23,7 @@ export interface Rows {
   /** Undefined before the first has arrived. */
   list?: FetchedList;
   /** What is wrong with the filter as it is typed now. */
-  mistake?: FilterMistake;
+  mistake?: Mistake;
   at: (index: number) => Row | undefined;
   /** Fetches the pages that these rows are on. */
   need: (first: number, last: number) => void;
@@ -36,7 +36,7 @@ export function useRows(query: Query, generation: number, shown: string): Rows {
   const [fetched, setList] = useState<FetchedList>();
   // Rows of other snapshots may not even be of the same kind.
   const list = fetched?.shown === shown ? fetched : undefined;
-  const [refusal, setRefusal] = useState<{ filter: string; mistake: FilterMistake }>();
+  const [refusal, setRefusal] = useState<{ filter: string; mistake: Mistake }>();
   const [, setArrivals] = useState(0);
   const topRow = useRef(0);
   const key = JSON.stringify([generation, query]);

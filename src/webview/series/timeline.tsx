@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { SnapshotView, TimelineView } from '../../core';
+import type { MarkView, SnapshotView, TimelineView } from '../../core';
 import { Icon } from '../controls/icon';
 import { LinkButton } from '../controls/links';
 import { digits } from '../controls/numbers';
@@ -78,6 +78,14 @@ export function Timeline({ timeline, snapshots, keys }: Props): VNode {
     const later = next < 0 ? points.length - 1 : Math.max(1, next);
     moveTo([later - 1, later]);
   };
+  // The conclusion above tells of its flush, or else of the flush between what is compared.
+  const { diagnosis } = usePanel().state.overview ?? {};
+  const toldKeys = diagnosis ? diagnosis.first?.code === 'flush' && diagnosis.stepKeys : keys;
+  const flushes = marks.filter(({ kind }) => kind === 'flush');
+  const isTold = (mark: MarkView): boolean =>
+    mark.kind === 'flush' &&
+    (String(mark.keys) === String(toldKeys) ||
+      (diagnosis?.first?.code === 'flush' && flushes.length === 1));
   const chosen = { left: percentOf(points[from].place), right: percentOf(1 - points[to].place) };
   return (
     <div class="timeline">
@@ -112,7 +120,7 @@ export function Timeline({ timeline, snapshots, keys }: Props): VNode {
           <span class="muted">(the dashed line)</span>
         </p>
       ))}
-      <MarkList marks={marks} />
+      <MarkList marks={marks.filter((mark) => !isTold(mark))} />
     </div>
   );
 }

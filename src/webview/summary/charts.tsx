@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { useRef } from 'preact/hooks';
 import type { Bar, SharesView } from '../../core';
 import { LinkButton } from '../controls/links';
 import { digits, percent } from '../controls/numbers';
@@ -15,7 +16,15 @@ function useShares(): SharesView | undefined {
   const { state, view } = usePanel();
   const { filter } = view.query;
   const pause = filter ? TYPING_PAUSE_MS : 0;
-  return useAnswer(() => host.shares(filter), [filter, state.generation], pause);
+  const { generation } = state;
+  const last = useRef<{ generation: number; shares?: SharesView }>({ generation });
+  const ask = async (): Promise<SharesView | undefined> => {
+    const shares = await host.shares(filter);
+    // As the rows do, the bars of the last good filter stay under a mistaken one.
+    if (shares ?? last.current.generation !== generation) last.current = { generation, shares };
+    return last.current.shares;
+  };
+  return useAnswer(ask, [filter, generation], pause);
 }
 
 function Scope({ shares: { total, matches } }: { shares: SharesView }): VNode | null {

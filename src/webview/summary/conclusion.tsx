@@ -1,5 +1,6 @@
 import type { ComponentChildren, VNode } from 'preact';
 import type { ComparisonOverview } from '../../core';
+import { Brief } from '../controls/brief';
 import { ToneIcon } from '../controls/icon';
 import { Command } from '../controls/links';
 import { Said, Sentences } from '../controls/said';
@@ -8,6 +9,9 @@ import { host } from '../host';
 import { useSwap } from '../inputs/corrections';
 
 type Concluded = ComparisonOverview['conclusion'];
+
+/** Under word of harm the caveats are folded. Under anything milder they must be read with it. */
+export const isHarm = (tone: Concluded['tone']): boolean => tone === 'broken' || tone === 'flagged';
 
 export function Caveats({ caveats }: Pick<Concluded, 'caveats'>): VNode | null {
   if (caveats.length === 0) return null;
@@ -21,10 +25,12 @@ export function Caveats({ caveats }: Pick<Concluded, 'caveats'>): VNode | null {
 export function NextStep({ next }: Pick<Concluded, 'next'>): VNode | null {
   if (!next) return null;
   return (
-    <p class="next">
-      <strong>Next:</strong> <Said sentence={next.sentence} />{' '}
-      {next.command && <Command text={next.command} />}
-    </p>
+    <div class="next">
+      <Brief>
+        <strong>Next:</strong> <Said sentence={next.sentence} />{' '}
+        {next.command && <Command text={next.command} />}
+      </Brief>
+    </div>
   );
 }
 
@@ -45,7 +51,7 @@ export function Conclusion({
         <p class="headline">
           <Sentences sentences={sentences} />
         </p>
-        <Caveats caveats={caveats} />
+        {!isHarm(tone) && <Caveats caveats={caveats} />}
         {wrongOrder && (
           <p>
             <Button primary onClick={() => swap(before, after)}>
@@ -53,8 +59,8 @@ export function Conclusion({
             </Button>
           </p>
         )}
-        {children}
         {!wrongOrder && <NextStep next={next} />}
+        {children}
       </div>
       <Action icon="copy" label="Copy Conclusion" onClick={() => host.copy(paragraph)} />
     </div>

@@ -48,6 +48,28 @@ function Unread({ overview: { inputs } }: { overview: Overview }): VNode | null 
   );
 }
 
+/** Corrections to a folder outlive its panel, so they must not act unseen. */
+function Corrected({ overview }: { overview: Overview }): VNode | null {
+  const { settings, corrections } = usePanel().state.inputs;
+  const { times = {}, nodes = {}, order = [], removed = [], removedSnapshots = [] } = corrections;
+  const kinds = [
+    Object.keys(nodes).length > 0 && 'nodes',
+    (Object.keys(times).length > 0 || [settings.timezone, settings.year].some(Boolean)) && 'times',
+    order.length > 0 && 'order',
+    removed.length + removedSnapshots.length > 0 && 'what is left out',
+  ].filter(Boolean);
+  if (kinds.length === 0 || !overview.inputs.files.some(({ found }) => found)) return null;
+  const { node, namespace } = settings;
+  return (
+    <Notice icon="edit">
+      You corrected: {kinds.join(', ')}.{' '}
+      <LinkButton onClick={() => host.correct({ settings: { node, namespace }, corrections: {} })}>
+        Forget the corrections
+      </LinkButton>
+    </Notice>
+  );
+}
+
 /** Whatever makes the result less than the user may think it is. */
 export function Notices({ overview }: { overview: Overview }): VNode {
   const { note } = usePanel().state;
@@ -56,6 +78,7 @@ export function Notices({ overview }: { overview: Overview }): VNode {
       {overview.lack && <Notice icon="warning">{overview.lack}</Notice>}
       <Selections />
       <Unread overview={overview} />
+      <Corrected overview={overview} />
       {note && (
         <p class="note sample iconed muted">
           <Icon name="info" />

@@ -9,17 +9,17 @@ export interface Section {
   content: ComponentChildren;
 }
 
-/** The same width as in the style sheets: below it, the detail pane lies under the list. */
-const NARROW = window.matchMedia('(max-width: 760px)');
+/** In less than this, an open section would push the list out of sight. */
+const CRAMPED = window.matchMedia('(max-width: 760px), (max-height: 660px)');
 
-function useIsNarrow(): boolean {
-  const [isNarrow, setNarrow] = useState(NARROW.matches);
+function useIsCramped(): boolean {
+  const [isCramped, setCramped] = useState(CRAMPED.matches);
   useEffect(() => {
-    const follow = (): void => setNarrow(NARROW.matches);
-    NARROW.addEventListener('change', follow);
-    return () => NARROW.removeEventListener('change', follow);
+    const follow = (): void => setCramped(CRAMPED.matches);
+    CRAMPED.addEventListener('change', follow);
+    return () => CRAMPED.removeEventListener('change', follow);
   }, []);
-  return isNarrow;
+  return isCramped;
 }
 
 interface Props {
@@ -31,9 +31,9 @@ interface Props {
 /** The lesser parts of a summary. They share one line, and one is open at most. */
 export function Sections({ sections, likely }: Props): VNode {
   const { view, change } = usePanel();
-  const isNarrow = useIsNarrow();
+  const isCramped = useIsCramped();
   const first = likely.find((id) => sections.some((section) => section.id === id));
-  const openId = view.section ?? (isNarrow ? undefined : first);
+  const openId = view.section ?? (isCramped ? undefined : first);
   const open = sections.find(({ id }) => id === openId);
   return (
     <>
@@ -51,7 +51,7 @@ export function Sections({ sections, likely }: Props): VNode {
         ))}
       </div>
       {open && (
-        <section key={open.id} class="section" aria-label={open.title} tabIndex={0}>
+        <section key={open.id} class="section" aria-label={open.title}>
           {open.content}
         </section>
       )}

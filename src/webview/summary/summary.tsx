@@ -7,7 +7,7 @@ import { usePanel } from '../panel-context';
 import { Timeline } from '../series/timeline';
 import { Tracks } from '../series/tracks';
 import { Breakdowns, Vips } from './charts';
-import { Conclusion } from './conclusion';
+import { Caveats, Conclusion, isHarm } from './conclusion';
 import { Flushes } from './flushes';
 import { Notices } from './notices';
 import { RestoreScript } from './restore';
@@ -27,7 +27,11 @@ function comparisonSections(
   );
   const zones = { id: 'zones', title: 'Zones and flushes', content };
   if (!diagnosis || String(diagnosis.stepKeys) === String(shown.keys)) return [zones];
-  return [{ id: 'step', title: 'What changed', content: <Conclusion overview={shown} /> }, zones];
+  const { tone, caveats } = shown.conclusion;
+  const step = (
+    <Conclusion overview={shown}>{isHarm(tone) && <Caveats caveats={caveats} />}</Conclusion>
+  );
+  return [{ id: 'step', title: 'What changed', content: step }, zones];
 }
 
 function snapshotSections({
@@ -50,9 +54,19 @@ function snapshotSections({
   ];
 }
 
-function sectionsOf({ diagnosis, shown, timeline, tracks }: Overview): Section[] {
+function caveatsSection({ diagnosis, shown }: Overview): Section | undefined {
+  const told = diagnosis ?? (shown?.kind === 'compare' ? shown.conclusion : undefined);
+  if (!told || !isHarm(told.tone) || told.caveats.length === 0) return undefined;
+  const { caveats } = told;
+  const title = counted(caveats.length, 'caveat');
+  return { id: 'caveats', title, content: <Caveats caveats={caveats} /> };
+}
+
+function sectionsOf(overview: Overview): Section[] {
+  const { diagnosis, shown, timeline, tracks } = overview;
   const track = tracks.find(({ node }) => node === timeline?.node);
   const sections = [
+    caveatsSection(overview),
     ...(diagnosis ? diagnosisSections(diagnosis) : []),
     ...(shown?.kind === 'compare' ? comparisonSections(shown, diagnosis) : []),
     ...(shown?.kind === 'snapshot' ? snapshotSections(shown) : []),
@@ -69,10 +83,12 @@ function likelySections(
   isDiagnosis: boolean,
 ): string[] {
   if (isRecording || tracks.some(({ isLong }) => isLong)) return ['timeline'];
-  const findings = diagnosis?.cause ? ['warnings', 'told'] : ['told', 'notes'];
+  // Suspects are the answer, and need the room.
+  if (diagnosis?.suspects.length) return [];
+  const hasCause = diagnosis?.first?.severity === 'warning';
+  if (!isDiagnosis) return [...(hasCause ? [] : ['told']), 'zones', 'shares'];
   // A step's own conclusion would only repeat the cause above it.
-  const comparison = diagnosis?.cause ? ['zones'] : ['step', 'zones'];
-  return [...findings, ...(isDiagnosis ? ['timeline', ...comparison] : ['zones', 'shares'])];
+  return hasCause ? ['timeline', 'zones'] : ['told', 'timeline', 'step', 'zones'];
 }
 
 export function Summary({ overview }: { overview: Overview }): VNode {
@@ -81,7 +97,7 @@ export function Summary({ overview }: { overview: Overview }): VNode {
   const cure = <RestoreScript from={overview.restoreFrom} />;
   return (
     <section class="summary" aria-label="Summary">
-      <div class="lead" tabIndex={0}>
+      <div class="lead">
         {diagnosis && <Cause diagnosis={diagnosis}>{cure}</Cause>}
         {!diagnosis && shown?.kind === 'compare' && (
           <Conclusion overview={shown}>{cure}</Conclusion>

@@ -124,7 +124,8 @@ export function sortFiles(
   const files = withoutCommonFolder(read);
   const dumps = dumpDrafts(files);
   const drafts = withClusterContext(withNodeContext(dumps.drafts, files), files);
-  const kept = drafts.filter(({ key }) => !corrections?.removed?.includes(key));
+  const removed = [...(corrections?.removed ?? []), ...(corrections?.removedSnapshots ?? [])];
+  const kept = drafts.filter(({ key }) => !removed.includes(key));
   const everyNode = sortIntoNodes(kept, corrections?.nodes);
   const focus = selection.nodes === 'all' ? undefined : focusOnOneNode(everyNode, request);
 

@@ -1,15 +1,24 @@
 import type { Location } from '../../base/problem';
 import type { Sentence } from '../../base/sentence';
 import { counted } from '../../base/words';
+import { hasCause } from '../../compare/outcome';
 import { locationOf } from '../../connections/sighting';
 import { conclusionText, type Conclusion } from '../../diagnose/conclusion';
 import type { Diagnosis } from '../../diagnose/diagnosis';
 import type { CheckRun, Finding, Severity } from '../../findings/finding';
 import type { Investigation } from '../../investigation/investigation';
 import { ZoneNames } from '../../logs/zone-names';
+import type { Suspect } from '../../trace/suspects';
+import { flowText } from '../../trace/tuples';
 import { flushView, type FlushView } from '../../wording/flush-view';
 import { cites } from '../detail';
 import { entriesInOrder, listingsOf, type FindingListing } from './listings';
+
+/** A connection that has no entry, at the line of its socket. */
+export interface BareView extends Location {
+  flow: string;
+  state?: string;
+}
 
 export interface FindingOverview {
   /** Among all the findings. */
@@ -22,6 +31,9 @@ export interface FindingOverview {
   evidence: (Location & { why: string; isCited: boolean })[];
   symptoms: Sentence[];
   listings: FindingListing[];
+  /** The first of its `bareCount` connections that have no entry. */
+  bare: BareView[];
+  bareCount: number;
   flushes: FlushView[];
   hasFix: boolean;
 }
@@ -44,8 +56,10 @@ export interface DiagnosisView {
   paragraph: string;
   /** The two snapshots whose comparison it tells. */
   stepKeys?: string[];
-  /** The first warning. */
-  cause?: FindingOverview;
+  suspects: Suspect[];
+  /** The finding that the conclusion tells: the first warning or, with none, perhaps a note. */
+  first?: FindingOverview;
+  /** The others. */
   warnings: FindingOverview[];
   notes: FindingOverview[];
   told: (Location & { sentence: Sentence })[];
@@ -55,6 +69,7 @@ export interface DiagnosisView {
 }
 
 const MOST_FLUSHES = 3;
+const MOST_BARE = 200;
 
 function evidenceOf(finding: Finding): FindingOverview['evidence'] {
   const firstEntries = entriesInOrder(finding)
@@ -78,7 +93,7 @@ function findingOverview(
   investigation: Investigation,
   zoneNames: ZoneNames,
 ): FindingOverview {
-  const { code, severity, sentence, next, symptoms, flushes, fix } = finding;
+  const { code, severity, sentence, next, symptoms, sockets, flushes, fix } = finding;
   return {
     index,
     code,
@@ -88,6 +103,12 @@ function findingOverview(
     evidence: evidenceOf(finding),
     symptoms: symptoms.map((symptom) => symptom.sentence),
     listings: listingsOf(finding, investigation),
+    bare: sockets.slice(0, MOST_BARE).map(({ flow, socket }) => ({
+      ...socket.location,
+      flow: flowText(flow),
+      state: socket.state,
+    })),
+    bareCount: sockets.length,
     flushes: flushes.slice(0, MOST_FLUSHES).map((flush, own) => flushView(flush, own, zoneNames)),
     hasFix: fix.length > 0,
   };
@@ -107,8 +128,10 @@ function checkView(
 }
 
 /** Finding nothing is an all-clear only if every check could look. */
-function toneOf({ conclusion, checks, findings }: Diagnosis): DiagnosisView['tone'] {
+function toneOf({ conclusion, checks, findings, step }: Diagnosis): DiagnosisView['tone'] {
   if (findings.at(0)?.severity === 'warning') return 'broken';
+  // A NAT that changed with no flush, and of which no check warns, may as well be a cure.
+  if (conclusion.tone === 'flagged' && step && !hasCause(step)) return 'doubt';
   if (conclusion.tone !== 'clear') return conclusion.tone;
   const isComplete = checks.every(({ needs }) => !needs) && findings.length === 0;
   const hasLimits = conclusion.caveats.some(({ code }) => code !== 'no-cause');
@@ -121,20 +144,22 @@ export function diagnosisView(diagnosis: Diagnosis): DiagnosisView {
   const findings = diagnosis.findings.map((each, index) =>
     findingOverview(each, index, investigation, zoneNames),
   );
-  const [cause, ...warnings] = findings.filter(({ severity }) => severity === 'warning');
-  const [first, ...rest] = conclusion.sentences;
+  const isTold = findings.at(0)?.severity === 'warning' || conclusion.tellsFirstFinding;
+  const others = findings.slice(isTold ? 1 : 0);
+  const [headline, ...rest] = conclusion.sentences;
   return {
     tone: toneOf(diagnosis),
-    conclusion: first,
+    conclusion: headline,
     // The other warnings have a section of their own.
     reservations: rest.filter(({ code }) => code !== 'more-warnings'),
     caveats: conclusion.caveats,
     next: conclusion.next,
     paragraph: conclusionText(conclusion),
     stepKeys: step && [step.snapshots.before.key, step.snapshots.after.key],
-    cause,
-    warnings,
-    notes: findings.filter(({ severity }) => severity === 'info'),
+    suspects: diagnosis.suspects,
+    first: isTold ? findings[0] : undefined,
+    warnings: others.filter(({ severity }) => severity === 'warning'),
+    notes: others.filter(({ severity }) => severity === 'info'),
     told: told.map((entry) => ({ ...locationOf(entry), sentence: entry.sentence })),
     checks: checks.map((check) => checkView(check, diagnosis.findings)),
     collect: coverage.collect,

@@ -2,8 +2,11 @@ import type { Problem } from '../../base/problem';
 import { counted, listed } from '../../base/words';
 import type { InputRecord, Investigation } from '../../investigation/investigation';
 import { describeLog, describeReading } from '../../wording/inputs';
+import { shortPaths } from '../../wording/short-names';
 
 export interface FileView extends Pick<InputRecord, 'key' | 'file' | 'input' | 'found'> {
+  /** What a link calls it. */
+  short: string;
   isUsed: boolean;
   /** "dump, rules and routes" */
   takenFor: string;
@@ -56,11 +59,13 @@ function fileViews({ inputs, readings, logs }: Investigation): FileView[] {
     ...logs.map((log) => [log.file, describeLog(log)] as const),
     ...readings.map((reading) => [reading.file, describeReading(reading)] as const),
   ]);
+  const shorts = shortPaths(inputs.map(({ file }) => file));
   return inputs.map(({ key, file, input, found, takenFor, snapshots, unused }) => ({
     key,
     file,
     input,
     found,
+    short: shorts.get(file) ?? file,
     isUsed: !unused,
     takenFor: listed(takenFor.map(kindWords)),
     about: unused?.message ?? abouts.get(file),
@@ -74,6 +79,9 @@ export interface Additions {
   /** Hosts to choose from, when the logs mix them. */
   hosts: readonly string[];
 }
+
+/** A table that conntrack counted as empty was read well. What that means is the conclusion's to say. */
+const isTrouble = ({ code }: Problem): boolean => code !== 'empty-table';
 
 function distinct(problems: readonly Problem[]): Problem[] {
   const keyOf = ({ file, line, message }: Problem): string => JSON.stringify([file, line, message]);
@@ -97,7 +105,7 @@ export function inputsOverview(investigation: Investigation, more?: Additions): 
     contents: besides ? [...counts, besides] : counts,
     besides,
     files: fileViews(investigation),
-    problems: distinct([...problems, ...(more?.problems ?? [])]),
+    problems: distinct([...problems, ...(more?.problems ?? [])]).filter(isTrouble),
     choices: choicesOf(investigation, more?.hosts ?? []),
   };
 }

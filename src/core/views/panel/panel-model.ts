@@ -4,6 +4,7 @@ import type { Comparison } from '../../compare/comparison';
 import { incidentOf, type Incident } from '../../compare/incident';
 import { worstOf } from '../../compare/outcome';
 import { seriesOf, type Series } from '../../compare/series';
+import { Subject } from '../../connections/subject';
 import type { Examination } from '../../findings/engine/examination';
 import { hasDump, type DumpSnapshot, type Investigation } from '../../investigation/investigation';
 import { narrow } from '../../investigation/narrow';
@@ -40,6 +41,7 @@ export class PanelModel {
   readonly tracks: Track[];
   private readonly timelines = new Map<Series, TimelineView>();
   private readonly dumps: readonly DumpSnapshot[];
+  private ownSubject?: Subject;
 
   constructor(
     readonly kind: PanelKind,
@@ -51,6 +53,11 @@ export class PanelModel {
     if (kind === 'diagnose') this.diagnosis = diagnose(investigation);
     const findings = this.diagnosis?.findings ?? [];
     this.tracks = this.series.map((series) => trackOf(series, findings, kind === 'compare'));
+  }
+
+  /** What a connection is traced through. */
+  get subject(): Subject {
+    return (this.ownSubject ??= this.diagnosis?.subject ?? new Subject(this.investigation));
   }
 
   /** Two dumps show no more than their comparison does, unless a recorder is adding to them. */

@@ -3,6 +3,7 @@ import { clockTime, dateAndTime } from '../../base/time';
 import { entries } from '../../base/words';
 import type { Node, Snapshot } from '../../investigation/investigation';
 import type { SnapshotTime } from '../../investigation/snapshot-time';
+import { differences, shortFileName, toldApart } from '../../wording/short-names';
 
 interface TimeView {
   ms: number;
@@ -33,12 +34,9 @@ export function timeView(time: SnapshotTime | undefined): TimeView | undefined {
 }
 
 /** Of each path, the parts that not all of them have. Of a lone one, the last. */
-function differences(labels: readonly string[]): string[] {
+function tellingParts(labels: readonly string[]): string[] {
   const paths = labels.map((label) => label.split('/'));
-  const common = new Set(paths[0].filter((part) => paths.every((path) => path.includes(part))));
-  return paths.map(
-    (path) => path.filter((part) => !common.has(part)).join('/') || path[path.length - 1],
-  );
+  return differences(paths).map((parts, index) => parts.join('/') || shortFileName(labels[index]));
 }
 
 /** A name that is longer than a time of day gives way to that. */
@@ -52,7 +50,9 @@ function momentsOf(snapshots: readonly Snapshot[], distinct: string[]): string[]
   const names = areDistinct(stems) ? stems : distinct;
   const clocks = snapshots.flatMap(({ time }) => (time ? clockTime(time) : []));
   const areTelling = names.length > 1 && names.every(({ length }) => length <= LONGEST_MOMENT);
-  return !areTelling && clocks.length === names.length && areDistinct(clocks) ? clocks : names;
+  return !areTelling && clocks.length === names.length && areDistinct(clocks)
+    ? clocks
+    : toldApart(names);
 }
 
 function startOf({ dump, pieces, label }: Snapshot): Location {
@@ -63,17 +63,22 @@ function startOf({ dump, pieces, label }: Snapshot): Location {
 
 export function snapshotViews({ snapshots }: Node): SnapshotView[] {
   if (snapshots.length === 0) return [];
-  const distinct = differences(snapshots.map(({ label }) => label));
+  const distinct = tellingParts(snapshots.map(({ label }) => label));
   const moments = momentsOf(snapshots, distinct);
+  const titles = toldApart(
+    snapshots.map(({ label }, index) => {
+      const path = label.split('/');
+      if (path.length <= SHORT_PATH_PARTS) return label;
+      return snapshots.length > 1 ? distinct[index] : path[0];
+    }),
+  );
   return snapshots.map((snapshot, index) => {
     const { key, node, label, dump, time } = snapshot;
-    const path = label.split('/');
-    const shortened = snapshots.length > 1 ? distinct[index] : path[0];
     return {
       key,
       node,
       label,
-      title: path.length > SHORT_PATH_PARTS ? shortened : label,
+      title: titles[index],
       moment: moments[index],
       start: startOf(snapshot),
       size: dump && entries(dump.table.size),

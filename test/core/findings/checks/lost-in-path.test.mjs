@@ -1,5 +1,5 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
-import { pathOf } from '../../../../src/core/trace/path-end';
+import { entryTraceView } from '../../../../src/core/views/panel/trace-view';
 import { diagnosed } from '../../../support/diagnose.mjs';
 import {
   BACKEND,
@@ -182,13 +182,13 @@ describe('look-alikes', () => {
   });
 });
 
-test('a trace says after which hop the connection ends', async () => {
+test('the trace of a lost connection says between which nodes', async () => {
   const { diagnosis } = await twoNodes(near(2, WAITING) + near(1, {}, 50), far(1, {}, 50));
   const [snapshot] = diagnosis.investigation.snapshots;
-  const traceAt = (row) => pathOf(diagnosis.subject, { snapshot, row });
-  expect(traceAt(0).end).toMatchObject({ direction: 'request', after: 0, unseenOn: 'node-b' });
-  expect(traceAt(2).hops.map((hop) => hop.snapshot.node)).toEqual(['node-a', 'node-b']);
-  expect(traceAt(2).end).toBeUndefined();
+  const traceAt = (row) => entryTraceView(diagnosis.subject, { snapshot, row });
+  expect(traceAt(0).sentence.message).toBe('Requests are lost between node-a and node-b.');
+  expect(traceAt(2).legs[0].nodes).toEqual(['node-a', 'node-b']);
+  expect(traceAt(2).verdict).not.toBe('stops');
 });
 
 describe.skipIf(!HAS_REAL_TABLE)('on real kernels', () => {

@@ -1,0 +1,138 @@
+// A trace as the panel draws it: a leg for each way that a packet goes, and its steps.
+import type { Location } from '../../base/problem';
+import { hostPart, say, type Sentence } from '../../base/sentence';
+import { isOverdue } from '../../connections/wait';
+import { breaks } from '../../connections/losses/breaks';
+import type { Sighting } from '../../connections/sighting';
+import type { Subject } from '../../connections/subject';
+import { waitAlong } from '../../connections/waiting';
+import type { Names } from '../../context/names/names';
+import { endpoint } from '../../table/values';
+import type { Step, Trace } from '../../trace/model';
+import { suspectsOf, type Suspect } from '../../trace/suspects';
+import { traceEntry } from '../../trace/tracer';
+import { flowText, type TupleEnd } from '../../trace/tuples';
+import { traceSentence } from '../../trace/words';
+import { cites } from '../detail';
+import type { Party } from '../party';
+
+export interface StepLine extends Pick<Step, 'node' | 'step' | 'outcome' | 'sentence'> {
+  /** Those that the sentence does not cite, the deciding one first. */
+  lines: (Location & { why: string })[];
+  /** It neither changes the packet nor bears on the verdict. */
+  isFolded: boolean;
+  /** A read-only command that settles what is unknown here. */
+  test?: string;
+}
+
+/** One packet's way in one direction. */
+export interface Leg extends Pick<Step, 'direction' | 'phase'> {
+  /** In the order in which it passes them. */
+  nodes: string[];
+  steps: StepLine[];
+  /** `leaves`: nothing in the files stops it. */
+  end: 'leaves' | 'stops' | 'may-stop';
+}
+
+export interface TraceView {
+  /** As it is typed. */
+  flow: string;
+  client: Party;
+  dialled: Party;
+  verdict: Trace['verdict'];
+  sentence: Sentence;
+  remedy?: Sentence;
+  legs: Leg[];
+  /** Of a connection that waits, though no step is known to stop it. */
+  suspects: Suspect[];
+  /** It says more than its entries do: a file besides the dumps bears on it, or it fails. */
+  isTelling: boolean;
+}
+
+const words = say('trace');
+const NOTHING_STOPS = words`Nothing in the files stops it, yet it waits.`;
+
+function partyOf({ address, port }: TupleEnd, names: Names): Party {
+  const name = names.nameOf(address);
+  const parts = name && port !== undefined ? { host: address, port: String(port) } : undefined;
+  return { address: endpoint(address, port), name, parts };
+}
+
+function stepLine(own: Step, { open }: Trace): StepLine {
+  const { node, step, outcome, sentence, lines, question } = own;
+  return {
+    node,
+    step,
+    outcome,
+    sentence,
+    lines: lines
+      .filter((line) => !cites(sentence, line))
+      .map(({ file, line, why }) => ({ file, line, why: why.message })),
+    isFolded: outcome === 'passes' || (outcome === 'unknown' && own !== open),
+    test: outcome === 'unknown' ? question?.test : undefined,
+  };
+}
+
+function legsOf(trace: Trace): Leg[] {
+  const legs: Leg[] = [];
+  for (const step of trace.steps) {
+    const { direction, phase, node, outcome } = step;
+    const last = legs.at(-1);
+    if (last?.direction !== direction || last.phase !== phase)
+      legs.push({ direction, phase, nodes: [], steps: [], end: 'leaves' });
+    const leg = legs[legs.length - 1];
+    if (node && leg.nodes.at(-1) !== node) leg.nodes.push(node);
+    leg.steps.push(stepLine(step, trace));
+    if (outcome === 'stops') leg.end = trace.stop ? 'stops' : 'may-stop';
+  }
+  return legs;
+}
+
+export function traceView(trace: Trace, { investigation }: Subject): TraceView {
+  const { flow, verdict, steps, stop, open } = trace;
+  const { names, nodes, snapshots } = investigation;
+  const dumps = new Set(snapshots.map(({ dump }) => dump?.file));
+  const restsOnContext = ({ step, lines }: Step): boolean =>
+    lines.some(({ file }) => step !== 'conntrack' && (step !== 'nat' || !dumps.has(file)));
+  // The command that settles it stands at its step, where it can be copied.
+  const told = { ...trace, open: open && { ...open, question: undefined } };
+  return {
+    flow: flowText(flow),
+    client: partyOf(flow.source, names),
+    dialled: partyOf(flow.destination, names),
+    verdict,
+    sentence: traceSentence(told, nodes.length > 1),
+    remedy: stop?.remedy,
+    legs: legsOf(trace),
+    suspects: [],
+    isTelling: stop !== undefined || steps.some(restsOnContext),
+  };
+}
+
+/** Only the entries of two nodes show a loss on the wire between them. */
+function lossBetweenNodes([first]: readonly Sighting[], subject: Subject): Sentence | undefined {
+  const isThisOne = ({ hops: [other] }: { hops: Sighting[] }): boolean =>
+    other.snapshot === first.snapshot && other.row === first.row;
+  const loss = subject.shared(breaks).find(({ connections }) => connections.some(isThisOne));
+  if (!loss) return undefined;
+  const packets = loss.direction === 'request' ? 'Requests' : 'Replies';
+  return words`${packets} are lost between ${hostPart(loss.from.node)} and ${hostPart(loss.to.node)}.`;
+}
+
+/** Entries can show that a connection fails where no step stops it. It then gets no all-clear. */
+export function entryTraceView(subject: Subject, sighting: Sighting): TraceView {
+  const trace = traceEntry(subject, sighting);
+  const view = traceView(trace, subject);
+  if (trace.stop) return view;
+  const hops = subject.pathsAt(sighting.snapshot).of(sighting);
+  const loss = lossBetweenNodes(hops, subject);
+  const wait = waitAlong(hops, subject);
+  if (!loss && !(wait && isOverdue(wait))) return view;
+  return {
+    ...view,
+    verdict: loss ? 'stops' : 'unknown',
+    sentence: loss ?? (trace.open ? view.sentence : NOTHING_STOPS),
+    suspects: suspectsOf(subject, sighting),
+    isTelling: view.isTelling || loss !== undefined,
+  };
+}

@@ -1,0 +1,101 @@
+import { expect, test } from 'vitest';
+import { line } from '../support/core.mjs';
+import { CLUSTER, onDisk, openPanel, texts } from '../support/panel.mjs';
+
+const SOCKETS = [
+  'Netid State Recv-Q Send-Q Local Address:Port Peer Address:Port Process',
+  'tcp LISTEN 0 128 0.0.0.0:22 0.0.0.0:*',
+  'tcp ESTAB 0 0 10.0.1.2:22 10.0.1.9:50000',
+  ...[1, 2, 3].map((n) => `tcp SYN-SENT 0 1 10.0.1.2:4000${n} 10.0.1.7:443 timer:(on,3sec,4)`),
+].join('\n');
+const RULES = [
+  '*filter',
+  ':INPUT ACCEPT [0:0]',
+  ':FORWARD ACCEPT [0:0]',
+  ':OUTPUT ACCEPT [0:0]',
+  '[15:900] -A OUTPUT -p tcp -m tcp --dport 443 -j DROP',
+  'COMMIT',
+].join('\n');
+const BLOCKED = {
+  'conntrack.txt': line({ client: '10.0.1.2:40100', dialled: '10.0.1.8:80' }),
+  'ss.txt': `${SOCKETS}\n`,
+  'iptables-save.txt': `${RULES}\n`,
+  'ip-addr.txt': 'lo UNKNOWN 127.0.0.1/8\neth0 UP 10.0.1.2/24\n',
+  'ip-route.txt': '10.0.1.0/24 dev eth0 proto kernel scope link src 10.0.1.2\n',
+};
+const stopOf = ({ legs }) => legs.at(-1).steps.at(-1);
+
+test('connections that have no entry are listed with their cause, and can be traced', async () => {
+  const { api, overview } = await openPanel('diagnose', texts(BLOCKED));
+  const { bare, bareCount, listings } = overview.diagnosis.first;
+  expect([bareCount, listings]).toEqual([3, []]);
+  expect(bare[0]).toEqual({
+    file: 'ss.txt',
+    line: 4,
+    flow: 'tcp 10.0.1.2:40001 > 10.0.1.7:443',
+    state: 'SYN_SENT',
+  });
+  const trace = api.trace(bare[0]);
+  expect(trace.verdict).toBe('stops');
+  expect(stopOf(trace)).toMatchObject({ step: 'filter', outcome: 'stops', isFolded: false });
+  expect(stopOf(trace).lines[0]).toMatchObject({ file: 'iptables-save.txt', line: 5 });
+});
+
+test.each([
+  ['an entry', 'conntrack.txt', 1, 'tcp 10.0.1.2:40100 > 10.0.1.8:80'],
+  ["a client's socket", 'ss.txt', 5, 'tcp 10.0.1.2:40002 > 10.0.1.7:443'],
+  ["a server's socket", 'ss.txt', 3, 'tcp 10.0.1.9:50000 > 10.0.1.2:22'],
+  ['a listener', 'ss.txt', 2, undefined],
+  ['a rule', 'iptables-save.txt', 5, undefined],
+])('the line of %s gives the connection as its client sends it', async (_, file, at, flow) => {
+  const { api } = await openPanel('analyze', texts(BLOCKED));
+  expect(api.flowAt({ file, line: at })).toBe(flow);
+});
+
+test("a server's socket behind a NAT gives what the client dialled", async () => {
+  const entry = line({
+    client: '10.0.1.9:50000',
+    dialled: '192.0.2.1:2222',
+    server: '10.0.1.2:22',
+  });
+  const { api } = await openPanel('diagnose', texts({ ...BLOCKED, 'conntrack.txt': entry }));
+  expect(api.flowAt({ file: 'ss.txt', line: 3 })).toBe('tcp 10.0.1.9:50000 > 192.0.2.1:2222');
+});
+
+test('a mistake in a typed connection is pointed at, and names will do', async () => {
+  const { api } = await openPanel('diagnose', onDisk(CLUSTER));
+  expect(api.trace({ flow: 'tcp 10.244.1.10 > shop/bd:5432' }).mistake).toMatchObject({
+    message: expect.stringContaining('"shop/bd" is no address'),
+    offset: 18,
+    length: 7,
+  });
+  expect(api.trace({ flow: 'tcp 10.244.1.10 > shop/db:5432' })).toMatchObject({
+    verdict: 'partly',
+    dialled: { name: 'shop/db' },
+  });
+});
+
+test("an entry of an earlier dump is traced through that moment's files", async () => {
+  const open = RULES.replace(/^.*DROP\n/m, '');
+  const entry = line({ client: '10.0.1.2:40100', dialled: '10.0.1.7:443' });
+  const moment = (name, more) =>
+    Object.entries({ ...BLOCKED, ...more }).map(([file, text]) => [`${name}/${file}`, text]);
+  const files = [
+    ...moment('before', { 'conntrack.txt': entry, 'iptables-save.txt': `${open}\n` }),
+    ...moment('after', {}),
+  ];
+  const { api } = await openPanel('diagnose', texts(Object.fromEntries(files)));
+  const at = { file: 'before/conntrack.txt', line: 1 };
+  const flow = api.flowAt(at);
+  expect(api.trace({ flow }).verdict).toBe('stops');
+  expect(api.trace({ flow, at }).verdict).not.toBe('stops');
+});
+
+test('a pasted entry that waits has suspects, and its trace gives no all-clear', async () => {
+  const waiting = line({ state: 'SYN_SENT', unreplied: true, timeout: 60 });
+  const { api, overview } = await openPanel('diagnose', texts({ paste: waiting }));
+  expect(overview.diagnosis.suspects[0].test).toMatch(/\w/);
+  const trace = api.trace({ flow: api.flowAt({ file: 'paste', line: 1 }) });
+  expect(trace.verdict).toBe('unknown');
+  expect(trace.suspects).toEqual(overview.diagnosis.suspects);
+});
