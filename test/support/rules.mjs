@@ -1,3 +1,5 @@
+import { Subject } from '../../src/core/connections/subject';
+import { traceEntry } from '../../src/core/trace/tracer';
 import { explainerOf } from '../../src/core/explain/explainer';
 import { entryAt } from '../../src/core/table/entry';
 import { describeTranslation } from '../../src/core/wording/entry';
@@ -21,7 +23,8 @@ export function explained(dump, context) {
     };
   });
   const verdicts = entries.map(({ verdict }) => verdict);
-  return { entries, verdicts, explainer, snapshot, problems: investigation.problems };
+  const traced = (row) => traceEntry(new Subject(investigation), { snapshot, row });
+  return { entries, verdicts, explainer, traced, snapshot, problems: investigation.problems };
 }
 
 /** A router: 10.1.0.0/24 on lan, 172.17.0.0/16 on docker0, and the default route by wan. */

@@ -3,10 +3,10 @@ import type { Context } from '../context/context';
 import { RuleSet } from '../context/rules/rule-set';
 import type { Dump } from '../dump/dumps';
 import { allRows, bothTuplesKey, NONE, RowIndex } from '../table/row-index';
-import { recode, type Side, type Table } from '../table/table';
+import { recode, type Table } from '../table/table';
 import { addressOf, Texts } from '../table/values';
 import { Evaluator, evaluatorOf } from './evaluator';
-import type { Drop, RuleCheck, RuleEntries, RulesVerdict, Unknown, WayOut } from './rule-check';
+import type { RuleCheck, RuleEntries, RulesVerdict, Unknown, WayOut } from './rule-check';
 import { TableCheck } from './table-check';
 
 /** A snapshot that has a dump. */
@@ -62,11 +62,6 @@ export class Explainer {
     const check = this.rules?.check(row);
     if (check?.verdict !== 'differs' || !this.isNewerThanRules(row)) return check;
     return { ...check, verdict: 'unknown', unknown: LATER_RULES };
-  }
-
-  /** The rule that stops the entry's next packet in one direction. */
-  dropOf(row: number, direction: Side): Drop | undefined {
-    return this.rules?.dropOf(row, direction);
   }
 
   /** Where the entry's next request leaves, given its connection mark. Empty if that is unknown. */

@@ -1,7 +1,7 @@
 import { STATES, STATUSES, TCP_FLAGS } from '../context/rules/values';
 import { mix } from '../table/hash-table';
 import { STATES as ENTRY_STATES, SYN_SENT } from '../table/protocols';
-import { DNAT, Flag, natOf, SNAT, type Side, type Table } from '../table/table';
+import { DNAT, Flag, natOf, SNAT, type Table } from '../table/table';
 import { OPENING, STRAYING, type Evaluator } from './evaluator';
 import { CLIENT, DIALLED, TableFlows } from './facts/flow';
 import { UNKNOWNS } from './facts/unknowns';
@@ -12,7 +12,6 @@ import { linesOf, type Prospects } from './prospects';
 import { helperTest, zoneTest } from './reach';
 import {
   RULES_VERDICTS,
-  type Drop,
   type RuleCheck,
   type RuleEntries,
   type RulesVerdict,
@@ -34,22 +33,24 @@ const SYN_RECV = ENTRY_STATES.indexOf('SYN_RECV');
 /** Walks are remembered by the identity of their trip, and there are only a few dozen kinds. */
 const trips = new Map<string, Trip>();
 
-/** The next packet of an entry, in one direction. */
-function laterTrip(asks: Trip['asks'], table: Table, row: number, direction: Side): Trip {
+/** The next request of an entry, for the way by which it leaves. */
+function nextRequest(table: Table, row: number): Trip {
   const flags = table.flags[row];
   const isHandshake = table.state[row] === SYN_SENT || table.state[row] === SYN_RECV;
-  const isAnswered =
-    direction === 'reply' || !(flags & Flag.UNREPLIED || table.state[row] === SYN_SENT);
+  const isAnswered = !(flags & Flag.UNREPLIED || table.state[row] === SYN_SENT);
   const nat = natOf(table, row);
   let status = isAnswered ? STATUSES['seen-reply'] : 0;
   if (flags & Flag.ASSURED) status |= STATUSES.assured;
   if (nat & DNAT) status |= STATUSES.dnat;
   if (nat & SNAT) status |= STATUSES.snat;
-  const syn = direction === 'reply' ? TCP_FLAGS.syn | TCP_FLAGS.ack : TCP_FLAGS.syn;
-  const tcpFlags = isHandshake ? syn : TCP_FLAGS.ack;
-  const key = `${asks} ${direction} ${status} ${tcpFlags}`;
+  const tcpFlags = isHandshake ? TCP_FLAGS.syn : TCP_FLAGS.ack;
+  const key = `${status} ${tcpFlags}`;
   const state = isAnswered ? STATES.established : STATES.new;
-  const trip = trips.get(key) ?? { asks, tcpFlags, later: { direction, state, status } };
+  const trip: Trip = trips.get(key) ?? {
+    asks: 'exit',
+    tcpFlags,
+    later: { direction: 'original', state, status },
+  };
   trips.set(key, trip);
   return trip;
 }
@@ -105,20 +106,9 @@ export class TableCheck {
     };
   }
 
-  dropOf(row: number, direction: Side): Drop | undefined {
-    if (!this.isReached(row)) return undefined;
-    return this.evaluator.prospects(
-      this.flows.at(row),
-      laterTrip('fate', this.table, row, direction),
-    ).drop;
-  }
-
   waysOut(row: number): readonly WayOut[] {
     if (!this.isReached(row)) return [];
-    return this.evaluator.prospects(
-      this.flows.at(row),
-      laterTrip('exit', this.table, row, 'original'),
-    ).waysOut;
+    return this.evaluator.prospects(this.flows.at(row), nextRequest(this.table, row)).waysOut;
   }
 
   entriesByRule(): RuleEntries[] {

@@ -6,7 +6,7 @@ import { scalarOf } from '../explain/facts/address';
 import type { Exit } from '../explain/facts/surroundings';
 import { isLoopback } from '../table/addresses';
 import { COMMANDS } from './commands';
-import { cite, nounOf, words, type Journey, type Spot } from './journey';
+import { cite, confirmedBy, nounOf, words, type Journey, type Spot } from './journey';
 import { endParts, familyOfTuple, type Tuple } from './tuples';
 
 interface Routed {
@@ -25,9 +25,6 @@ export function settingLines(settings: readonly (Setting | undefined)[]): Eviden
     return cite(location, words`${name.replace(/^\w+\./, '')} is ${value}${where}`);
   });
 }
-
-const counted = (lines: readonly Evidence[]): 'rose' | undefined =>
-  lines.length > 0 ? 'rose' : undefined;
 
 function checkMartians(journey: Journey, spot: Spot, { tuple, entrance, exit }: Routed): Journey {
   const { site } = spot;
@@ -121,11 +118,9 @@ function checkForwarding(journey: Journey, spot: Spot, routed: Routed): Journey 
   const isEverywhere = settings[0]?.scope !== entrance;
   const where = entrance === undefined || isEverywhere ? [] : [' on ', namePart(entrance)];
   const remedy = words`Turn it on again, and find the file in /etc/sysctl.d or the program that turned it off.`;
-  const lines = [...settingLines(settings), ...counters];
   return journey.stops(spot, 'forwarding', words`forwarding is off${where}`, {
-    lines,
+    ...confirmedBy(counters, settingLines(settings)),
     remedy,
-    counter: counted(counters),
   });
 }
 
@@ -171,13 +166,12 @@ function checkReversePath(
   const lines = [
     ...settingLines(settings.filter(({ value }) => value === mode)),
     ...cite(other?.route, words`The route back`),
-    ...counters,
   ];
   const remedy = other
     ? words`Set rp_filter to 2 on that interface, or route that source back through it.`
     : words`Add a route back to that source.`;
   const sentence = words`rp_filter drops ${nounOf(spot.packet)} on ${namePart(entrance)}, as ${why}`;
-  return journey.stops(spot, 'rp-filter', sentence, { lines, remedy, counter: counted(counters) });
+  return journey.stops(spot, 'rp-filter', sentence, { ...confirmedBy(counters, lines), remedy });
 }
 
 export function afterRouting(start: Journey, spot: Spot, routed: Routed): Journey {

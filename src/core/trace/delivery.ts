@@ -8,7 +8,7 @@ import type { Socket } from '../context/sockets/sockets';
 import { ICMP, protocolName, TCP, UDP } from '../table/protocols';
 import { settingLines } from './arrival';
 import { COMMANDS } from './commands';
-import { cite, words, type Journey, type Spot } from './journey';
+import { cite, confirmedBy, words, type Journey, type Spot } from './journey';
 import type { Site } from './site';
 import { endParts, type TupleEnd } from './tuples';
 
@@ -74,19 +74,16 @@ function refuse(start: Journey, spot: Spot, others: readonly Socket[]): Journey 
       .slice(0, MOST_CITED)
       .flatMap((other) => cite(other.location, words`It listens on ${boundWords(other)} only`)),
     ...cite(before?.location, words`What listened there before`),
-    ...counters,
   ];
   const only = others.length > 0 ? words`; that port is open on ${boundWords(others[0])} only` : [];
   const remedy =
     others.length > 0
       ? words`Make the program listen on that address too, or send the connections to where it listens.`
       : words`Start the program, or remove the rule that still sends connections there.`;
-  const counter = counters.length > 0 ? 'rose' : undefined;
   const sentence = words`nothing listens on ${place}/${protocolName(protocol)}${only}`;
   return journey.stops(spot, 'socket', sentence, {
-    lines,
+    ...confirmedBy(counters, lines),
     remedy,
-    counter,
     kind: 'no-listener',
     isAbsence: others.length === 0,
   });
@@ -105,15 +102,12 @@ function checkQueues(journey: Journey, spot: Spot, listeners: readonly Socket[])
     const counters = site.risen('TcpExtListenOverflows');
     const lines = [
       ...cite(location, words`${receiveQueue} wait to be accepted, and the backlog is ${backlog}`),
-      ...counters,
     ];
     const program = process ? namePart(process.name) : 'the program';
     const remedy = words`Find out why ${program} does not accept connections. A larger backlog helps only with bursts.`;
-    const counter = counters.length > 0 ? 'rose' : undefined;
     return journey.stops(spot, 'socket', words`the accept queue of ${place} is full`, {
-      lines,
+      ...confirmedBy(counters, lines),
       remedy,
-      counter,
       kind: 'full-queue',
     });
   }
@@ -128,12 +122,14 @@ function checkQueues(journey: Journey, spot: Spot, listeners: readonly Socket[])
   const lines = [
     ...cite(location, words`Its backlog is ${backlog}, and it has ${waiting}`),
     ...settingLines([cookies]),
-    ...counters,
   ];
   const remedy = words`Set net.ipv4.tcp_syncookies to 1, and look at who sends SYNs and never completes them.`;
-  const counter = counters.length > 0 ? 'rose' : undefined;
   const sentence = words`half-open connections fill the SYN queue of ${place}, and SYN cookies are off`;
-  return journey.stops(spot, 'socket', sentence, { lines, remedy, counter, kind: 'full-queue' });
+  return journey.stops(spot, 'socket', sentence, {
+    ...confirmedBy(counters, lines),
+    remedy,
+    kind: 'full-queue',
+  });
 }
 
 export function deliver(journey: Journey, spot: Spot, entrance: string | undefined): Journey {

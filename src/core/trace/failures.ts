@@ -96,6 +96,8 @@ function blameOfUplink({ courses }: Trace): Blame | undefined {
 /** The stop must be of the packet that the connection waits for. */
 function fits({ stop }: Blame, { wait, hops = [] }: Witness): boolean {
   if (wait?.awaits === 'handshake') return stop.phase === 'opening';
+  // An open connection that has lost its entries is for the checks on flushes and timeouts.
+  if (hops.length === 0 && (stop.step === 'filter' || stop.step === 'nat')) return false;
   if (wait?.awaits === 'completion' && stop.step === 'mtu') return false;
   // Nothing shows that UDP which was never answered expects an answer.
   return wait !== undefined || stop.direction === 'request' || !hops.every(isUnrepliedAt);

@@ -144,3 +144,11 @@ export const certainStop = (courses: readonly Course[]): Step | undefined =>
   courses.every((course) => course.stop && !hasQuestion(course, 'guess'))
     ? courses.at(0)?.stop
     : undefined;
+
+/** A stop's own lines, and after them the counters that rose with it. */
+export function confirmedBy(
+  counters: readonly Evidence[],
+  lines: readonly Evidence[],
+): Pick<Step, 'lines' | 'counter'> {
+  return { lines: [...lines, ...counters], counter: counters.length > 0 ? 'rose' : undefined };
+}

@@ -1,22 +1,20 @@
 // One packet through one node: conntrack, the rules of every hook, and the route between them.
 import { namePart, type Sentence } from '../base/sentence';
-import { counted } from '../base/words';
 import { RuleSet } from '../context/rules/rule-set';
 import { STATES } from '../context/rules/values';
 import { Evaluator } from '../explain/evaluator';
 import { isPrivate, isPublic, scalarOf, textOf, within } from '../explain/facts/address';
 import type { Exit } from '../explain/facts/surroundings';
-import type { Drop, Unknown } from '../explain/rule-check';
+import type { Unknown } from '../explain/rule-check';
 import type { Change, Ending, Outcome } from '../explain/walk/outcome';
 import { afterRouting } from './arrival';
 import { COMMANDS } from './commands';
-import { cite, nounOf, words, type Journey, type Packet, type Spot, type Tracked } from './journey';
-import type { Step } from './model';
-import { dropCount, formerTranslation, hiddenTranslation } from './rule-history';
+import { cite, words, type Journey, type Packet, type Spot, type Tracked } from './journey';
+import { droppedByRule, refusedByRoute } from './refusals';
+import { formerTranslation, hiddenTranslation } from './rule-history';
 import type { Site } from './site';
 import { readingOf, type Entrance, type Reading } from './tracking';
 import { endParts, familyOfTuple, isSameEnd, reversed, type Tuple, type TupleEnd } from './tuples';
-import { checkInterface } from './wire';
 
 /** How a packet's way through a node ends. With no `exit`, it has stopped. */
 export interface Passed {
@@ -29,16 +27,6 @@ export interface Passed {
 
 /** For an entry of Open vSwitch, which the node's rules and routes say nothing of. */
 const BLIND = new Evaluator(new RuleSet([]), undefined);
-
-const STATE_WORDS = new Map([
-  [STATES.invalid, 'INVALID'],
-  [STATES.untracked, 'UNTRACKED'],
-  [STATES.new, 'NEW'],
-]);
-
-const MEND_RULE = words`If that traffic should pass, accept it before that line. No entry needs deleting.`;
-const MEND_NOTRACK = words`Exempt both directions from tracking and accept UNTRACKED, or exempt neither.`;
-const MEND_INVALID = words`Route both directions through this node, or accept this traffic whatever its state.`;
 
 /** Every way that a packet can take through one node. */
 export class Passage {
@@ -108,6 +96,17 @@ export class Passage {
     }
     if (entry?.isForeign) return journey;
     const { rules } = site.context;
+    const { doubts = {} } = site.snapshot;
+    if (doubts.rules ?? doubts.routes) {
+      const what = doubts.rules ? 'rules' : 'routes';
+      const question = { weight: 'guess', test: COMMANDS[what](tuple) } as const;
+      journey = journey.asks(
+        spot,
+        doubts.rules ? 'filter' : 'route',
+        words`its ${what} may be of another time or node`,
+        question,
+      );
+    }
     if (
       site.masters.has(this.entrance.name) &&
       rules?.linkTables.some(({ layer }) => layer === 'bridge')
@@ -179,9 +178,11 @@ export class Passage {
     journey = this.withNat(journey, 'dnat', ending, tuple);
     const stopped = (end: Journey): Passed => ({ journey: end, packet });
     if (drop?.hook === 'prerouting' || !exit)
-      return stopped(drop ? this.dropped(journey, drop, ending) : journey);
+      return stopped(
+        drop ? droppedByRule(journey, spot, drop, this.reading.state, notrack) : journey,
+      );
 
-    if (exit.refusal) return stopped(this.refused(journey, exit, routed));
+    if (exit.refusal) return stopped(refusedByRoute(journey, spot, exit, routed));
     journey = this.withRoute(journey, exit, routed);
     if (entrance.from === 'wire' && this.evaluator !== BLIND)
       journey = afterRouting(journey, spot, {
@@ -191,7 +192,7 @@ export class Passage {
         mark: ending.routedMark,
       });
     if (journey.stop) return stopped(journey);
-    if (drop) return stopped(this.dropped(journey, drop, ending));
+    if (drop) return stopped(droppedByRule(journey, spot, drop, this.reading.state, notrack));
 
     if (ending.acceptedBy) {
       const lines = cite(ending.acceptedBy, words`The rule that accepts it`);
@@ -301,84 +302,6 @@ export class Passage {
     });
   }
 
-  private refused(
-    journey: Journey,
-    { refusal: type = 'none', route, routeRule }: Exit,
-    { destination }: Tuple,
-  ): Journey {
-    const { spot, site } = this;
-    const to = endParts({ address: destination.address });
-    const counters = site.risen(
-      'IpOutNoRoutes',
-      'IpExtInNoRoutes',
-      'Ip6OutNoRoutes',
-      'Ip6InNoRoutes',
-    );
-    const counter = counters.length > 0 ? 'rose' : undefined;
-    if (type !== 'none') {
-      const what = route === routeRule ? 'an ip rule' : 'the route';
-      const lines = [...cite(route, words`It is of type ${type}`), ...counters];
-      const remedy = words`If that address should be reached, remove that line.`;
-      return journey.stops(spot, 'route', words`${what} for ${to} is of type ${type}`, {
-        lines,
-        remedy,
-        counter,
-      });
-    }
-    // An interface takes its routes down with it.
-    const before = site.earlier
-      .at(-1)
-      ?.context.network?.route({ destination: destination.address })
-      .ways.at(0);
-    const name = site.beside(destination.address)?.interface ?? before?.interface;
-    const down = checkInterface(journey, spot, name);
-    if (down.stop) return down;
-    const lines = [...cite(before?.location, words`The route that it had before`), ...counters];
-    const remedy = words`Add a route to that address. If it is a client's own, look for a missing SNAT.`;
-    return journey.stops(spot, 'route', words`there is no route to ${to}`, {
-      isAbsence: true,
-      lines,
-      remedy,
-      counter,
-    });
-  }
-
-  private dropped(journey: Journey, drop: Drop, { notrack }: Ending): Journey {
-    const { site, spot, reading } = this;
-    const { rule, policy, chain, action } = drop;
-    const state = notrack ? STATES.untracked : reading.state;
-    const isOdd =
-      state !== STATES.new || spot.packet.direction === 'reply' || spot.packet.phase === 'data';
-    const stateName = isOdd ? STATE_WORDS.get(state) : undefined;
-    const verb = action === 'drop' ? 'drops' : 'rejects';
-    const what = words`${policy ? 'the policy of' : `${drop.limit ?? 'a rule'} in`} ${namePart(chain)} ${verb} ${nounOf(spot.packet)}`;
-    const { rise, counter } = dropCount(site, drop);
-    const count = rise ? `; it has counted ${counted(rise, 'more packet')}` : '';
-    const lines = [
-      ...cite(rule, words`The ${policy ? 'policy' : 'rule'} that ${verb} it${count}`),
-      ...cite(notrack, words`The rule that exempts it from tracking`),
-    ];
-    const remedy = stateName ? (notrack ? MEND_NOTRACK : MEND_INVALID) : MEND_RULE;
-    const details: Partial<Step> = {
-      lines,
-      kind: state === STATES.invalid ? 'invalid' : kindOf(drop),
-      remedy,
-      counter,
-    };
-    const question = { weight: 'guess', test: COMMANDS.rules(spot.packet.tuple) } as const;
-    const doubted = drop.isPartial
-      ? journey
-          .asks(spot, 'filter', words`that table was listed in part`, question)
-          .with({ isLikely: journey.isLikely && !policy })
-      : journey;
-    return doubted.stops(
-      spot,
-      'filter',
-      stateName ? words`${what}, which is ${stateName} there` : what,
-      details,
-    );
-  }
-
   private tracking(start: Journey, ending: Ending, after: Tuple): Journey {
     const { site, packet, spot } = this;
     const { entry, side, state, isFresh } = this.reading;
@@ -412,11 +335,6 @@ export class Passage {
           );
     return journey.tracking({ ...entry, mark, sawReply: true }, entry);
   }
-}
-
-function kindOf({ policy, limit }: Drop): Step['kind'] {
-  if (policy) return 'policy';
-  return limit ? 'limit' : 'rule';
 }
 
 const dependsOn = ({ what }: Unknown): Sentence => words`it depends on ${what}`;

@@ -5,6 +5,7 @@ import { COMMANDS } from './commands';
 import {
   certainStop,
   cite,
+  confirmedBy,
   hasQuestion,
   words,
   type Crossing,
@@ -154,9 +155,8 @@ class SizeCheck {
       const remedy = words`Let that ICMP error through, or clamp the MSS to the path's MTU on this node.`;
       const sentence = words`${misfit}, and ${stop.step === 'filter' ? '' : 'the sender is not told, as '}${stop.sentence}`;
       return doubted.stops(spot, 'mtu', sentence, {
-        lines: [...stop.lines, ...lines, ...counters],
+        ...confirmedBy(counters, [...stop.lines, ...lines]),
         remedy,
-        counter: counters.length > 0 ? 'rose' : undefined,
       });
     }
     const isTold =

@@ -89,5 +89,11 @@ export function socketWitnesses(
   return alike
     .sort((a, b) => b.length - a.length)
     .slice(0, most)
-    .map((witnesses) => ({ trace: tracer.ofNew(witnesses[0].flow), witnesses }));
+    .map((witnesses) => {
+      const [{ flow, wait }] = witnesses;
+      return {
+        trace: wait.awaits === 'handshake' ? tracer.ofNew(flow) : tracer.ofOpen(flow),
+        witnesses,
+      };
+    });
 }

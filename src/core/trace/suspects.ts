@@ -102,7 +102,8 @@ export function suspectsOf(subject: Subject, sighting: Sighting): Suspect[] {
     .filter(
       (step) => step.outcome === 'stops' || (step.question?.suspicion && !isRuledOut(step, seen)),
     )
-    .filter(({ step, phase }) => phase === all[0].phase || step !== 'beyond');
+    // The ACK that completes a handshake takes the way of its SYN, and only a rule can tell them apart.
+    .filter(({ step, phase }) => phase === all[0].phase || step === 'filter');
 
   const order = ORDER[isData ? 'data' : awaits === 'completion' ? 'reply' : 'request'];
   const rank = ({ outcome, step, phase }: Step): number => {

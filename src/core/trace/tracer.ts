@@ -81,6 +81,11 @@ export class Tracer {
     return this.trace(flow, { ...flow, source: { ...flow.source, port } }, [], 'opening');
   }
 
+  /** As a connection that is open, and of which no node has an entry. */
+  ofOpen(flow: Tuple): Trace {
+    return this.trace(flow, flow, [], 'data');
+  }
+
   /** By its entries, the client's end first. */
   ofEntries(hops: readonly Sighting[]): Trace {
     const tracked = this.trackedOf(hops);

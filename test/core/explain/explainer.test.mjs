@@ -246,12 +246,10 @@ describe('the rule that drops a packet', () => {
 
   test('is found for the direction that it stops, with its counter', () => {
     const rules = filtered('[7:420] -A FORWARD -s 10.1.0.20/32 -j DROP');
-    const { explainer } = under(rules, sentTo(20));
-    expect(explainer.dropOf(0, 'original')).toBeUndefined();
-    expect(explainer.dropOf(0, 'reply')).toMatchObject({
-      rule: { line: lineOf(rules, 'DROP') },
-      packets: 7,
-      unknown: undefined,
+    expect(under(rules, sentTo(20)).traced(0).steps.at(-1)).toMatchObject({
+      direction: 'reply',
+      lines: [{ line: lineOf(rules, 'DROP') }],
+      counter: 'counted',
     });
   });
 
@@ -260,17 +258,18 @@ describe('the rule that drops a packet', () => {
       ':FORWARD ACCEPT',
       ':FORWARD DROP',
     );
-    expect(under(rules, sentTo(20)).explainer.dropOf(0, 'original')).toBeUndefined();
+    expect(
+      under(rules, sentTo(20))
+        .traced(0)
+        .courses.map(({ stop }) => stop),
+    ).toEqual([undefined]);
     const opening = { ...sentTo(20), state: 'SYN_SENT', unreplied: true };
-    expect(under(rules, opening).explainer.dropOf(0, 'original')).toMatchObject({ policy: true });
+    expect(under(rules, opening).traced(0).steps.at(-1)).toMatchObject({ kind: 'policy' });
   });
 
   test('says when it is not certain', () => {
-    const { explainer } = under(
-      filtered('-A FORWARD -m set --match-set bad src -j DROP'),
-      sentTo(20),
-    );
-    expect(explainer.dropOf(0, 'original').unknown.what.message).toContain('ipset bad');
+    const { traced } = under(filtered('-A FORWARD -m set --match-set bad src -j DROP'), sentTo(20));
+    expect(traced(0).open.sentence.message).toContain('ipset bad');
   });
 
   test('is found for a packet with no entry, as is NOTRACK', () => {

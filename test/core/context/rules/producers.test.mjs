@@ -86,7 +86,7 @@ test("Istio's inbound REDIRECT is decided, and the outbound one depends on the o
 
 test.each(['fw4', 'firewalld'])('%s forwards a port and masquerades by zone', (name) => {
   const outbound = { client: '10.1.0.7:4000', dialled: '203.0.113.9:443' };
-  const { verdicts, problems, explainer } = under(
+  const { verdicts, problems, traced } = under(
     listing(`${name}.nft`),
     { client: OUTSIDER, dialled: '198.51.100.2:443', server: '10.1.0.20:8443' },
     { client: '203.0.113.9:40001', dialled: '198.51.100.2:443' },
@@ -96,8 +96,8 @@ test.each(['fw4', 'firewalld'])('%s forwards a port and masquerades by zone', (n
   );
   expect(problems).toEqual([]);
   expect(verdicts).toEqual(['agrees', 'differs', 'agrees', 'differs', 'agrees']);
-  expect(explainer.dropOf(0, 'original')).toBeUndefined();
-  expect(explainer.dropOf(4, 'original')).toMatchObject({ action: 'reject', unknown: undefined });
+  expect(traced(0).stop).toBeUndefined();
+  expect(traced(4).stop.sentence.message).toContain('rejects the request');
 });
 
 test("fw4's reflection and port ranges", () => {

@@ -52,6 +52,17 @@ describe('lost-in-path', () => {
     expect(diagnosis.suspects).toEqual([]);
   });
 
+  test('an open socket with no entry is no witness against a rule, which its first packet has passed', async () => {
+    const stuck = sockets(
+      'LISTEN 0 128 *:443 *:*',
+      'ESTAB 0 900 10.0.2.5:443 203.0.113.7:5000 timer:(on,3sec,5)',
+    );
+    expect(codesOf(await diagnosedWith({ ...closed, 'web/ss.txt': stuck }))).toEqual([]);
+    expect(
+      codesOf(await diagnosedWith({ 'gw/sysctl.txt': gateway.sysctls(0), 'web/ss.txt': stuck })),
+    ).toEqual(['lost-in-path']);
+  });
+
   test('forwarding that is off takes in the connections that hang', async () => {
     const { warnings } = await diagnosedWith({
       'gw/sysctl.txt': gateway.sysctls(0),
