@@ -1,8 +1,9 @@
-// Bundles the entry points into dist/, with the licences of what they include. `--debug` keeps them readable.
+// Bundles the entry points into dist/, with the licences of what they include and the manual. `--debug` keeps them readable.
 import fs from 'node:fs';
 import path from 'node:path';
 import { build } from 'esbuild';
 import { addCodeCache } from './code-cache.mjs';
+import { noticesOf } from './notices.mjs';
 import { ROOT } from './run.mjs';
 
 const debug = process.argv.includes('--debug');
@@ -59,20 +60,8 @@ if (!debug) await addCodeCache(path.join(dist, 'cli.js'));
 const bundled = results
   .flatMap(({ metafile }) => Object.values(metafile.outputs))
   .flatMap(({ inputs }) => Object.keys(inputs));
-const packages = new Set(
-  bundled.flatMap((file) => /^.*node_modules\/(?:@[^/]+\/)?[^/]+/.exec(file) ?? []),
-);
-/** Many packages carry the same text. @type {Map<string, string[]>} */
-const notices = new Map();
-for (const folder of [...packages].sort().map((each) => path.join(ROOT, each))) {
-  const { name, license } = JSON.parse(fs.readFileSync(path.join(folder, 'package.json'), 'utf8'));
-  const file = fs.readdirSync(folder).find((each) => /^licen[cs]e/i.test(each));
-  const text = file
-    ? fs.readFileSync(path.join(folder, file), 'utf8').trim()
-    : `Licence: ${license}`;
-  notices.set(text, [...(notices.get(text) ?? []), name]);
-}
-fs.writeFileSync(
-  path.join(dist, 'ThirdPartyNotices.txt'),
-  [...notices].map(([text, names]) => `==== ${names.join(', ')}\n\n${text}\n`).join('\n'),
-);
+fs.writeFileSync(path.join(dist, 'ThirdPartyNotices.txt'), noticesOf(bundled));
+
+// The extension's own page is a README too, so the manual lies apart, with its links intact.
+for (const name of ['README.md', 'CHANGELOG.md', 'CONTRIBUTING.md', 'docs'])
+  fs.cpSync(path.join(ROOT, name), path.join(dist, 'manual', name), { recursive: true });

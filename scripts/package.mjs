@@ -3,7 +3,8 @@ import { ensureDependencies, npm, run, VSIX } from './run.mjs';
 
 ensureDependencies();
 run(process.execPath, ['scripts/build.mjs']);
-// The project has no public repository yet for the README's relative links to be rewritten to.
+// With no repository, an extension's page can have no pictures or relative links. So it is a short
+// one of its own, and the manual is in the package.
 npm([
   'exec',
   '--',
@@ -11,7 +12,8 @@ npm([
   'package',
   '--no-dependencies',
   '--allow-missing-repository',
-  '--no-rewrite-relative-links',
+  '--readme-path',
+  'media/extension-page.md',
   '--out',
   VSIX,
 ]);

@@ -27,6 +27,8 @@ const SETTINGS = {
   'chat.commandCenter.enabled': false,
   'files.autoSave': 'off',
 };
+/** The default command reads the table of the machine that it runs on, which no test may do. */
+const NO_CAPTURE = { 'conntrack.capture.command': ['false'] };
 const BROWSER_FLAGS = [
   '--disable-gpu',
   '--disable-quic',
@@ -122,9 +124,9 @@ export class Workbench {
   static async start(folder, { settings, scale = 1, shared, ...options } = {}) {
     const server = shared ? { ...shared, stop() {} } : await startServer(options);
     const { profile } = server;
-    writeSettings(profile, 'User', { ...SETTINGS, ...settings });
+    writeSettings(profile, 'User', { ...SETTINGS, ...NO_CAPTURE, ...settings });
     // A server takes machine settings, such as the capture command, from here.
-    writeSettings(profile, 'Machine', settings ?? {});
+    writeSettings(profile, 'Machine', { ...NO_CAPTURE, ...settings });
     const browser = await chromium.launch({ executablePath: ensureBrowser(), args: BROWSER_FLAGS });
     const context = await browser.newContext({
       viewport: { width: 1400, height: 850 },

@@ -6,8 +6,8 @@ import { pathToFileURL } from 'node:url';
 import { afterAll, beforeAll, describe, expect, test } from 'vitest';
 import { ROOT, sample, scratch, writeFiles } from '../support/files.mjs';
 
-const BUILT_FROM = ['src', 'scripts', 'media', 'docs', '.npmignore', 'LICENSE', 'README.md'];
-const SETTINGS = /^(?:package|tsconfig).*\.json$/;
+const BUILT_FROM = ['src', 'scripts', 'media', 'docs', '.npmignore', 'LICENSE'];
+const SETTINGS = /^(?:(?:package|tsconfig).*\.json|.*\.md)$/;
 const INSTALL_MS = 600_000;
 
 const CONSUMER = {
@@ -87,6 +87,19 @@ describe.each([
       0,
     ]);
     expect(run(consumer, process.execPath, 'require.cjs')).toBe('16\n');
+  });
+
+  test('it installs no library, as all are bundled, and credits each of those', () => {
+    const modules = path.join(consumer, 'node_modules');
+    expect(fs.readdirSync(modules).filter((name) => !name.startsWith('.'))).toEqual([
+      'conntrack-lens',
+    ]);
+    const notices = fs.readFileSync(
+      path.join(modules, 'conntrack-lens/dist/ThirdPartyNotices.txt'),
+      'utf8',
+    );
+    for (const notice of notices.split(/^==== /m).slice(1)) expect(notice).toMatch(/permission/i);
+    expect(notices).toContain('walloc');
   });
 
   test('its command runs', () => {

@@ -50,6 +50,11 @@ export function registerCommands(
     captureSnapshot: (...args: unknown[]) =>
       captureSnapshot(panels, context.workspaceState, urisIn(args).at(0)),
     copyCaptureCommand,
+    openManual: () =>
+      vscode.commands.executeCommand(
+        'markdown.showPreview',
+        vscode.Uri.joinPath(context.extensionUri, 'dist/manual/README.md'),
+      ),
     // For the links in hovers and lenses.
     _reveal: (id: number, generation: number, file: string, line: number) => {
       const panel = panels.withId(id);
