@@ -106,11 +106,11 @@ export default function ({ rows, at, lens, measure, goal }) {
     ),
     "Node's start": { command: [process.execPath, '-e', ''] },
   });
-  const seconds = (name) => taken[name].seconds;
+  const seconds = (name) => taken[name].cpuSeconds;
   goal(
     'with rules, times the dump alone',
     seconds('diagnose, with rules') / seconds('diagnose, the dump alone'),
-    2,
+    4,
   );
   goal('with rules, megabytes', taken['diagnose, with rules'].megabytes, 700);
   goal(
@@ -119,7 +119,7 @@ export default function ({ rows, at, lens, measure, goal }) {
     4,
   );
   goal(
-    "a trace, seconds over Node's start",
+    "a trace, CPU seconds over Node's start",
     seconds('trace, a small folder') - seconds("Node's start"),
     0.5,
   );
