@@ -82,10 +82,11 @@ export class Passage {
     const { entry, isFresh } = this.reading;
     if (this.entrance.isLooped || site.isPlainHost) return start;
     let journey = start;
-    const datapath = entry?.isForeign ? 'Open vSwitch' : site.datapath;
+    const isInVrf = site.link(site.link(this.entrance.name)?.master)?.isVrf;
+    const datapath = entry?.isForeign ? 'Open vSwitch' : isInVrf ? 'a VRF' : site.datapath;
     if (datapath) {
       const sentence = words`${datapath} handles packets here, and is not traced`;
-      const suspicion = words`${datapath} drops it, by a policy or for lack of a way.`;
+      const suspicion = words`It is dropped in ${datapath}, by a policy or for lack of a way.`;
       const test = COMMANDS.packets(
         tuple.protocol,
         packet.direction === 'request' ? tuple.destination : tuple.source,

@@ -1,6 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { anonymizePiece } from '../../../src/core/context/kinds';
 import { readMixed, withoutPlaces } from '../../support/context.mjs';
+import { diagnosed } from '../../support/diagnose.mjs';
 
 const ADDRESSES = `1: lo: <LOOPBACK,UP,LOWER_UP> mtu 65536 qdisc noqueue state UNKNOWN group default qlen 1000
     link/loopback 00:00:00:00:00:00 brd 00:00:00:00:00:00
@@ -83,7 +84,6 @@ test('ip addr and ip -d link together describe an interface', () => {
   expect(network.link('br0').bridge.calls).toEqual({ 4: true, 6: false });
   expect(network.link('vx7')).toMatchObject({
     isUp: false,
-    port: { forwards: false, isIsolated: true },
     tunnel: { kind: 'vxlan', id: 7, remote: '172.20.0.2', port: 4789 },
   });
   expect(readMixed(LINKS).network.addressesOf('br0')).toBeUndefined();
@@ -171,4 +171,17 @@ test('anonymising leaves no address, interface or file name', () => {
   );
   const text = JSON.stringify(pieces.map((piece) => anonymizePiece(piece, masks)));
   expect(text).not.toMatch(/52:54|172\.20|10\.0\.0|2001:|uplink|br0|vx7|eth0|paste/);
+});
+
+test('a sosreport brings its links, neighbours and counters', async () => {
+  const folder = 'sosreport-gw/sos_commands';
+  const { diagnosis } = await diagnosed({
+    [`${folder}/conntrack/conntrack_-L_-o_extended`]:
+      'ipv4 2 udp 17 9 src=10.0.0.2 dst=10.0.0.1 sport=9 dport=7 src=10.0.0.1 dst=10.0.0.2 sport=7 dport=9 mark=0 use=1\n',
+    [`${folder}/networking/ip_-s_-d_link`]: LINKS,
+    [`${folder}/networking/ip_-s_-s_neigh_show`]: NEIGHBOURS,
+    [`${folder}/networking/nstat_-zas`]: '#kernel\nIpInReceives  16  0.0\n',
+  });
+  const [{ pieces }] = diagnosis.investigation.snapshots;
+  expect(pieces.map(({ kind }) => kind).sort()).toEqual(['counters', 'links', 'neighbours']);
 });

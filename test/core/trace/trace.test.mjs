@@ -136,6 +136,16 @@ describe('what was not collected leaves it unknown, and names the command', () =
     ).toBe('stops');
   });
 
+  test('an interface in a VRF, whose routes are others', async () => {
+    const links = [
+      '2: wan0: <BROADCAST,UP,LOWER_UP> mtu 1500 qdisc noqueue master red state UP mode DEFAULT',
+      '4: red: <NOARP,MASTER,UP,LOWER_UP> mtu 65575 qdisc noqueue state UP mode DEFAULT',
+      '    vrf table 10\n',
+    ];
+    const { verdict, open } = await traced({ 'gw/ip-link.txt': links.join('\n') });
+    expect([verdict, open.message]).toEqual(['unknown', expect.stringContaining('VRF')]);
+  });
+
   test('no rules at all, unless their listing is there and empty', async () => {
     const flow = 'tcp 10.0.2.5 > 10.0.2.1:22';
     const listening = { 'gw/ss.txt': sockets('LISTEN 0 128 *:22 *:*') };

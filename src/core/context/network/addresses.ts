@@ -30,7 +30,7 @@ const BRIEF_ADDRESS = /\S+(?: peer \S+)?(?: metric \d+)?/g;
 const WHOLE_WORD = new RegExp(
   `^(?:${[
     'mtu qdisc master state mode group qlen brd peer metric scope global host link secondary dynamic',
-    'noprefixroute tentative deprecated valid_lft local remote dstport isolated nf_call_ip6?tables',
+    'noprefixroute tentative deprecated valid_lft local remote dstport nf_call_ip6?tables',
   ]
     .join(' ')
     .replaceAll(' ', '|')})$`,

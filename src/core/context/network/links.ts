@@ -67,17 +67,11 @@ export function addDetail(link: Link, text: string, location: Location): void {
       calls: { 4: isOn('nf_call_iptables'), 6: isOn('nf_call_ip6tables') },
       location,
     };
-  } else if (first === 'bridge_slave') {
-    link.port = {
-      forwards: !/ state (?:disabled|listening|learning|blocking)\b/.test(text),
-      isIsolated: valueAfter(words, 'isolated') === 'on',
-      location,
-    };
   }
 }
 
 export function anonymizeLink(link: Link, masks: Masks): Link {
-  const { master, hardwareAddress, bridge, port, tunnel } = link;
+  const { master, hardwareAddress, bridge, tunnel } = link;
   const placed = <Part extends { location: Location }>(part: Part): Part => ({
     ...part,
     location: maskLocation(part.location, masks),
@@ -88,7 +82,6 @@ export function anonymizeLink(link: Link, masks: Masks): Link {
     master: master && masks.name('interface', master),
     hardwareAddress: hardwareAddress && masks.name('hardware', hardwareAddress),
     bridge: bridge && placed(bridge),
-    port: port && placed(port),
     tunnel: tunnel && {
       ...placed(tunnel),
       local: tunnel.local && masks.address(tunnel.local),

@@ -35,7 +35,7 @@ export interface Tunnel {
   location: Location;
 }
 
-/** An interface. `bridge`, `port`, `tunnel` and `isVrf` need `-d`. */
+/** An interface. `bridge`, `tunnel` and `isVrf` need `-d`. */
 export interface Link {
   name: string;
   isUp: boolean;
@@ -50,8 +50,6 @@ export interface Link {
   isVrf?: boolean;
   /** `calls`: its own switches for passing bridged frames to netfilter. */
   bridge?: { calls: Record<Family, boolean>; location: Location };
-  /** As a port of a bridge. */
-  port?: { forwards: boolean; isIsolated: boolean; location: Location };
   tunnel?: Tunnel;
   location: Location;
 }
