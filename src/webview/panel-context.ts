@@ -23,6 +23,6 @@ export const usePanel = (): Panel => useContext(PanelContext) as Panel;
 /** A cause whose connections have no entry has nothing to list, so the panel starts with their trace. */
 export function showsTrace({ state, view }: Panel): boolean {
   const first = state.overview?.diagnosis?.first;
-  const isAllBare = first !== undefined && first.listings.length === 0 && first.bare.length > 0;
+  const isAllBare = first?.flow !== undefined && first.listings.length === 0;
   return !view.showsInputs && (view.showsTrace ?? isAllBare);
 }

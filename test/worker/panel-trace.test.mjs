@@ -41,6 +41,24 @@ test('connections that have no entry are listed with their cause, and can be tra
   expect(stopOf(trace).lines[0]).toMatchObject({ file: 'iptables-save.txt', line: 5 });
 });
 
+test("a rule that only its counter blames stops the socket's trace too", async () => {
+  const limited = (count) =>
+    RULES.replace('[15:900]', `[${count}:900]`).replace(
+      '-j DROP',
+      '-m connlimit --connlimit-above 5 --connlimit-mask 32 --connlimit-saddr -j DROP',
+    );
+  const moment = (name, count) =>
+    Object.entries({ ...BLOCKED, 'iptables-save.txt': `${limited(count)}\n` }).map(
+      ([file, text]) => [`${name}/${file}`, text],
+    );
+  const files = Object.fromEntries([...moment('before', 0), ...moment('after', 15)]);
+  const { api, overview } = await openPanel('diagnose', texts(files));
+  const trace = api.trace({ flow: overview.diagnosis.first.flow });
+  expect(trace.verdict).toBe('stops');
+  expect(stopOf(trace).lines[0]).toMatchObject({ file: 'after/iptables-save.txt', line: 5 });
+  expect(api.trace({ flow: 'tcp 10.0.1.2 > 10.0.1.8:443' }).verdict).not.toBe('stops');
+});
+
 test.each([
   ['an entry', 'conntrack.txt', 1, 'tcp 10.0.1.2:40100 > 10.0.1.8:80'],
   ["a client's socket", 'ss.txt', 5, 'tcp 10.0.1.2:40002 > 10.0.1.7:443'],

@@ -23,7 +23,7 @@ const isSure = (course: Course): boolean => !hasQuestion(course, 'fork', 'guess'
 const passes = (course: Course): boolean => !course.stop && !hasQuestion(course, 'guess', 'gap');
 
 /** What follows a handshake takes the same steps again, so only what it adds is shown. */
-function withoutRepeats(steps: readonly Step[]): readonly Step[] {
+export function withoutRepeats(steps: readonly Step[]): readonly Step[] {
   if (steps[0]?.phase === 'data') return steps;
   const isNews = ({ phase, step, outcome }: Step): boolean =>
     phase === 'opening' ||

@@ -15,7 +15,7 @@ export function differences(lists: readonly (readonly string[])[]): string[][] {
   return lists.map((list) => list.filter((item) => !common.has(item)));
 }
 
-function withoutMiddle(name: string): string {
+export function withoutMiddle(name: string): string {
   const half = LONGEST_WHOLE / 2;
   return name.length > LONGEST_WHOLE ? `${name.slice(0, half)}…${name.slice(1 - half)}` : name;
 }

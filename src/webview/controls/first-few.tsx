@@ -15,7 +15,8 @@ interface Props<T> {
 /** The start of a list, and a way to the rest. */
 export function FirstFew<T>({ items, few, children }: Props<T>): VNode {
   const [extra, setExtra] = useState(0);
-  const shown = items.slice(0, few + extra);
+  // A link to one more would take as much room as that one.
+  const shown = items.length > few + extra + 1 ? items.slice(0, few + extra) : items;
   const hidden = items.length - shown.length;
   return (
     <>

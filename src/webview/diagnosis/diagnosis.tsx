@@ -35,8 +35,8 @@ export function Cause({
             <Sentences sentences={reservations} />
           </p>
         )}
-        {!isHarm(tone) && <Caveats caveats={caveats} />}
         <Suspects suspects={suspects} />
+        {!isHarm(tone) && <Caveats caveats={caveats} />}
         {suspects.length === 0 && <NextStep next={next} />}
         {first && <FindingLinks finding={first} />}
         {children}

@@ -10,7 +10,7 @@ import { Said } from '../controls/said';
 import { host } from '../host';
 import { usePanel } from '../panel-context';
 
-const FEW_LINES = 3;
+const FEW_LINES = 2;
 const FEW_LISTINGS = 3;
 
 function ListThese({ listing }: { listing: FindingListing }): VNode {
@@ -28,19 +28,19 @@ function ListThese({ listing }: { listing: FindingListing }): VNode {
   );
 }
 
-function TraceThese({ finding: { bare, bareCount } }: { finding: FindingOverview }): VNode {
+function TraceThese({ flow, count }: { flow: string; count: number }): VNode {
   const { change } = usePanel();
-  const traced = { flow: bare[0].flow };
+  const these = count === 1 ? 'the one with no entry' : `the ${digits(count)} with no entry`;
   return (
-    <LinkButton onClick={() => change({ traced, showsTrace: true, showsInputs: false })}>
-      Trace the {bareCount === 1 ? 'one' : digits(bareCount)} with no entry
+    <LinkButton onClick={() => change({ traced: { flow }, showsTrace: true, showsInputs: false })}>
+      Trace {count === 0 ? 'such a connection' : these}
     </LinkButton>
   );
 }
 
 /** What shows a finding, and what can be done about it. */
 export function FindingLinks({ finding }: { finding: FindingOverview }): VNode {
-  const { index, evidence, listings, hasFix } = finding;
+  const { index, evidence, listings, flow, bareCount, hasFix } = finding;
   return (
     <p class="links">
       <FirstFew items={evidence.filter(({ isCited }) => !isCited)} few={FEW_LINES}>
@@ -50,7 +50,7 @@ export function FindingLinks({ finding }: { finding: FindingOverview }): VNode {
         <FirstFew items={listings} few={FEW_LISTINGS}>
           {(listing) => <ListThese key={String(listing.keys)} listing={listing} />}
         </FirstFew>
-        {finding.bare.length > 0 && <TraceThese finding={finding} />}
+        {flow && <TraceThese flow={flow} count={bareCount} />}
         {hasFix && (
           <LinkButton
             title="Copies the commands that delete these entries and no others. Nothing is run."

@@ -53,6 +53,7 @@ export function Browser({ shown }: { shown: Shown }): VNode {
         shown.kind,
         mistake && 'unfiltered',
         !isTree && !shown.hasZones && 'one-zone',
+        !isTree && !shown.hasNat && 'no-nat',
       )}
       // Whoever works in the list of a running recording does not want it to move on.
       onFocusIn={() => state.overview?.isRecording && void host.act('hold')}

@@ -60,7 +60,7 @@ function textOf(row: EntryRow, column: EntryColumn): string {
   return column === 'translation' ? translationsText(row.translations) : row[column];
 }
 
-/** A second translation gets the room that the first leaves. */
+/** A second translation is spelled out only in a wide list. */
 function Nat({ translations }: { translations: readonly Translation[] }): VNode | null {
   if (translations.length === 0) return null;
   const [{ kind, to }, ...more] = translations;
@@ -68,7 +68,8 @@ function Nat({ translations }: { translations: readonly Translation[] }): VNode 
     <>
       <span class="muted">{kind}&nbsp;</span>
       <BriefParty party={to} />
-      {more.length > 0 && <span class="more muted">&nbsp;+{translationsText(more)}</span>}
+      {more.length > 0 && <span class="more muted">&nbsp;+{more[0].kind}&nbsp;</span>}
+      {more.length > 0 && <BriefParty party={more[0].to} />}
     </>
   );
 }

@@ -77,12 +77,17 @@ function sectionsOf(overview: Overview): Section[] {
   return [...sections, { id: 'timeline', title, content }];
 }
 
+/** With no tracks to click, only the timeline leads to other moments. */
+const needsTimeline = ({ tracks, isRecording }: Overview): boolean =>
+  isRecording || tracks.some(({ isLong }) => isLong);
+
 /** The sections that may be open at first, the most telling first. */
 function likelySections(
-  { tracks, isRecording, diagnosis }: Overview,
+  overview: Overview,
   isDiagnosis: boolean,
 ): string[] {
-  if (isRecording || tracks.some(({ isLong }) => isLong)) return ['timeline'];
+  const { diagnosis } = overview;
+  if (needsTimeline(overview)) return ['timeline'];
   // Suspects are the answer, and need the room.
   if (diagnosis?.suspects.length) return [];
   const hasCause = diagnosis?.first?.severity === 'warning';
@@ -107,6 +112,7 @@ export function Summary({ overview }: { overview: Overview }): VNode {
       {shown && overview.showsTracks && <Tracks tracks={tracks} keys={shown.keys} />}
       <Sections
         sections={sectionsOf(overview)}
+        isNeeded={needsTimeline(overview)}
         likely={likelySections(overview, inputs.kind === 'diagnose')}
       />
     </section>

@@ -12,7 +12,7 @@ export function Suspects({ suspects }: { suspects: readonly Suspect[] }): VNode 
   return (
     <div class="suspects" role="group" aria-label="Suspects">
       <p class="side">Suspects, and the command that tells</p>
-      <FirstFew items={suspects} few={suspects.length > FEW + 1 ? FEW : FEW + 1}>
+      <FirstFew items={suspects} few={FEW}>
         {({ sentence, test }, index) => (
           <p key={index} class="suspect">
             <span class="muted">{index + 1}.</span>

@@ -7,6 +7,7 @@ import { FirstFew } from '../controls/first-few';
 import { Icon, ToneIcon, type Tone } from '../controls/icon';
 import { LineLink, LinkButton } from '../controls/links';
 import { digits } from '../controls/numbers';
+import { PartyName } from '../controls/party';
 import { Said } from '../controls/said';
 import { Action } from '../controls/toolkit';
 import { Underline } from '../controls/underline';
@@ -57,7 +58,7 @@ function FlowBox({ flow, mistake }: { flow: string; mistake: Mistake | undefined
 }
 
 function Traced({ trace }: { trace: TraceView }): VNode {
-  const { verdict, sentence, remedy, suspects } = trace;
+  const { client, dialled, verdict, sentence, remedy, suspects } = trace;
   return (
     <>
       <div class="iconed verdict" role="status">
@@ -66,6 +67,9 @@ function Traced({ trace }: { trace: TraceView }): VNode {
           <Said sentence={sentence} />
         </p>
       </div>
+      <p>
+        <PartyName party={client} /> <span class="muted">asks for</span> <PartyName party={dialled} />
+      </p>
       <TracePicture trace={trace} />
       {remedy && (
         <p>
@@ -116,7 +120,7 @@ function findingsWithBare({ diagnosis }: Overview): FindingOverview[] {
 export function TracePane({ overview }: { overview: Overview }): VNode {
   const { state, view, change } = usePanel();
   const findings = findingsWithBare(overview);
-  const request = view.traced ?? { flow: findings.at(0)?.bare[0].flow ?? '' };
+  const request = view.traced ?? { flow: overview.diagnosis?.first?.flow ?? '' };
   const { flow } = request;
   const answered = useAnswer(
     async () => ({ flow, answer: flow.trim() ? await host.trace(request) : undefined }),

@@ -6,7 +6,6 @@ import { FirstFew } from '../controls/first-few';
 import { Icon } from '../controls/icon';
 import { Command, LineLink } from '../controls/links';
 import { counted } from '../controls/numbers';
-import { PartyName } from '../controls/party';
 import { Said } from '../controls/said';
 
 const FEW_LINES = 2;
@@ -56,19 +55,12 @@ function describeFolded(folded: readonly StepLine[]): string {
   return words.filter(Boolean).join(', ');
 }
 
-/** "client → gw ✖" */
-function Course({ leg: { direction, nodes, end } }: { leg: Leg }): VNode {
-  const [from, to] = direction === 'request' ? ['client', 'server'] : ['server', 'client'];
+/** "via lan → gw ✖" */
+function Course({ leg: { nodes, end } }: { leg: Leg }): VNode {
   return (
     <span>
-      <span class="muted">{from}</span>
-      {nodes.map((node, index) => (
-        <Fragment key={index}>
-          {' → '}
-          <strong>{node}</strong>
-        </Fragment>
-      ))}
-      {end === 'leaves' && <span class="muted"> → {to}</span>}{' '}
+      {nodes.length > 0 && <span class="muted">via </span>}
+      <strong>{nodes.join(' → ')}</strong>{' '}
       {end !== 'leaves' && (
         <span class={end === 'stops' ? 'broken' : 'doubt'}>
           <Icon name={end === 'stops' ? 'close' : 'question'} />
@@ -78,7 +70,8 @@ function Course({ leg: { direction, nodes, end } }: { leg: Leg }): VNode {
   );
 }
 
-function LegSteps({ leg, title }: { leg: Leg; title: string }): VNode {
+function LegSteps({ leg }: { leg: Leg }): VNode {
+  const { title } = leg;
   const [showsAll, setShowsAll] = useState(false);
   const folded = leg.steps.filter(({ isFolded }) => isFolded);
   const shown = leg.steps.filter(({ isFolded }) => showsAll || !isFolded);
@@ -113,20 +106,14 @@ function LegSteps({ leg, title }: { leg: Leg; title: string }): VNode {
 
 /** A connection there and back, step by step. */
 export function TracePicture({ trace }: { trace: TraceView }): VNode {
-  const { client, dialled, legs } = trace;
-  const titleOf = ({ direction, phase }: Leg): string =>
-    phase === legs[0].phase ? direction : `then data, ${direction}`;
+  const { legs } = trace;
   const lacksReply = legs.every(
     ({ direction, end }) => direction === 'request' && end !== 'leaves',
   );
   return (
     <div class="trace" role="group" aria-label="Trace">
-      <p>
-        <PartyName party={client} /> <span class="muted">asks for</span>{' '}
-        <PartyName party={dialled} />
-      </p>
       {legs.map((leg, index) => (
-        <LegSteps key={index} leg={leg} title={titleOf(leg)} />
+        <LegSteps key={index} leg={leg} />
       ))}
       {lacksReply && (
         <p class="leg">

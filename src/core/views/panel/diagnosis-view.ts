@@ -3,11 +3,12 @@ import type { Sentence } from '../../base/sentence';
 import { counted } from '../../base/words';
 import { hasCause } from '../../compare/outcome';
 import { locationOf } from '../../connections/sighting';
+import type { Subject } from '../../connections/subject';
 import { conclusionText, type Conclusion } from '../../diagnose/conclusion';
 import type { Diagnosis } from '../../diagnose/diagnosis';
 import type { CheckRun, Finding, Severity } from '../../findings/finding';
-import type { Investigation } from '../../investigation/investigation';
 import { ZoneNames } from '../../logs/zone-names';
+import { failures } from '../../trace/failures';
 import type { Suspect } from '../../trace/suspects';
 import { flowText } from '../../trace/tuples';
 import { flushView, type FlushView } from '../../wording/flush-view';
@@ -34,6 +35,8 @@ export interface FindingOverview {
   /** The first of its `bareCount` connections that have no entry. */
   bare: BareView[];
   bareCount: number;
+  /** One of its connections that have no entry, if only one such as a counter shows. */
+  flow?: string;
   flushes: FlushView[];
   hasFix: boolean;
 }
@@ -87,10 +90,19 @@ function evidenceOf(finding: Finding): FindingOverview['evidence'] {
     .map((line) => ({ ...line, isCited: cites(finding.sentence, line) }));
 }
 
+function flowWithNoEntry({ sockets, entries, node, step }: Finding, subject: Subject): string | undefined {
+  if (sockets.length > 0) return flowText(sockets[0].flow);
+  if (entries.length > 0 || step === undefined) return undefined;
+  const failure = subject
+    .shared(failures)
+    .find(({ stop, witnesses }) => stop.node === node && stop.step === step && witnesses[0].counts);
+  return failure && flowText(failure.witnesses[0].flow);
+}
+
 function findingOverview(
   finding: Finding,
   index: number,
-  investigation: Investigation,
+  { investigation, subject }: Diagnosis,
   zoneNames: ZoneNames,
 ): FindingOverview {
   const { code, severity, sentence, next, symptoms, sockets, flushes, fix } = finding;
@@ -109,6 +121,7 @@ function findingOverview(
       state: socket.state,
     })),
     bareCount: sockets.length,
+    flow: flowWithNoEntry(finding, subject),
     flushes: flushes.slice(0, MOST_FLUSHES).map((flush, own) => flushView(flush, own, zoneNames)),
     hasFix: fix.length > 0,
   };
@@ -142,11 +155,11 @@ export function diagnosisView(diagnosis: Diagnosis): DiagnosisView {
   const { investigation, conclusion, coverage, step, told, checks } = diagnosis;
   const zoneNames = new ZoneNames(investigation.logs);
   const findings = diagnosis.findings.map((each, index) =>
-    findingOverview(each, index, investigation, zoneNames),
+    findingOverview(each, index, diagnosis, zoneNames),
   );
-  const isTold = findings.at(0)?.severity === 'warning' || conclusion.tellsFirstFinding;
-  const others = findings.slice(isTold ? 1 : 0);
   const [headline, ...rest] = conclusion.sentences;
+  const isTold = findings.at(0)?.severity === 'warning' || findings.at(0)?.sentence.code === headline.code;
+  const others = findings.slice(isTold ? 1 : 0);
   return {
     tone: toneOf(diagnosis),
     conclusion: headline,

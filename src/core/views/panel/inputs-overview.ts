@@ -1,8 +1,9 @@
+import { grouped } from '../../base/lists';
 import type { Problem } from '../../base/problem';
 import { counted, listed } from '../../base/words';
 import type { InputRecord, Investigation } from '../../investigation/investigation';
 import { describeLog, describeReading } from '../../wording/inputs';
-import { shortPaths } from '../../wording/short-names';
+import { shortFileName, shortPaths, withoutMiddle } from '../../wording/short-names';
 
 export interface FileView extends Pick<InputRecord, 'key' | 'file' | 'input' | 'found'> {
   /** What a link calls it. */
@@ -54,12 +55,22 @@ function describeBesides({ inputs, logs, names }: Investigation): string {
   return words.join(', ');
 }
 
+/** A link need not spell out a long name, unless another file's would then be the same. */
+function linkNames(files: readonly string[]): Map<string, string> {
+  const cut = (path: string): string => {
+    const name = shortFileName(path);
+    return path.slice(0, -name.length) + withoutMiddle(name);
+  };
+  const alike = grouped(shortPaths(files), ([, path]) => cut(path));
+  return new Map(alike.flatMap((own) => (own.length > 1 ? own : [[own[0][0], cut(own[0][1])]])));
+}
+
 function fileViews({ inputs, readings, logs }: Investigation): FileView[] {
   const abouts = new Map([
     ...logs.map((log) => [log.file, describeLog(log)] as const),
     ...readings.map((reading) => [reading.file, describeReading(reading)] as const),
   ]);
-  const shorts = shortPaths(inputs.map(({ file }) => file));
+  const shorts = linkNames(inputs.map(({ file }) => file));
   return inputs.map(({ key, file, input, found, takenFor, snapshots, unused }) => ({
     key,
     file,

@@ -1,6 +1,6 @@
 import { breakDown, type Bar, type Shares } from '../../diagnose/breakdown';
 import { entryFilter } from '../../query/filter';
-import { DNAT, natOf, type Table } from '../../table/table';
+import { DNAT, natOf, SNAT, type Table } from '../../table/table';
 import { flushView, type FlushView } from '../../wording/flush-view';
 import { filterContextOf, flaggedRows, hasZones, type ListedSnapshot } from './listed-snapshot';
 import type { SnapshotView } from './snapshot-view';
@@ -13,7 +13,8 @@ export interface SnapshotOverview {
   lastLine: number;
   hasZones: boolean;
   hasVips: boolean;
-  /** The row to select at first: one that the cause is about. */
+  hasNat: boolean;
+  /** The row to select at first: one that the conclusion is about. */
   firstFlagged?: number;
   /** The latest first. */
   flushes: FlushView[];
@@ -28,9 +29,17 @@ export interface SharesView extends Shares {
 
 const MOST_FLUSHES = 20;
 
-function hasDnat(table: Table): boolean {
-  for (let row = 0; row < table.size; row++) if (natOf(table, row) & DNAT) return true;
+function translates(table: Table, kinds: number): boolean {
+  for (let row = 0; row < table.size; row++) if (natOf(table, row) & kinds) return true;
   return false;
+}
+
+function firstToSelect(listed: ListedSnapshot): number | undefined {
+  const { snapshot, diagnosis } = listed;
+  const flagged = flaggedRows(listed);
+  if (flagged.size > 0) return flagged.values().next().value;
+  const noted = diagnosis.findings.at(0)?.entries.find((own) => own.snapshot === snapshot);
+  return noted?.rows[0] ?? diagnosis.doubtful.find((own) => own.snapshot === snapshot)?.row;
 }
 
 export function snapshotOverview(listed: ListedSnapshot, view: SnapshotView): SnapshotOverview {
@@ -38,15 +47,15 @@ export function snapshotOverview(listed: ListedSnapshot, view: SnapshotView): Sn
   const { table } = snapshot.dump;
   const { flushes } = series.node;
   const latest = flushes.slice(-MOST_FLUSHES).reverse();
-  const [firstFlagged] = flaggedRows(listed);
   return {
     kind: 'snapshot',
     keys: [snapshot.key],
     snapshot: view,
     lastLine: table.line[table.size - 1] ?? 0,
     hasZones: hasZones(table),
-    hasVips: hasDnat(table),
-    firstFlagged,
+    hasVips: translates(table, DNAT),
+    hasNat: translates(table, DNAT | SNAT),
+    firstFlagged: firstToSelect(listed),
     flushes: latest.map((flush, index) => flushView(flush, index, series.zoneNames)),
     earlierFlushes: flushes.length - latest.length,
   };

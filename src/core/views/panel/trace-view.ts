@@ -8,10 +8,11 @@ import type { Subject } from '../../connections/subject';
 import { waitAlong } from '../../connections/waiting';
 import type { Names } from '../../context/names/names';
 import { endpoint } from '../../table/values';
+import { blameOf, failures } from '../../trace/failures';
 import type { Step, Trace } from '../../trace/model';
 import { suspectsOf, type Suspect } from '../../trace/suspects';
-import { traceEntry } from '../../trace/tracer';
-import { flowText, type TupleEnd } from '../../trace/tuples';
+import { traceEntry, withoutRepeats } from '../../trace/tracer';
+import { flowText, isSameTuple, type TupleEnd } from '../../trace/tuples';
 import { traceSentence } from '../../trace/words';
 import { cites } from '../detail';
 import type { Party } from '../party';
@@ -26,7 +27,9 @@ export interface StepLine extends Pick<Step, 'node' | 'step' | 'outcome' | 'sent
 }
 
 /** One packet's way in one direction. */
-export interface Leg extends Pick<Step, 'direction' | 'phase'> {
+export interface Leg extends Pick<Step, 'direction'> {
+  /** "request", "reply" or "then data (reply)". */
+  title: string;
   /** In the order in which it passes them. */
   nodes: string[];
   steps: StepLine[];
@@ -50,6 +53,7 @@ export interface TraceView {
 }
 
 const words = say('trace');
+const NOTHING_SEEN = words`Nothing is seen to stop it.`;
 const NOTHING_STOPS = words`Nothing in the files stops it, yet it waits.`;
 
 function partyOf({ address, port }: TupleEnd, names: Names): Party {
@@ -75,20 +79,52 @@ function stepLine(own: Step, { open }: Trace): StepLine {
 
 function legsOf(trace: Trace): Leg[] {
   const legs: Leg[] = [];
+  let phaseOfLeg: Step['phase'] | undefined;
   for (const step of trace.steps) {
     const { direction, phase, node, outcome } = step;
-    const last = legs.at(-1);
-    if (last?.direction !== direction || last.phase !== phase)
-      legs.push({ direction, phase, nodes: [], steps: [], end: 'leaves' });
+    const line = stepLine(step, trace);
+    const first = legs.find((leg) => leg.direction === direction);
+    // After the first exchange, only what is to be seen starts a leg of its own.
+    const isLater = first !== undefined && (legs.at(-1)?.direction !== direction || phase !== phaseOfLeg);
+    if (isLater && line.isFolded) {
+      first.steps.push(line);
+      continue;
+    }
+    if (!first || isLater) {
+      phaseOfLeg = phase;
+      const title = isLater ? `then data (${direction})` : direction;
+      legs.push({ direction, title, nodes: [], steps: [], end: 'leaves' });
+    }
     const leg = legs[legs.length - 1];
     if (node && leg.nodes.at(-1) !== node) leg.nodes.push(node);
-    leg.steps.push(stepLine(step, trace));
+    leg.steps.push(line);
     if (outcome === 'stops') leg.end = trace.stop ? 'stops' : 'may-stop';
   }
   return legs;
 }
 
-export function traceView(trace: Trace, { investigation }: Subject): TraceView {
+/** A connection that is seen to fail settles what the files leave open, as it does in the diagnosis. */
+function asDiagnosed(trace: Trace, subject: Subject): Trace {
+  if (trace.verdict === 'stops' || trace.verdict === 'passes') return trace;
+  const failure = subject
+    .shared(failures)
+    .find(({ witnesses }) => witnesses.some(({ flow }) => isSameTuple(flow, trace.flow)));
+  if (!failure) return trace;
+  const blame = blameOf(trace);
+  if (!blame) {
+    const { node, step, direction } = failure.stop;
+    const isBlamed = (own: Step): boolean =>
+      own.node === node && own.step === step && own.direction === direction;
+    return { ...trace, open: trace.steps.find(isBlamed) ?? trace.open };
+  }
+  if (!blame.isCertain && trace.steps.includes(blame.stop)) return trace;
+  const steps = withoutRepeats(blame.course.steps);
+  return blame.isCertain
+    ? { ...trace, steps, verdict: 'stops', stop: blame.stop, open: undefined }
+    : { ...trace, steps, open: steps.find(({ question }) => question?.weight === 'fork') ?? trace.open };
+}
+
+function viewOf(trace: Trace, { investigation }: Subject): TraceView {
   const { flow, verdict, steps, stop, open } = trace;
   const { names, nodes, snapshots } = investigation;
   const dumps = new Set(snapshots.map(({ dump }) => dump?.file));
@@ -109,6 +145,9 @@ export function traceView(trace: Trace, { investigation }: Subject): TraceView {
   };
 }
 
+export const traceView = (trace: Trace, subject: Subject): TraceView =>
+  viewOf(asDiagnosed(trace, subject), subject);
+
 /** Only the entries of two nodes show a loss on the wire between them. */
 function lossBetweenNodes([first]: readonly Sighting[], subject: Subject): Sentence | undefined {
   const isThisOne = ({ hops: [other] }: { hops: Sighting[] }): boolean =>
@@ -121,13 +160,18 @@ function lossBetweenNodes([first]: readonly Sighting[], subject: Subject): Sente
 
 /** Entries can show that a connection fails where no step stops it. It then gets no all-clear. */
 export function entryTraceView(subject: Subject, sighting: Sighting): TraceView {
-  const trace = traceEntry(subject, sighting);
-  const view = traceView(trace, subject);
+  const trace = asDiagnosed(traceEntry(subject, sighting), subject);
+  const view = viewOf(trace, subject);
   if (trace.stop) return view;
   const hops = subject.pathsAt(sighting.snapshot).of(sighting);
   const loss = lossBetweenNodes(hops, subject);
   const wait = waitAlong(hops, subject);
-  if (!loss && !(wait && isOverdue(wait))) return view;
+  if (!loss && !(wait && isOverdue(wait))) {
+    // What the files leave open matters little to a connection that is not waiting.
+    const isIdle = !wait && trace.open && trace.steps.at(-1)?.outcome !== 'stops';
+    if (!isIdle) return view;
+    return { ...view, sentence: NOTHING_SEEN, legs: legsOf({ ...trace, open: undefined }) };
+  }
   return {
     ...view,
     verdict: loss ? 'stops' : 'unknown',
