@@ -14,7 +14,7 @@ const vscode = useVsCode({
   'series/3.txt': sample('after.txt'),
   'series/ovs-vswitchd.log': sample('ovs-vswitchd.log'),
 });
-const { button, headline } = panelParts(vscode);
+const { button, field, headline } = panelParts(vscode);
 
 async function violationsIn(frame) {
   const { violations } = await frame.evaluate(() => globalThis.axe.run({ iframes: false }));
@@ -27,6 +27,12 @@ const overflowsIn = (frame) =>
   frame
     .locator('main, .detail, .input-list')
     .evaluateAll((all) => all.filter((each) => each.scrollWidth > each.clientWidth).length);
+
+/** What is open in the summary has its whole height. */
+const cutPartsIn = (frame) =>
+  frame
+    .locator('.summary, .lead, .section')
+    .evaluateAll((all) => all.filter((each) => each.scrollHeight > each.clientHeight + 1).length);
 
 /** The part of the panel's height that the list and the details have on screen. */
 const shareOfList = (frame) =>
@@ -47,7 +53,10 @@ async function check(name, part, sizes) {
     await saveScreenshot(workbench, `${name} ${size.width}`);
     expect(await violationsIn(frame), name).toEqual([]);
     expect(await overflowsIn(frame), name).toBe(0);
-    if (part !== '.input-list') expect(await shareOfList(frame), name).toBeGreaterThan(0.5);
+    expect(await cutPartsIn(frame), name).toBe(0);
+    // The user who opens a long section scrolls to the list.
+    if (!['.input-list', '.check'].includes(part))
+      expect(await shareOfList(frame), name).toBeGreaterThan(0.25);
   }
   await workbench.page.setViewportSize(FULL);
 }
@@ -76,6 +85,10 @@ test.each([
   await workbench.panel.locator('.trace').waitFor();
   await button(/checks ran/).click();
   await check(`diagnosis ${theme}`, '.check', sizes);
+  await button(/checks ran/).click();
+  await button('Trace').click();
+  await field('Connection').fill('tcp 10.244.1.10 > shop/db:5432');
+  await check(`trace ${theme}`, '.trace-pane .is-stops', sizes);
   await button('Inputs').click();
   await check(`inputs ${theme}`, '.input-list', sizes);
 });

@@ -28,6 +28,10 @@ const vscode = useVsCode({
   ...Object.fromEntries(FLEET),
   'flushed/before.txt': sample('before.txt'),
   'flushed/after.txt': sample('after.txt'),
+  'timed/t0/conntrack.txt': captured('10:40:00', 'before.txt'),
+  'timed/t0/ip-addr.txt': 'eth0 UP 10.0.0.1/24\n',
+  'timed/t1/conntrack.txt': captured('10:41:00', 'before.txt'),
+  'sysctl.txt': 'net.netfilter.nf_conntrack_count = 1000\nnet.netfilter.nf_conntrack_max = 1024\n',
   'node.txt': TABLE,
   hosts: '10.0.128.4 laptop\n10.0.0.5 api-1\n',
   'recording/recording.log': '# conntrack-lens recording format=1\n',
@@ -41,7 +45,7 @@ const vscode = useVsCode({
 });
 const { button, field, filter, headline, matches, text } = panelParts(vscode);
 
-test('the sample: the cause, its connections, their path, the rule and the fix', async () => {
+test('the sample: the cause, its connections, their trace, the rule and their commands', async () => {
   const { workbench } = vscode;
   const { panel } = workbench;
   await workbench.run('Conntrack: Open Sample Diagnosis');
@@ -53,7 +57,7 @@ test('the sample: the cause, its connections, their path, the rule and the fix',
   await text('#row-0').toMatch(/shop\/cart[^]*shop\/db:5432[^]*DNAT\s+shop\/db-zdwdg/);
   await text('.trace').toMatch(/shop\/cart[^]*node-a[^]*DNAT[^]*node-b[^]*blackhole/);
   expect(await panel.locator('.trace .is-stops').count()).toBe(1);
-  await button('Copy the fix').first().click();
+  await button('Copy the Commands That Delete These Entries').click();
   await clipboard(workbench).toMatch(/^# On node-a:\n(?:conntrack -D .*\n?){30}/);
 
   await panel.locator('.rules .link').first().click();
@@ -66,7 +70,7 @@ test("an entry's hover and Problems tell the panel's cause, with its names and r
   const cause = /kube-proxy on node-a is not syncing/;
   await workbench.run('Conntrack: Open Sample Diagnosis');
   await headline().toMatch(cause);
-  await panel.locator('.lead .link', { hasText: /conntrack\.txt:\d+/ }).click();
+  await panel.locator('.lead .link', { hasText: /conntrack\.txt:\d+/ }).first().click();
   await expect.poll(() => workbench.cursor()).toMatch(/^conntrack.txt:\d+$/);
   const marked = Number((await workbench.cursor()).split(':')[1]);
 
@@ -111,12 +115,44 @@ test('a diagnosis stays on top of any snapshot or step, and its grouping can be 
   await text('header').toContain('3 nodes');
 });
 
+test("a folder's corrections outlive its panel, and a typed time overrules the arrows", async () => {
+  const { workbench } = vscode;
+  const open = () => fromExplorer(workbench, ['timed'], 'Diagnose');
+  await open();
+  await button('Inputs').click();
+  await button(/^Move .*t1.* Earlier/).click();
+  await text('.dot').toMatch(/t1\s+t0/);
+  await field(/^Time of .*t1/).fill('2026-12-25 11:00:00 UTC');
+  await button('Apply').click();
+  await text('.dot').toMatch(/t0\s+t1/);
+  await button(/^Remove the snapshot .*t0/).click();
+  await text('header').toContain('1 snapshot');
+
+  await workbench.run('View: Close All Editors');
+  await open();
+  await text('.notices').toContain('You corrected: times, what is left out');
+  await text('header').toContain('1 snapshot');
+  await button('Forget the corrections').click();
+  await text('header').toContain('2 snapshots');
+  await workbench.run('View: Close All Editors');
+  await open();
+  await text('header').toContain('2 snapshots');
+});
+
+test('a finding that an added file brings shows itself', async () => {
+  const { workbench } = vscode;
+  await fromExplorer(workbench, ['flushed'], 'Diagnose');
+  await headline().toMatch(/flushed/);
+  await fromExplorer(workbench, ['sysctl.txt'], /^Add/);
+  await text('.section .finding').toContain('table-full');
+});
+
 test('a paste is diagnosed with no questions, told in words, and gets no all-clear', async () => {
   const { workbench } = vscode;
   await paste(workbench, line(VIP));
   await textOf(workbench.page.locator('.statusbar')).toContain('1 entry');
   await workbench.run('Conntrack: Diagnose');
-  await headline().toMatch(/No cause was found.*could not run/);
+  await text('.lead').toMatch(/No cause was found.*could not run/);
   await text('.section').toMatch(/10.0.128.4.*10.0.0.2:6443.*10.0.0.5/);
   await button(/checks? ran/).click();
   await text('.section').toContain('needs');
@@ -150,6 +186,7 @@ test('analyze, click a bar, filter, sort, export and jump to the line', async ()
   await filter().fill('zoen == 7');
   await text('[role=alert]').toContain('Did you mean zone?');
   await text('.mistake').toBe('zoen');
+  await text('.scope').toContain('of 1,699');
   await matches().toBe('not applied');
   await filter().fill('udp and dpo');
   await text('#offers').toMatch(/^dport/);

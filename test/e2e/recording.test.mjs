@@ -100,6 +100,28 @@ describe.skipIf(!HAS_REAL_TABLE)('on a real table', () => {
     await statusOf(workbench).waitFor({ state: 'hidden' });
   });
 
+  test("the notification's Open Recording tells its flush, and once", async () => {
+    const { workbench } = vscode;
+    stage.gateway.run('conntrack -F');
+    const sockets = await stage.client.open(20, '10.0.2.2:80');
+    expect(await sockets.ask()).toBe(20);
+    await workbench.run('Conntrack: Start Recording');
+    await textOf(statusOf(workbench)).toMatch(/Recording \d/);
+    await until(() => recordingOf(vscode).tables().length > 2);
+
+    stage.gateway.run('conntrack -F');
+    expect(await sockets.ask(), 'sockets that still work').toBe(0);
+    await workbench.run('Notifications: Show Notifications');
+    const burst = toast(workbench).filter({ hasText: '20 connections broke' });
+    await burst.getByRole('button', { name: 'Open Recording' }).click();
+    await textOf(workbench.panel.locator('.headline')).toMatch(/20 entries were deleted.*20 connections broke/);
+    await workbench.panel.locator('.timeline .mark.flush').waitFor();
+    const summary = await workbench.panel.locator('.summary').innerText();
+    expect(summary.match(/entries were deleted/g)).toHaveLength(1);
+    await workbench.run('Conntrack: Stop Recording');
+    await statusOf(workbench).waitFor({ state: 'hidden' });
+  });
+
   test("the notification's Restore Script saves idle connections", async () => {
     const { workbench } = vscode;
     stage.gateway.run('conntrack -F');

@@ -1,32 +1,12 @@
 import { expect, test } from 'vitest';
 import { line } from '../support/core.mjs';
-import { CLUSTER, onDisk, openPanel, texts } from '../support/panel.mjs';
+import { BLOCKED_HOST, CLUSTER, onDisk, openPanel, texts } from '../support/panel.mjs';
 
-const SOCKETS = [
-  'Netid State Recv-Q Send-Q Local Address:Port Peer Address:Port Process',
-  'tcp LISTEN 0 128 0.0.0.0:22 0.0.0.0:*',
-  'tcp ESTAB 0 0 10.0.1.2:22 10.0.1.9:50000',
-  ...[1, 2, 3].map((n) => `tcp SYN-SENT 0 1 10.0.1.2:4000${n} 10.0.1.7:443 timer:(on,3sec,4)`),
-].join('\n');
-const RULES = [
-  '*filter',
-  ':INPUT ACCEPT [0:0]',
-  ':FORWARD ACCEPT [0:0]',
-  ':OUTPUT ACCEPT [0:0]',
-  '[15:900] -A OUTPUT -p tcp -m tcp --dport 443 -j DROP',
-  'COMMIT',
-].join('\n');
-const BLOCKED = {
-  'conntrack.txt': line({ client: '10.0.1.2:40100', dialled: '10.0.1.8:80' }),
-  'ss.txt': `${SOCKETS}\n`,
-  'iptables-save.txt': `${RULES}\n`,
-  'ip-addr.txt': 'lo UNKNOWN 127.0.0.1/8\neth0 UP 10.0.1.2/24\n',
-  'ip-route.txt': '10.0.1.0/24 dev eth0 proto kernel scope link src 10.0.1.2\n',
-};
+const RULES = BLOCKED_HOST['iptables-save.txt'].trim();
 const stopOf = ({ legs }) => legs.at(-1).steps.at(-1);
 
 test('connections that have no entry are listed with their cause, and can be traced', async () => {
-  const { api, overview } = await openPanel('diagnose', texts(BLOCKED));
+  const { api, overview } = await openPanel('diagnose', texts(BLOCKED_HOST));
   const { bare, bareCount, listings } = overview.diagnosis.first;
   expect([bareCount, listings]).toEqual([3, []]);
   expect(bare[0]).toEqual({
@@ -48,7 +28,7 @@ test("a rule that only its counter blames stops the socket's trace too", async (
       '-m connlimit --connlimit-above 5 --connlimit-mask 32 --connlimit-saddr -j DROP',
     );
   const moment = (name, count) =>
-    Object.entries({ ...BLOCKED, 'iptables-save.txt': `${limited(count)}\n` }).map(
+    Object.entries({ ...BLOCKED_HOST, 'iptables-save.txt': `${limited(count)}\n` }).map(
       ([file, text]) => [`${name}/${file}`, text],
     );
   const files = Object.fromEntries([...moment('before', 0), ...moment('after', 15)]);
@@ -66,7 +46,7 @@ test.each([
   ['a listener', 'ss.txt', 2, undefined],
   ['a rule', 'iptables-save.txt', 5, undefined],
 ])('the line of %s gives the connection as its client sends it', async (_, file, at, flow) => {
-  const { api } = await openPanel('analyze', texts(BLOCKED));
+  const { api } = await openPanel('analyze', texts(BLOCKED_HOST));
   expect(api.flowAt({ file, line: at })).toBe(flow);
 });
 
@@ -76,7 +56,7 @@ test("a server's socket behind a NAT gives what the client dialled", async () =>
     dialled: '192.0.2.1:2222',
     server: '10.0.1.2:22',
   });
-  const { api } = await openPanel('diagnose', texts({ ...BLOCKED, 'conntrack.txt': entry }));
+  const { api } = await openPanel('diagnose', texts({ ...BLOCKED_HOST, 'conntrack.txt': entry }));
   expect(api.flowAt({ file: 'ss.txt', line: 3 })).toBe('tcp 10.0.1.9:50000 > 192.0.2.1:2222');
 });
 
@@ -97,7 +77,7 @@ test("an entry of an earlier dump is traced through that moment's files", async 
   const open = RULES.replace(/^.*DROP\n/m, '');
   const entry = line({ client: '10.0.1.2:40100', dialled: '10.0.1.7:443' });
   const moment = (name, more) =>
-    Object.entries({ ...BLOCKED, ...more }).map(([file, text]) => [`${name}/${file}`, text]);
+    Object.entries({ ...BLOCKED_HOST, ...more }).map(([file, text]) => [`${name}/${file}`, text]);
   const files = [
     ...moment('before', { 'conntrack.txt': entry, 'iptables-save.txt': `${open}\n` }),
     ...moment('after', {}),

@@ -38,7 +38,7 @@ export function traceSentence(
     last?.outcome === 'stops'
       ? words`It may stop${whereAndWhy(last, namesNodes)}. `
       : 'Nothing is seen to stop it. ',
-    words`It is open${onNode(open, namesNodes)}, as ${open.sentence}${placeParts(open)}.`,
+    words`A doubt remains${onNode(open, namesNodes)}: ${open.sentence}${placeParts(open)}.`,
     test ? ` This would settle it: ${test}` : '',
   ]);
 }

@@ -8,7 +8,7 @@ import type { Subject } from '../../connections/subject';
 import { waitAlong } from '../../connections/waiting';
 import type { Names } from '../../context/names/names';
 import { endpoint } from '../../table/values';
-import { blameOf, failures } from '../../trace/failures';
+import { blameOf, failures, type Failure, type Witness } from '../../trace/failures';
 import type { Step, Trace } from '../../trace/model';
 import { suspectsOf, type Suspect } from '../../trace/suspects';
 import { traceEntry, withoutRepeats } from '../../trace/tracer';
@@ -103,25 +103,25 @@ function legsOf(trace: Trace): Leg[] {
   return legs;
 }
 
+function failureOf({ flow, verdict }: Trace, subject: Subject): Failure | undefined {
+  if (verdict === 'stops' || verdict === 'passes') return undefined;
+  const isOwn = (witness: Witness): boolean => isSameTuple(witness.flow, flow);
+  return subject.shared(failures).find(({ witnesses }) => witnesses.some(isOwn));
+}
+
 /** A connection that is seen to fail settles what the files leave open, as it does in the diagnosis. */
-function asDiagnosed(trace: Trace, subject: Subject): Trace {
-  if (trace.verdict === 'stops' || trace.verdict === 'passes') return trace;
-  const failure = subject
-    .shared(failures)
-    .find(({ witnesses }) => witnesses.some(({ flow }) => isSameTuple(flow, trace.flow)));
+function asDiagnosed(trace: Trace, failure: Failure | undefined): Trace {
   if (!failure) return trace;
   const blame = blameOf(trace);
   if (!blame) {
-    const { node, step, direction } = failure.stop;
-    const isBlamed = (own: Step): boolean =>
-      own.node === node && own.step === step && own.direction === direction;
+    const isBlamed = ({ kind }: Step): boolean => kind !== undefined && kind === failure.stop.kind;
     return { ...trace, open: trace.steps.find(isBlamed) ?? trace.open };
   }
-  if (!blame.isCertain && trace.steps.includes(blame.stop)) return trace;
   const steps = withoutRepeats(blame.course.steps);
-  return blame.isCertain
-    ? { ...trace, steps, verdict: 'stops', stop: blame.stop, open: undefined }
-    : { ...trace, steps, open: steps.find(({ question }) => question?.weight === 'fork') ?? trace.open };
+  if (blame.isCertain) return { ...trace, steps, verdict: 'stops', stop: blame.stop, open: undefined };
+  if (trace.steps.includes(blame.stop)) return trace;
+  const fork = steps.find(({ question }) => question?.weight === 'fork');
+  return { ...trace, steps, open: fork ?? trace.open };
 }
 
 function viewOf(trace: Trace, { investigation }: Subject): TraceView {
@@ -146,7 +146,7 @@ function viewOf(trace: Trace, { investigation }: Subject): TraceView {
 }
 
 export const traceView = (trace: Trace, subject: Subject): TraceView =>
-  viewOf(asDiagnosed(trace, subject), subject);
+  viewOf(asDiagnosed(trace, failureOf(trace, subject)), subject);
 
 /** Only the entries of two nodes show a loss on the wire between them. */
 function lossBetweenNodes([first]: readonly Sighting[], subject: Subject): Sentence | undefined {
@@ -160,23 +160,22 @@ function lossBetweenNodes([first]: readonly Sighting[], subject: Subject): Sente
 
 /** Entries can show that a connection fails where no step stops it. It then gets no all-clear. */
 export function entryTraceView(subject: Subject, sighting: Sighting): TraceView {
-  const trace = asDiagnosed(traceEntry(subject, sighting), subject);
+  const predicted = traceEntry(subject, sighting);
+  const failure = failureOf(predicted, subject);
+  const trace = asDiagnosed(predicted, failure);
   const view = viewOf(trace, subject);
-  if (trace.stop) return view;
+  if (failure ?? trace.stop) return view;
+
   const hops = subject.pathsAt(sighting.snapshot).of(sighting);
   const loss = lossBetweenNodes(hops, subject);
   const wait = waitAlong(hops, subject);
-  if (!loss && !(wait && isOverdue(wait))) {
-    // What the files leave open matters little to a connection that is not waiting.
-    const isIdle = !wait && trace.open && trace.steps.at(-1)?.outcome !== 'stops';
-    if (!isIdle) return view;
-    return { ...view, sentence: NOTHING_SEEN, legs: legsOf({ ...trace, open: undefined }) };
-  }
-  return {
-    ...view,
-    verdict: loss ? 'stops' : 'unknown',
-    sentence: loss ?? (trace.open ? view.sentence : NOTHING_STOPS),
-    suspects: suspectsOf(subject, sighting),
-    isTelling: view.isTelling || loss !== undefined,
-  };
+  const isStuck = wait !== undefined && isOverdue(wait);
+  const suspects = loss || isStuck ? suspectsOf(subject, sighting) : [];
+  if (trace.steps.at(-1)?.outcome === 'stops') return { ...view, suspects };
+
+  // An entry rules out much of what the files leave open. Its suspects are what is left.
+  const settled = { ...view, suspects, legs: legsOf({ ...trace, open: undefined }) };
+  if (loss) return { ...settled, verdict: 'stops', sentence: loss, isTelling: true };
+  if (isStuck) return { ...settled, verdict: 'unknown', sentence: NOTHING_STOPS };
+  return trace.open ? { ...settled, sentence: NOTHING_SEEN } : settled;
 }
