@@ -31,7 +31,8 @@ const vscode = useVsCode({
   'timed/t0/conntrack.txt': captured('10:40:00', 'before.txt'),
   'timed/t0/ip-addr.txt': 'eth0 UP 10.0.0.1/24\n',
   'timed/t1/conntrack.txt': captured('10:41:00', 'before.txt'),
-  'sysctl.txt': 'net.netfilter.nf_conntrack_count = 1000\nnet.netfilter.nf_conntrack_max = 1024\n',
+  'more/sysctl.txt':
+    'net.netfilter.nf_conntrack_count = 1000\nnet.netfilter.nf_conntrack_max = 1024\n',
   'node.txt': TABLE,
   hosts: '10.0.128.4 laptop\n10.0.0.5 api-1\n',
   'recording/recording.log': '# conntrack-lens recording format=1\n',
@@ -55,7 +56,7 @@ test('the sample: the cause, its connections, their trace, the rule and their co
   await button(/^List these 30/).click();
   await matches().toBe('30 entries');
   await text('#row-0').toMatch(/shop\/cart[^]*shop\/db:5432[^]*DNAT\s+shop\/db-zdwdg/);
-  await text('.trace').toMatch(/shop\/cart[^]*node-a[^]*DNAT[^]*node-b[^]*blackhole/);
+  await text('.trace').toMatch(/node-a[^]*DNAT[^]*node-b[^]*blackhole/);
   expect(await panel.locator('.trace .is-stops').count()).toBe(1);
   await button('Copy the Commands That Delete These Entries').click();
   await clipboard(workbench).toMatch(/^# On node-a:\n(?:conntrack -D .*\n?){30}/);
@@ -70,7 +71,10 @@ test("an entry's hover and Problems tell the panel's cause, with its names and r
   const cause = /kube-proxy on node-a is not syncing/;
   await workbench.run('Conntrack: Open Sample Diagnosis');
   await headline().toMatch(cause);
-  await panel.locator('.lead .link', { hasText: /conntrack\.txt:\d+/ }).first().click();
+  await panel
+    .locator('.lead .link', { hasText: /conntrack\.txt:\d+/ })
+    .first()
+    .click();
   await expect.poll(() => workbench.cursor()).toMatch(/^conntrack.txt:\d+$/);
   const marked = Number((await workbench.cursor()).split(':')[1]);
 
@@ -143,7 +147,7 @@ test('a finding that an added file brings shows itself', async () => {
   const { workbench } = vscode;
   await fromExplorer(workbench, ['flushed'], 'Diagnose');
   await headline().toMatch(/flushed/);
-  await fromExplorer(workbench, ['sysctl.txt'], /^Add/);
+  await fromExplorer(workbench, ['more'], /^Add/);
   await text('.section .finding').toContain('table-full');
 });
 

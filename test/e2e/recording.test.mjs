@@ -114,7 +114,9 @@ describe.skipIf(!HAS_REAL_TABLE)('on a real table', () => {
     await workbench.run('Notifications: Show Notifications');
     const burst = toast(workbench).filter({ hasText: '20 connections broke' });
     await burst.getByRole('button', { name: 'Open Recording' }).click();
-    await textOf(workbench.panel.locator('.headline')).toMatch(/20 entries were deleted.*20 connections broke/);
+    await textOf(workbench.panel.locator('.headline')).toMatch(
+      /20 entries were deleted.*20 connections broke/,
+    );
     await workbench.panel.locator('.timeline .mark.flush').waitFor();
     const summary = await workbench.panel.locator('.summary').innerText();
     expect(summary.match(/entries were deleted/g)).toHaveLength(1);

@@ -82,10 +82,7 @@ const needsTimeline = ({ tracks, isRecording }: Overview): boolean =>
   isRecording || tracks.some(({ isLong }) => isLong);
 
 /** The sections that may be open at first, the most telling first. */
-function likelySections(
-  overview: Overview,
-  isDiagnosis: boolean,
-): string[] {
+function likelySections(overview: Overview, isDiagnosis: boolean): string[] {
   const { diagnosis } = overview;
   if (needsTimeline(overview)) return ['timeline'];
   // Suspects are the answer, and need the room.

@@ -68,7 +68,8 @@ function Traced({ trace }: { trace: TraceView }): VNode {
         </p>
       </div>
       <p>
-        <PartyName party={client} /> <span class="muted">asks for</span> <PartyName party={dialled} />
+        <PartyName party={client} /> <span class="muted">asks for</span>{' '}
+        <PartyName party={dialled} />
       </p>
       <TracePicture trace={trace} />
       {remedy && (

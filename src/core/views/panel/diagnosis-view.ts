@@ -90,7 +90,10 @@ function evidenceOf(finding: Finding): FindingOverview['evidence'] {
     .map((line) => ({ ...line, isCited: cites(finding.sentence, line) }));
 }
 
-function flowWithNoEntry({ sockets, entries, node, step }: Finding, subject: Subject): string | undefined {
+function flowWithNoEntry(
+  { sockets, entries, node, step }: Finding,
+  subject: Subject,
+): string | undefined {
   if (sockets.length > 0) return flowText(sockets[0].flow);
   if (entries.length > 0 || step === undefined) return undefined;
   const failure = subject
@@ -158,7 +161,8 @@ export function diagnosisView(diagnosis: Diagnosis): DiagnosisView {
     findingOverview(each, index, diagnosis, zoneNames),
   );
   const [headline, ...rest] = conclusion.sentences;
-  const isTold = findings.at(0)?.severity === 'warning' || findings.at(0)?.sentence.code === headline.code;
+  const isTold =
+    findings.at(0)?.severity === 'warning' || findings.at(0)?.sentence.code === headline.code;
   const others = findings.slice(isTold ? 1 : 0);
   return {
     tone: toneOf(diagnosis),

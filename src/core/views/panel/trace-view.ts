@@ -85,7 +85,8 @@ function legsOf(trace: Trace): Leg[] {
     const line = stepLine(step, trace);
     const first = legs.find((leg) => leg.direction === direction);
     // After the first exchange, only what is to be seen starts a leg of its own.
-    const isLater = first !== undefined && (legs.at(-1)?.direction !== direction || phase !== phaseOfLeg);
+    const isLater =
+      first !== undefined && (legs.at(-1)?.direction !== direction || phase !== phaseOfLeg);
     if (isLater && line.isFolded) {
       first.steps.push(line);
       continue;
@@ -118,7 +119,8 @@ function asDiagnosed(trace: Trace, failure: Failure | undefined): Trace {
     return { ...trace, open: trace.steps.find(isBlamed) ?? trace.open };
   }
   const steps = withoutRepeats(blame.course.steps);
-  if (blame.isCertain) return { ...trace, steps, verdict: 'stops', stop: blame.stop, open: undefined };
+  if (blame.isCertain)
+    return { ...trace, steps, verdict: 'stops', stop: blame.stop, open: undefined };
   if (trace.steps.includes(blame.stop)) return trace;
   const fork = steps.find(({ question }) => question?.weight === 'fork');
   return { ...trace, steps, open: fork ?? trace.open };
