@@ -1,4 +1,5 @@
 import fs from 'node:fs';
+import { normalize } from 'node:path';
 import { select, SELECTIONS } from '../core';
 import { inputFor, neighboursOf } from '../node/files/neighbours';
 import { createLoader, type HostInput, type HostOptions } from './investigate';
@@ -20,7 +21,9 @@ export async function withContextBeside(
   options: HostOptions,
 ): Promise<HostOptions> {
   const [dump] = dumps as [HostInput?];
-  const path = typeof dump === 'string' ? dump : dump && 'path' in dump ? dump.path : undefined;
+  const typed = typeof dump === 'string' ? dump : dump && 'path' in dump ? dump.path : undefined;
+  // Its neighbours' paths are normalised, and under another spelling it would seem to lie elsewhere.
+  const path = typed && normalize(typed);
   if (dumps.length > 1 || options.context?.length || path === undefined || !isSaved(path))
     return options;
   const { inputs, namespace } = await neighboursOf(path);

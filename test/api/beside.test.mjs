@@ -4,6 +4,7 @@ import path from 'node:path';
 import { expect, onTestFinished, test } from 'vitest';
 import { explain } from '../../src/api/library';
 import { line } from '../support/core.mjs';
+import { scratch } from '../support/files.mjs';
 import { ROUTER, saved } from '../support/rules.mjs';
 
 const DUMP = line({
@@ -50,4 +51,10 @@ test('it takes no others where context is named', async () => {
       { context },
     ),
   ).toBeUndefined();
+});
+
+test('it finds them by a path that goes through ..', async () => {
+  const folder = scratch({ 'gw/conntrack.txt': DUMP, 'gw/rules.txt': sendingTo(21), 'desk/a': '' }, onTestFinished);
+  const { entries } = await explain(`${folder}/desk/../gw/conntrack.txt`);
+  expect(entries[0].rules?.verdict).toBe('differs');
 });
