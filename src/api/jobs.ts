@@ -88,9 +88,16 @@ export const analyzeJob: Job<AnalyzeResult> = async (dumps, options) => {
   return { investigation, report, flagged: hasWarning(analysis) };
 };
 
+/** Context alone is no answer where the table that it came with could not be read. */
+function refuseUnchecked({ checks, investigation }: Diagnosis): void {
+  const lost = investigation.problems.find(isLostFile);
+  if (lost && !checks.some(({ ran }) => ran)) throw new InputError(lost, lost.file);
+}
+
 export const diagnoseJob: Job<DiagnoseResult> = async (inputs, options) => {
   const investigation = await investigate('diagnose', inputs, options);
   const diagnosis = diagnose(investigation);
+  refuseUnchecked(diagnosis);
   const query = {
     filter: options.filter ?? '',
     all: options.all,

@@ -2,8 +2,10 @@ import { isLostFile } from '../base/problem';
 import { filePart, hostPart, joined, say, type Sentence } from '../base/sentence';
 import { counted } from '../base/words';
 import type { Comparison } from '../compare/comparison';
+import { FEW } from '../connections/measures';
 import type { SnapshotSubject, Subject } from '../connections/subject';
 import type { Investigation } from '../investigation/investigation';
+import { Flag } from '../table/table';
 
 /** So few entries were picked out by hand. */
 export const LARGEST_EXCERPT = 20;
@@ -11,6 +13,10 @@ const MOST_EMPTY_TABLES = 2;
 const MOST_UNREAD = 3;
 
 const SEE_PROBLEMS = say('see-problems')`See also the problems that are listed with the inputs.`;
+
+const ONLY_NEW = say(
+  'only-new-events',
+)`All the events are NEW. If they are from conntrack -E -e NEW, an answer would not show.`;
 
 const entryCount = ({ snapshots }: Investigation): number =>
   snapshots.reduce((size, { dump }) => size + (dump?.table.size ?? 0), 0);
@@ -34,9 +40,14 @@ function fewEntries({ latest, investigation }: Subject): Sentence[] {
   if (count === 0 || !isExcerpt(investigation)) return [];
   const areEvents = latest.every(({ dump }) => dump.notSnapshot === 'events');
   const given = areEvents
-    ? counted(count, 'event was', 'events were')
+    ? `the events of ${counted(count, 'connection')} were`
     : counted(count, 'entry was', 'entries were');
   return [say('few-entries')`Only ${given} given, so nothing is known of other connections.`];
+}
+
+/** An answer is an UPDATE, or shows in the DESTROY of its entry. */
+function hidesAnswers({ table }: SnapshotSubject): boolean {
+  return table.size >= FEW && table.flags.subarray(0, table.size).every((flags) => flags & Flag.NEW);
 }
 
 function partOfTable(latest: readonly SnapshotSubject[]): Sentence[] {
@@ -52,6 +63,7 @@ export function reservations(subject: Subject, step: Comparison | undefined): Se
   const hasUnreadLines = subject.investigation.problems.some(({ line }) => line !== undefined);
   return [
     ...emptiedFirst.slice(0, MOST_EMPTY_TABLES).map(emptyTable),
+    ...(untold.some(hidesAnswers) ? [ONLY_NEW] : []),
     ...fewEntries(subject),
     ...partOfTable(untold),
     ...(hasUnreadLines ? [SEE_PROBLEMS] : []),

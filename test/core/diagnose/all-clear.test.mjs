@@ -201,3 +201,49 @@ describe('advice names only the software that the inputs show', () => {
     expect(conclusion).not.toMatch(/start a recording/);
   });
 });
+
+describe('a dump whose command failed', () => {
+  test.each([
+    ['before.txt', 'after.txt', ''],
+    ['ct-1.txt', 'ct-2.txt', ''],
+    ['a/conntrack.txt', 'b/conntrack.txt', 'ssh: connect to host b port 22: Connection refused\n'],
+  ])('beside %s opens the conclusion', async (read, failed, text) => {
+    const { conclusion } = await diagnosed({ [read]: direct(3), [failed]: text });
+    expect(conclusion.startsWith(`${failed} could not be read`)).toBe(true);
+  });
+
+  test('is not any empty file', async () => {
+    const { conclusion } = await diagnosed({ 'before.txt': direct(3), 'errors-after.txt': '' });
+    expect(conclusion).not.toContain('could not be read');
+  });
+
+  test('is a refusal where only context is left', async () => {
+    const text = [
+      '$ cat /proc/net/nf_conntrack',
+      'cat: /proc/net/nf_conntrack: Permission denied',
+      '$ ip route',
+      'default via 10.0.0.1 dev eth0\n',
+    ].join('\n');
+    await expect(diagnoseJob([{ name: 'paste', text }], {})).rejects.toThrow(/Run it as root/);
+  });
+});
+
+describe('what is not known to be fine', () => {
+  test.each([
+    ['224.0.0.251', false],
+    ['ff02::fb', false],
+    ['255.255.255.255', false],
+    ['10.0.0.9', true],
+  ])('unanswered UDP to %s: %s', async (address, isDoubtful) => {
+    const sent = line({ protocol: 'udp', client: 'FROM:5353', dialled: 'TO:5353', unreplied: true });
+    const source = address.includes(':') ? 'fe80::1' : '10.0.0.1';
+    const { conclusion } = await diagnosed(sent.replaceAll('FROM', source).replaceAll('TO', address));
+    expect(conclusion.includes('no answer')).toBe(isDoubtful);
+  });
+
+  test('events that are all NEW may hide the answers', async () => {
+    const opened = many(4, { ...WAITING, timeout: 120 }).replaceAll(/^(?=.)/gm, '[NEW] ');
+    expect((await diagnosed(opened)).conclusion).toContain('-e NEW');
+    expect((await diagnosed(`${opened}[UPDATE] ${direct(1)}`)).conclusion).not.toContain('-e NEW');
+  });
+});

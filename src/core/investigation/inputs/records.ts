@@ -5,6 +5,7 @@ import { say, type Sentence } from '../../base/sentence';
 import type { Family } from '../../context/network/prefix';
 import type { ContextPiece } from '../../context/piece';
 import type { InputRecord } from '../investigation';
+import { withoutMoments } from '../sorting/path-words';
 import type { Sorted } from '../sorting/sort';
 import type { FileContent } from './file-reader';
 import { nameOf, type ReadFile } from './read-file';
@@ -18,6 +19,10 @@ const OF_NO_SNAPSHOT = say(
 const OF_ANOTHER_PLACE = say(
   'elsewhere',
 )`It was run on another host, or in another network namespace, than the table.`;
+
+const EMPTY_DUMP = say(
+  'empty-dump',
+)`it is named like a dump, and is empty. The command may have failed, or the table had no entries.`;
 
 // Both tools print nothing where there are no rules, so only the file's name says what it is.
 
@@ -106,11 +111,22 @@ export function recordsOf(files: readonly ReadFile[], sorted: Sorted): InputReco
 export function refusalProblem(file: ReadFile): Problem[] {
   const { source, refusal, found, role } = file;
   if (!refusal) return [];
-  const mayMatter = !found || role !== undefined || NAMED_LIKE_DUMP.test(nameOf(file));
+  const isNamedLikeDump = NAMED_LIKE_DUMP.test(nameOf(file));
+  const mayMatter = !found || role !== undefined || isNamedLikeDump;
   if (!mayMatter && ['not-text', 'not-recognized', 'failed-command'].includes(refusal.code))
     return [];
-  const isLost = role === 'dump' || !OF_NO_USE.has(refusal.code);
+  const isFailedDump = isNamedLikeDump && refusal.code === 'failed-command';
+  const isLost = role === 'dump' || isFailedDump || !OF_NO_USE.has(refusal.code);
   return [{ file: source.name, ...(isLost ? unreadableFile(refusal) : refusal) }];
+}
+
+/** A redirection leaves an empty file when its command fails. Only the name says that it was a dump. */
+function emptyDumps(files: readonly ReadFile[]): Problem[] {
+  const dumps = files.filter(({ content }) => content?.reading);
+  const names = new Set(dumps.map((file) => withoutMoments(nameOf(file))));
+  return files
+    .filter((file) => file.isEmpty && names.has(withoutMoments(nameOf(file))))
+    .map(({ source }) => ({ file: source.name, ...unreadableFile(EMPTY_DUMP) }));
 }
 
 /** A file that is used may hold a section that is not. */
@@ -137,6 +153,7 @@ export function problemsOf(
   );
   return [
     ...files.flatMap(refusalProblem),
+    ...emptyDumps(files),
     ...joins,
     ...used.flatMap(({ content }) => content?.reading?.problems ?? []),
     ...sorted.problems,

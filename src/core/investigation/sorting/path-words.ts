@@ -69,6 +69,10 @@ export function wordsOf(trail: readonly string[]): PathWords {
   };
 }
 
+/** The same for the files that one command wrote at several moments. */
+export const withoutMoments = (name: string): string =>
+  wordsOfName(name).moments.reduce((stem, moment) => stem.replace(moment, ''), stemOf(name));
+
 /** Whether the first is named for an earlier stage than the second, as `before` is to no name at all. */
 export const isEarlierStage = (a: readonly string[], b: readonly string[]): boolean =>
   stageOf(a) < Math.min(stageOf(b), UNNAMED_STAGE);
