@@ -54,7 +54,10 @@ test('it takes no others where context is named', async () => {
 });
 
 test('it finds them by a path that goes through ..', async () => {
-  const folder = scratch({ 'gw/conntrack.txt': DUMP, 'gw/rules.txt': sendingTo(21), 'desk/a': '' }, onTestFinished);
+  const folder = scratch(
+    { 'gw/conntrack.txt': DUMP, 'gw/rules.txt': sendingTo(21), 'desk/a': '' },
+    onTestFinished,
+  );
   const { entries } = await explain(`${folder}/desk/../gw/conntrack.txt`);
   expect(entries[0].rules?.verdict).toBe('differs');
 });

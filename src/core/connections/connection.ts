@@ -1,11 +1,11 @@
 // Every sighting of one connection, and the one answer to how it fares.
 import { TCP, UNKNOWN_PROTOCOL } from '../table/protocols';
-import { Flag, isLive, likelyProtocol } from '../table/table';
+import { Flag, isLive, isUnreplied, likelyProtocol } from '../table/table';
 import { ABSENT } from '../table/values';
 import { isShortExchange } from './clock';
 import { waitOfEntry } from './entry-waits';
 import { IN_USE, SLACK } from './measures';
-import { packetsOf, type ConnectionPackets } from './packets';
+import { packetsOf, showsAnswers, type ConnectionPackets } from './packets';
 import { replyCounts } from './reply-counts';
 import type { Sighting } from './sighting';
 import { socketsOf, type ConnectionSockets } from './sockets';
@@ -67,7 +67,13 @@ function progressAtEntry(subject: SnapshotSubject, row: number): Progress {
 
 function progressAlong(hops: readonly Sighting[], at: Sighting, subject: Subject): Progress {
   const wait = waitAlong(hops, subject);
-  return wait ? { kind: 'waiting', ...wait } : progressAtEntry(subject.at(at.snapshot), at.row);
+  if (wait) return { kind: 'waiting', ...wait };
+  const progress = progressAtEntry(subject.at(at.snapshot), at.row);
+  // A reply that tcpdump sees and the entry does not has not reached conntrack.
+  const mayBeAnswered = progress.kind === 'sending' && !isUnreplied(at.snapshot.dump.table, at.row);
+  return mayBeAnswered && showsAnswers(packetsOf(hops, subject))
+    ? { ...progress, kind: 'answered' }
+    : progress;
 }
 
 /** The progress of the connection of one of a subject's own rows. */

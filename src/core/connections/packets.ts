@@ -111,6 +111,12 @@ function secondsOfTrying(tries: readonly Packet[]): number {
   return Number(tries.filter(isCopy).length >= FEW);
 }
 
+/** Replies come, and the client has not gone on asking since the last of them. */
+export function showsAnswers({ requests, replies }: ConnectionPackets): boolean {
+  const unanswered = lastTries(requests, replies);
+  return replies.length > 0 && (unanswered.length <= 1 || secondsOfTrying(unanswered) <= 0);
+}
+
 /** Undefined if the packets show that both ends have gone on beyond the handshake. */
 export function asPacketsShowIt(
   wait: Wait,

@@ -107,8 +107,9 @@ export class ContextSplitter {
     this.closeSection();
     const cut = this.isInCapture ? this.pieces.splice(this.piecesBefore).at(0) : undefined;
     if (cut) this.problems.add(cut.line, CUT_CAPTURE);
-    this.pieces.push(...this.typedRules.pieces(this.file, this.hasEntries));
-    const pieces = this.terminal.withoutOtherHosts(this.pieces, this.problems);
+    const listed = this.pieces.map((piece) => this.typedRules.withEdit(piece));
+    const typed = this.typedRules.pieces(this.file, this.hasEntries);
+    const pieces = this.terminal.withoutOtherHosts([...listed, ...typed], this.problems);
     const tablePrompts = this.terminal.tellingPrompts(pieces);
     return { pieces, tablePrompts, problems: this.problems.toArray() };
   }

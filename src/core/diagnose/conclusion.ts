@@ -5,6 +5,7 @@ import type { Comparison } from '../compare/comparison';
 import type { Tone } from '../compare/outcome';
 import type { Sighting } from '../connections/sighting';
 import type { Examination } from '../findings/engine/examination';
+import { CURED } from '../findings/engine/one-table';
 import type { CheckRun, Finding } from '../findings/finding';
 import { CHECKS } from '../findings/registry';
 import type { DumpSnapshot, Investigation } from '../investigation/investigation';
@@ -127,6 +128,16 @@ function oddities({ subject, findings }: Examination, doubtful: readonly Sightin
   return isSymptom ? [note.sentence, NO_PROOF] : [note.sentence];
 }
 
+/** The first note gives a reason why the most doubtful connection has no answer. */
+function explainsDoubt({ examination, doubtful = [] }: Grounds): boolean {
+  const note = examination?.findings.at(0);
+  const first = doubtful.at(0);
+  if (!note || note.isSymptom || !first) return false;
+  return note.entries.some(
+    ({ snapshot, rows }) => snapshot === first.snapshot && rows.includes(first.row),
+  );
+}
+
 /** Nothing is known to fail. What is said of the connections comes before what is said of us. */
 function ofNoCause(grounds: Grounds, account: Account | undefined): Opening {
   const { investigation, examination, doubtful = [] } = grounds;
@@ -135,7 +146,9 @@ function ofNoCause(grounds: Grounds, account: Account | undefined): Opening {
     ? [...account.doubts, ...account.events, ...account.details, ...account.unexplained]
     : [];
   // Whoever pastes a few lines is asking about them. In a whole table, some are always waiting.
-  const isOddFirst = ofConnections.length > 0 && (!account || isExcerpt(investigation));
+  const isAskedAbout = !account || isExcerpt(investigation);
+  const isExplained = account?.tone === 'clear' && explainsDoubt(grounds);
+  const isOddFirst = ofConnections.length > 0 && (isAskedAbout || isExplained);
   const ofNote = examination?.findings.length ? ofConnections : [];
   const limits = examination ? reservations(examination.subject, grounds.step) : [];
   return {
@@ -150,6 +163,15 @@ function draftOf(grounds: Grounds, account: Account | undefined): Opening {
   const { examination, step } = grounds;
   const warnings = examination?.findings.filter(({ severity }) => severity === 'warning') ?? [];
   const first = warnings.at(0);
+  const note = examination?.findings.at(0);
+  // The deletion or the new NAT between a failure and its cure is no second fault.
+  if (note?.next === CURED && account?.shows !== 'nothing' && account?.tone !== 'broken')
+    return {
+      tone: 'doubt',
+      sentences: [note.sentence],
+      caveats: [],
+      next: { sentence: note.next },
+    };
   if (step && account && account.shows !== 'nothing') {
     const isFlushAsTold = first?.code !== 'flush' || account.shows === 'flush';
     if (!first || (isAbout(first, step) && isFlushAsTold)) return ofEvent(account, warnings, step);

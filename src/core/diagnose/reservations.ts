@@ -47,7 +47,9 @@ function fewEntries({ latest, investigation }: Subject): Sentence[] {
 
 /** An answer is an UPDATE, or shows in the DESTROY of its entry. */
 function hidesAnswers({ table }: SnapshotSubject): boolean {
-  return table.size >= FEW && table.flags.subarray(0, table.size).every((flags) => flags & Flag.NEW);
+  return (
+    table.size >= FEW && table.flags.subarray(0, table.size).every((flags) => flags & Flag.NEW)
+  );
 }
 
 function partOfTable(latest: readonly SnapshotSubject[]): Sentence[] {

@@ -235,9 +235,16 @@ describe('what is not known to be fine', () => {
     ['255.255.255.255', false],
     ['10.0.0.9', true],
   ])('unanswered UDP to %s: %s', async (address, isDoubtful) => {
-    const sent = line({ protocol: 'udp', client: 'FROM:5353', dialled: 'TO:5353', unreplied: true });
+    const sent = line({
+      protocol: 'udp',
+      client: 'FROM:5353',
+      dialled: 'TO:5353',
+      unreplied: true,
+    });
     const source = address.includes(':') ? 'fe80::1' : '10.0.0.1';
-    const { conclusion } = await diagnosed(sent.replaceAll('FROM', source).replaceAll('TO', address));
+    const { conclusion } = await diagnosed(
+      sent.replaceAll('FROM', source).replaceAll('TO', address),
+    );
     expect(conclusion.includes('no answer')).toBe(isDoubtful);
   });
 

@@ -264,6 +264,8 @@ export interface RuleListing {
   isNamedWhole?: boolean;
   /** It is one table of nft under no command, so it may have been picked from several. */
   mayBePicked?: boolean;
+  /** The line further down in its text where a command changes one of its tables. */
+  editedAt?: number;
   /** It begins in the middle of a table, and under no command of its own. */
   beginsMidway?: boolean;
   /** iptables warned that the legacy backend holds tables too. */

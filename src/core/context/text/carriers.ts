@@ -97,6 +97,12 @@ const CARRIERS: readonly Carrier[] = [
   carrier('(?:ba)?sh +-c', () => ({})),
 ];
 
+/** A process shows the table and the counters of its own namespace. */
+function inProcessFiles(prompt: Prompt): Prompt {
+  const pid = Number(/\/proc\/(\d+)\/net\//.exec(prompt.command)?.[1] ?? 1);
+  return pid === 1 ? prompt : { ...prompt, namespace: { by: 'process', pid } };
+}
+
 /** The command at the end of a chain such as `sudo ssh gw ip netns exec blue`, and where it ran. */
 export function withoutCarriers(typed: Prompt): Prompt {
   const command = typed.command
@@ -107,5 +113,5 @@ export function withoutCarriers(typed: Prompt): Prompt {
     const carried = carry({ ...typed, command });
     if (carried) return withoutCarriers(carried);
   }
-  return { ...typed, command };
+  return inProcessFiles({ ...typed, command });
 }

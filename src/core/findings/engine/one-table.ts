@@ -1,6 +1,6 @@
 // A ticket quotes a few entries under "broken:" and "when it works:", in any order and often with
 // no times. They are read as dumps, but the fault may be in any of them, and its sibling in another.
-import { joined, say, type Sentence } from '../../base/sentence';
+import { say } from '../../base/sentence';
 import { connectionAt, progressOf } from '../../connections/connection';
 import { dialledAt, placeLabel } from '../../connections/ends';
 import { entriesOf, isUnrepliedAt, sightingsOf, type Sighting } from '../../connections/sighting';
@@ -13,13 +13,13 @@ import { rowsWhere } from '../../table/groups';
 import { endOf } from '../../table/ports';
 import { isUnreplied, rowOnLine } from '../../table/table';
 import { endpoint } from '../../table/values';
-import type { Observation, Tally } from '../finding';
+import type { Observation } from '../finding';
+import { asPast, LATER_WORKED } from './evidence-age';
 
 /** More than this are whole dumps, and the last of those is the present. */
 const MOST_QUOTED = 100;
 
-const LATER_WORKED = ' It later worked.';
-const NOTHING_TO_DO = say('cured')`What changed between the two listings is the cure.`;
+export const CURED = say('cured')`What changed between the two listings is the cure.`;
 
 /** What tells a connection from others. A client that tries again at a later time has another port. */
 function identityOf({ snapshot, row }: Sighting): string {
@@ -54,15 +54,13 @@ export class OneTable {
   /** The same observation, about the entries of the dumps themselves. None if it is of the past. */
   inParts(observation: Observation): Observation[] {
     const sightings = [...sightingsOf(observation.entries)].flatMap((each) => this.inPart(each));
+    // Such rows are in the text and in none of its dumps: events, or what `conntrack -D` printed.
+    if (sightings.length === 0 && observation.entries.length > 0) return [];
     const related = (observation.related ?? []).flatMap((each) => this.inPart(each));
     const own = { ...observation, entries: entriesOf(sightings), related };
     if (sightings.length === 0 || !sightings.every((each) => this.laterWorked(each)))
       return this.parts.some(({ time }) => time) ? [] : [own];
-    const describe = (tally: Tally): Sentence => {
-      const sentence = observation.describe(tally);
-      return joined(sentence.code, [sentence, LATER_WORKED]);
-    };
-    return [{ ...own, severity: 'info', describe, next: NOTHING_TO_DO, stale: undefined }];
+    return [asPast(own, LATER_WORKED, CURED)];
   }
 
   /** It failed in its own part, and the last part has it answered. */
@@ -79,10 +77,15 @@ export class OneTable {
   }
 
   private inPart<Seen extends Sighting>(sighting: Seen): Seen[] {
-    const line = sighting.snapshot.dump.table.line[sighting.row];
-    return this.parts.flatMap((snapshot) => {
-      const row = rowOnLine(snapshot.dump.table, line);
-      return row === undefined ? [] : [{ ...sighting, snapshot, row }];
-    });
+    const lines = this.subject
+      .historyOf(sighting)
+      .map(({ snapshot, row }) => snapshot.dump.table.line[row]);
+    const inParts = lines.flatMap((line) =>
+      this.parts.flatMap((snapshot) => {
+        const row = rowOnLine(snapshot.dump.table, line);
+        return row === undefined ? [] : [{ ...sighting, snapshot, row }];
+      }),
+    );
+    return inParts.slice(-1);
   }
 }

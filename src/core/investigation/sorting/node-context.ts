@@ -128,8 +128,13 @@ function namesCompared(
   return compareNames(own, [...draft.file.trail, ...(host ? [host] : [])]);
 }
 
-function doubtByName(offer: Offer, draft: Draft): Doubt | undefined {
-  if (offer.file === draft.file) return undefined;
+const isEditedBefore = (piece: ContextPiece, draft: Draft): boolean =>
+  piece.kind === 'rules' && (piece.data.editedAt ?? Infinity) < firstLine(draft);
+
+/** By its file's name or, in the dump's own text, by what was typed between the two. */
+function doubtOf(offer: Offer, draft: Draft): Doubt | undefined {
+  if (offer.file === draft.file)
+    return isEditedBefore(offer.piece, draft) ? 'other-time' : undefined;
   if (namesCompared(offer, draft)) return 'other-node';
   const { moments } = wordsOf(offer.file.trail.slice(-1));
   return isEarlierStage(moments, draft.words.moments) ? 'other-time' : undefined;
@@ -227,7 +232,7 @@ export function withNodeContext(drafts: readonly Draft[], files: readonly ReadFi
     const pieces = taken.map(({ piece }) => piece);
     const misnamed = new Map<ContextPiece, Doubt>();
     for (const offer of taken) {
-      const doubt = doubtByName(offer, draft);
+      const doubt = doubtOf(offer, draft);
       if (doubt) misnamed.set(offer.piece, doubt);
     }
     return { ...draft, pieces, misnamed, origin: originWith(draft.origin, pieces) };

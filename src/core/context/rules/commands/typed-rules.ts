@@ -1,5 +1,6 @@
 // People post a rule as the command that added it.
-import type { PieceOf } from '../../piece';
+import { namespaceIn, sameNamespace } from '../../../base/source';
+import type { ContextPiece, PieceOf } from '../../piece';
 import { promptOf, titleOf } from '../../text/prompts';
 import type { Place } from '../../text/terminal';
 import type { Chain, Rule, RuleTable } from '../model';
@@ -75,6 +76,15 @@ function tablesFrom(edits: readonly Edit[], file: string): RuleTable[] {
   return [...tables.values()].filter(({ chains }) => chains.some(({ rules }) => rules.length > 0));
 }
 
+function outdates({ edit: { table }, line, place }: Typed, listing: PieceOf<'rules'>): boolean {
+  const isHere =
+    place.host === listing.host &&
+    sameNamespace(namespaceIn(place.ranIn), namespaceIn(listing.ranIn));
+  const isEdited = ({ name, families }: RuleTable): boolean =>
+    !table || (name === table.name && families.some((each) => table.families.includes(each)));
+  return line > listing.lastLine && isHere && listing.data.tables.some(isEdited);
+}
+
 /** Gathers the commands of one text that add or remove rules. */
 export class TypedRules {
   private typed: Typed[] = [];
@@ -105,6 +115,13 @@ export class TypedRules {
       this.typed.push({ edit, line, place });
       this.lastLine = number;
     }
+  }
+
+  /** A listing, with the first command below it that makes it out of date. */
+  withEdit(piece: ContextPiece): ContextPiece {
+    if (piece.kind !== 'rules') return piece;
+    const editedAt = this.typed.find((typed) => outdates(typed, piece))?.line;
+    return editedAt === undefined ? piece : { ...piece, data: { ...piece.data, editedAt } };
   }
 
   /**

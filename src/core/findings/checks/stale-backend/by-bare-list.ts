@@ -5,7 +5,7 @@ import type { SnapshotSubject } from '../../../connections/subject';
 import { snatAddresses } from '../../../connections/translation';
 import type { BackendList } from '../../../context/names/model';
 import type { Names } from '../../../context/names/names';
-import { familyOf } from '../../../context/network/prefix';
+import { addressBits, familyOf } from '../../../context/network/prefix';
 import type { Groups } from '../../../table/groups';
 import { endpointsAt } from './by-services';
 import { NOT_WHOLE, type Source } from './claim';
@@ -18,6 +18,12 @@ export const listsAllBackends = ({ addressList, coverage, services }: Names): bo
 function mayHide({ source, backends }: BackendList, { port }: Destination): boolean {
   const ports = source === 'EndpointSlice' ? (backends.at(0)?.ports ?? []) : [];
   return ports.length === 0 || ports.some((own) => own.port === port);
+}
+
+/** A cluster takes its pods' addresses from one range, and its Services' from another, seldom wider than a /12. */
+function rangeOf(address: string): bigint | undefined {
+  const bits = addressBits(address);
+  return bits === undefined ? undefined : bits >> (familyOf(address) === 4 ? 20n : 80n);
 }
 
 export function byBareList(subject: SnapshotSubject, backends: Groups): Source {
@@ -43,13 +49,23 @@ export function byBareList(subject: SnapshotSubject, backends: Groups): Source {
       ownAddresses.has(table.original.dst[row])) &&
     !listedServices.has(services.of[row]);
 
+  const serviceRanges = new Set(listedRows.map((row) => rangeOf(dialledAt(table, row).address)));
+  const podRanges = new Set(
+    backendLists.flatMap((list) => list.backends.map(({ address }) => rangeOf(address))),
+  );
+  /** A node can forward ports for Docker or a VPN too, and no list of endpoints has those. */
+  const isOutsideCluster = (row: number): boolean =>
+    serviceRanges.size > 0 &&
+    !serviceRanges.has(rangeOf(dialledAt(table, row).address)) &&
+    !podRanges.has(rangeOf(backendAt(table, row).address));
+
   return (row) => {
     const backend = backendAt(table, row);
     if (isListed(backend) || isHostPort(row)) return undefined;
     // Endpoints objects leave out a Service's second family, and the pods that are terminating.
     const isLeftOut =
       !families.has(familyOf(backend.address)) || names.holderOf(backend.address)?.terminating;
-    if (!addressList && isLeftOut) return undefined;
+    if (!addressList && (isLeftOut || isOutsideCluster(row))) return undefined;
     const isCut = abridged.some((list) => mayHide(list, backend));
     return {
       ground: addressList ? 'address-list' : 'endpoints',
