@@ -6,7 +6,7 @@ import type { ReadJob } from '../../core';
 import { sizeOf, startOf } from './bytes';
 import { isPacking } from './packed';
 import { readFile, type ContentOrRefusal } from './read-file';
-import type { ReaderMessage } from './reader-thread';
+import type { ReaderAnswer, ReaderMessage, ReaderRequest } from './reader-thread';
 
 /** A thread takes about as long to start as this much takes to read. */
 const WORTH_A_THREAD = 8 * 2 ** 20;
@@ -20,14 +20,14 @@ export type OnProgress = (read: number, total: number) => void;
 
 type OnBytes = (count: number) => void;
 
-function readInThread(thread: Worker, job: ReadJob, onBytes: OnBytes): Promise<ContentOrRefusal> {
+function ask(thread: Worker, request: ReaderRequest, onBytes: OnBytes): Promise<ReaderAnswer> {
   return new Promise((resolve, reject) => {
     thread.removeAllListeners('message').removeAllListeners('error');
     thread.on('error', reject).on('message', (message: ReaderMessage) => {
       if ('bytes' in message) onBytes(message.bytes);
-      else resolve(message.outcome);
+      else resolve(message);
     });
-    thread.postMessage(job);
+    thread.postMessage(request);
   });
 }
 
@@ -58,13 +58,19 @@ export async function readAll(
   const waiting = [...jobs.keys()].sort((a, b) => efforts[a] - efforts[b]);
   const outcomes: ContentOrRefusal[] = [];
   const work = async (thread?: Worker): Promise<void> => {
+    const moved: number[] = [];
     for (let index = waiting.pop(); index !== undefined; index = waiting.pop()) {
       // Pipes and standard input have no size, and are open on this thread alone.
-      const isMovable = thread !== undefined && efforts[index] > 0;
-      outcomes[index] = await (isMovable
-        ? readInThread(thread, jobs[index], onBytes)
-        : readFile(jobs[index], onBytes));
+      if (thread && efforts[index] > 0) {
+        moved.push(index);
+        await ask(thread, jobs[index], onBytes);
+      } else {
+        outcomes[index] = await readFile(jobs[index], onBytes);
+      }
     }
+    const answer = thread && (await ask(thread, 'outcomes', onBytes));
+    if (answer && 'outcomes' in answer)
+      for (const [at, index] of moved.entries()) outcomes[index] = answer.outcomes[at];
   };
 
   const threads = Array.from({ length: threadsFor(efforts) }, () => new Worker(THREAD_SCRIPT));

@@ -3,7 +3,10 @@ import { parentPort } from 'node:worker_threads';
 import { mapColumns, type ReadJob, type Table } from '../../core';
 import { readFile, type ContentOrRefusal } from './read-file';
 
-export type ReaderMessage = { bytes: number } | { outcome: ContentOrRefusal };
+/** A thread is given jobs, and is then asked for the outcomes of them all. */
+export type ReaderRequest = ReadJob | 'outcomes';
+export type ReaderAnswer = { outcomes: ContentOrRefusal[] } | { isRead: true };
+export type ReaderMessage = { bytes: number } | ReaderAnswer;
 
 /** Each message wakes the main thread, which is busy reading too. */
 const BYTES_PER_MESSAGE = 4 * 2 ** 20;
@@ -22,6 +25,8 @@ function buffersOf(table: Table): ArrayBuffer[] {
   return buffers;
 }
 
+const outcomes: ContentOrRefusal[] = [];
+
 async function serve(job: ReadJob): Promise<void> {
   let untold = 0;
   const outcome = await readFile(job, (bytes) => {
@@ -31,8 +36,16 @@ async function serve(job: ReadJob): Promise<void> {
     untold = 0;
   });
   post({ bytes: untold });
-  const table = 'refusal' in outcome ? undefined : outcome.reading?.table;
-  post({ outcome }, table && buffersOf(table));
+  outcomes.push(outcome);
+  post({ isRead: true });
 }
 
-parentPort?.on('message', (job: ReadJob) => void serve(job));
+/** Within one message, what several files share is copied once. */
+function handOver(): void {
+  const tables = outcomes.flatMap((each) => ('refusal' in each ? [] : (each.reading?.table ?? [])));
+  post({ outcomes }, [...new Set(tables.flatMap(buffersOf))]);
+}
+
+parentPort?.on('message', (request: ReaderRequest) =>
+  request === 'outcomes' ? handOver() : void serve(request),
+);

@@ -1,3 +1,4 @@
+import { grouped } from '../../base/lists';
 import { countIn, groupRows } from '../../table/groups';
 import { NONE } from '../../table/row-index';
 import { scopeTest, type Scope } from '../../table/scope';
@@ -66,9 +67,14 @@ function keptRows(before: Table, signs: Uint16Array): number[] {
 /** It takes two passes over the table, which most comparisons never ask for. */
 export function keptTest({ before, texts }: Pairing, signs: Uint16Array): KeptTest {
   let rows: number[] | undefined;
+  let byZone: Map<number, number[]> | undefined;
   return (scope, except) => {
     rows ??= keptRows(before, signs);
+    byZone ??= new Map(
+      grouped(rows, (row) => before.zone[row]).map((own) => [before.zone[own[0]], own]),
+    );
+    const candidates = scope.zone === undefined ? rows : (byZone.get(scope.zone) ?? []);
     const covers = scopeTest(scope, before, texts);
-    return rows.filter((row) => covers(row) && !except?.(row)).length >= FEWEST_KEPT;
+    return candidates.filter((row) => covers(row) && !except?.(row)).length >= FEWEST_KEPT;
   };
 }

@@ -1,5 +1,7 @@
+import { grouped } from '../../base/lists';
+import { groupRows } from '../../table/groups';
 import { TIME_WAIT } from '../../table/protocols';
-import { scopeTest, type Scope } from '../../table/scope';
+import type { Table } from '../../table/table';
 import { isText } from '../../table/values';
 import type { DumpEvidence } from '../evidence/evidence';
 import { REAL_SHARE, SEVERAL_PICKUPS, SEVERAL_TIME_WAITS, Tally } from '../evidence/tally';
@@ -7,7 +9,6 @@ import type { Pairing } from '../pairing/pairing';
 import { acrossZones } from './across-zones';
 import {
   ADDRESS_COLUMNS,
-  addressScope,
   suspectRows,
   tallyAddresses,
   type AddressField,
@@ -23,15 +24,38 @@ const MORE_THAN_CHURN = 2 / 3;
 /** In seconds. Over a longer time, churn alone can take that many. */
 const LONGEST_FOR_CHURN = 200;
 
+/** By zone, the addresses that its entries dialled. None if the dump lists no TIME_WAIT entry. */
+function placesListed({ size, state, zone, original }: Table): Map<number, Set<number>> {
+  const rows = state.includes(TIME_WAIT) ? groupRows(size, [zone, original.dst]).first : [];
+  const zones = grouped(rows, (row) => zone[row]);
+  return new Map(zones.map((own) => [zone[own[0]], new Set(own.map((row) => original.dst[row]))]));
+}
+
+/** Tells whether an address is flushed in any of these. */
+function flushedInAny(
+  narrowings: readonly Narrowing[],
+): (field: AddressField, code: number) => boolean {
+  const keys = new Set(
+    narrowings.flatMap(({ field, flushed }) => [...flushed.keys()].map((code) => `${field} ${code}`)),
+  );
+  return (field, code) => keys.has(`${field} ${code}`);
+}
+
 class Inference {
   private readonly suspects: number[];
   private readonly tallies = new Map<AddressField, AddressTallies>();
+  /** The addresses that a suspect dialled with no DNAT. */
+  private readonly plainServers = new Set<number>();
+  private listedAfter?: Map<number, Set<number>>;
 
   constructor(
     private readonly pairing: Pairing,
     private readonly evidence: DumpEvidence,
   ) {
     this.suspects = suspectRows(pairing.before, evidence.signs);
+    const { original, reply } = pairing.before;
+    for (const row of this.suspects)
+      if (original.dst[row] === reply.src[row]) this.plainServers.add(original.dst[row]);
   }
 
   run(): Inferred[] {
@@ -40,13 +64,14 @@ class Inference {
         !isText(zone) && (tally.midstream > 0 || tally.leftEarly >= SEVERAL_TIME_WAITS),
     );
     const judged = suspects.map(([zone, tally]) => {
-      const shows = this.showsFlush(tally, { zone });
+      const shows = this.showsFlush(tally, zone);
       const narrowing = this.bestNarrowing(zone, tally, shows);
       return { tally, narrowing, isWhole: shows && this.reachesBeyond(narrowing) };
     });
     const narrow = judged.filter(({ isWhole }) => !isWhole).map(({ narrowing }) => narrowing);
+    const isElsewhere = flushedInAny(narrow);
     const wholeZones = judged
-      .filter(({ isWhole, narrowing }) => isWhole && !this.isExplainedBy(narrow, narrowing))
+      .filter(({ isWhole, narrowing }) => isWhole && !this.isExplainedBy(isElsewhere, narrowing))
       .map(({ tally, narrowing: { zone } }) => ({ scope: { zone }, tally }));
     return (
       this.everyZone(wholeZones) ?? [
@@ -58,23 +83,21 @@ class Inference {
 
   /** Addresses that were deleted by themselves in other zones account for this one's signs too. */
   private isExplainedBy(
-    others: readonly Narrowing[],
+    isElsewhere: ReturnType<typeof flushedInAny>,
     { field, flushed, rest }: Narrowing,
   ): boolean {
     if (flushed.size === 0 || rest.total === 0 || rest.showsFlush(this.evidence.someLived))
       return false;
-    const isElsewhere = (code: number): boolean =>
-      others.some((other) => other.field === field && other.flushed.has(code));
-    return [...flushed.keys()].every(isElsewhere);
+    return [...flushed.keys()].every((code) => isElsewhere(field, code));
   }
 
   /** TIME_WAIT entries that are missing count only if the second dump would have listed them. */
-  private showsFlush(tally: Tally, scope: Scope): boolean {
+  private showsFlush(tally: Tally, zone: number, dialled?: number): boolean {
     if (!tally.showsFlush(this.evidence.someLived)) return false;
     if (tally.midstream > 0) return true;
-    const { after, texts } = this.pairing;
-    const covers = scopeTest(scope, after, texts);
-    return after.state.includes(TIME_WAIT) && after.state.some((_, row) => covers(row));
+    this.listedAfter ??= placesListed(this.pairing.after);
+    const listed = this.listedAfter.get(zone);
+    return listed !== undefined && (dialled === undefined || listed.has(dialled));
   }
 
   private narrowing(zone: number, whole: Tally, field: AddressField, fewest: number): Narrowing {
@@ -87,7 +110,7 @@ class Inference {
       tally.midstream >= fewest || (field === 'dst' && tally.lostTimeWaits);
     const flushed = [...(all.get(zone) ?? [])].filter(
       ([code, tally]) =>
-        isEnough(tally) && this.showsFlush(tally, addressScope(before, field, code, zone)),
+        isEnough(tally) && this.showsFlush(tally, zone, code),
     );
     const rest = whole.without(flushed.map(([, tally]) => tally));
     // In a dump that was cut, TIME_WAIT entries are missing everywhere, and here and there all.
@@ -130,10 +153,7 @@ class Inference {
 
   /** Programs delete the entries of a VIP. For a plain server, a wider flush is the likelier. */
   private isVip(field: AddressField, flushed: ReadonlyMap<number, Tally>): boolean {
-    if (field !== 'dst') return true;
-    const { original, reply } = this.pairing.before;
-    const flushedRows = this.suspects.filter((row) => flushed.has(original.dst[row]));
-    return flushedRows.every((row) => original.dst[row] !== reply.src[row]);
+    return field !== 'dst' || ![...flushed.keys()].some((code) => this.plainServers.has(code));
   }
 
   private everyZone(wholeZones: readonly Inferred[]): Inferred[] | undefined {

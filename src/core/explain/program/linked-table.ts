@@ -1,6 +1,8 @@
+import { remembered } from '../../base/lists';
 import type { Location } from '../../base/problem';
 import type {
   Chain,
+  Element,
   Field,
   NamedSet,
   Rule,
@@ -38,12 +40,23 @@ const SHORTEST_RUN = 8;
 const TESTS: ReadonlySet<Step['kind']> = new Set(['match', 'unknown-match', 'chance', 'draw']);
 const hasEffect = ({ steps }: Rule): boolean => steps.some(({ kind }) => !TESTS.has(kind));
 
+/** Nodes with the same rules share their elements, and so these too. */
+const valueSets = new WeakMap<readonly Element[], ValueSet>();
+
+function valueSetOf(elements: Element[]): ValueSet {
+  const known = valueSets.get(elements);
+  if (known) return known;
+  const set = new ValueSet(elements);
+  valueSets.set(elements, set);
+  return set;
+}
+
 /** A table whose chains and sets are made ready when a packet first reaches them. */
 export class LinkedTable {
   readonly chains: ReadonlyMap<string, Chain>;
   private readonly named: ReadonlyMap<string, NamedSet>;
   private readonly linked = new Map<string, LinkedChain>();
-  private readonly sets = new Map<SetSource, ValueSet | Unknown>();
+  private readonly sets = new Map<string, ValueSet | Unknown>();
 
   constructor(readonly source: RuleTable) {
     this.chains = new Map(source.chains.map((chain) => [chain.name, chain]));
@@ -61,11 +74,8 @@ export class LinkedTable {
   }
 
   set(source: SetSource): ValueSet | Unknown {
-    const known = this.sets.get(source);
-    if (known) return known;
-    const set = typeof source === 'string' ? this.namedSet(source) : new ValueSet(source);
-    this.sets.set(source, set);
-    return set;
+    if (typeof source !== 'string') return valueSetOf(source);
+    return remembered(this.sets, source, () => this.namedSet(source));
   }
 
   /** What a set that changes by itself held when it was listed. */

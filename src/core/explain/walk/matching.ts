@@ -19,7 +19,7 @@ const HEADER_FIELDS = ['source', 'destination', 'sourcePort', 'destinationPort']
 /** Decides whether a packet matches a rule. */
 export class Matcher {
   /** Every backend's packet passes the same later rules. The flow is asked about each only once. */
-  private readonly answered = new Map<Match, { slot: Slot; answer: boolean | Doubt }>();
+  private readonly answered = new Map<Match, { set: ValueSet; slot: Slot; answer: boolean | Doubt }>();
 
   constructor(
     private readonly fields: Fields,
@@ -88,7 +88,7 @@ export class Matcher {
   private ask(match: Match, set: ValueSet, { packet }: InChain): boolean | Doubt {
     const field = match.keys.length === 1 && HEADER_FIELDS.find((each) => each === match.keys[0]);
     const earlier = field && this.answered.get(match);
-    if (earlier && earlier.slot === packet[field]) return earlier.answer;
+    if (earlier && earlier.set === set && earlier.slot === packet[field]) return earlier.answer;
     const slot = field ? packet[field] : undefined;
     const span = set.onlySpan;
     const quick =
@@ -96,7 +96,7 @@ export class Matcher {
         ? this.interview.ask(spanQuestion(slot, span, match.negated))
         : undefined;
     const answer = quick ?? this.interview.ask(matchQuestion(match, set, this.fields, packet));
-    if (field) this.answered.set(match, { slot, answer });
+    if (field) this.answered.set(match, { set, slot, answer });
     return answer;
   }
 

@@ -1,3 +1,4 @@
+import { readingOnce } from '../known-rules';
 import type { Rule, Step } from '../model';
 import { isUnderstood, type SyntaxNotes } from '../reading';
 import { rejoined, SHORTEST_WRAPPED } from '../wrapped';
@@ -31,6 +32,8 @@ export function readRule(
   };
 }
 
+const readOnce = readingOnce(readRule);
+
 const HAS_OPTION = /(?:^|\s)--?[a-z]/;
 const HAS_TARGET = / -[jg] \S/;
 const PROSE = /^[A-Z][a-z]|\b[a-z]{2,} [a-z]{2,} [a-z]{2,}\b/;
@@ -62,7 +65,7 @@ export class RuleLines {
   read(notes: SyntaxNotes): Rule {
     const { line, optionsAt, packets } = this.first;
     const text = this.text();
-    const rule = readRule(text.slice(optionsAt), line, notes);
+    const rule = readOnce(text.slice(optionsAt), line, notes);
     return packets === undefined ? rule : { ...rule, packets };
   }
 

@@ -1,4 +1,5 @@
 import { lastAtMost } from '../../../table/table';
+import { readingOnce } from '../known-rules';
 import { HOOKS, type Attachment, type Chain, type NamedSet, type RuleTable } from '../model';
 import { isUnderstood, type ListingNotes } from '../reading';
 import { Unreadable, type ValueType } from '../values';
@@ -6,6 +7,8 @@ import { readElement } from './elements';
 import { parseElements } from './grammar';
 import { declaredType } from './selectors';
 import { readRule } from './steps';
+
+const readOnce = readingOnce(readRule);
 
 /** One statement of a block. A list of elements runs over several lines. */
 export interface Lines {
@@ -65,7 +68,7 @@ export function chainBlock(chain: Chain, table: RuleTable, notes: ListingNotes):
       if (policy && base) base.policy = policy[1] as Attachment['policy'];
       if (attachment || policy) return;
       notes.countRule();
-      chain.rules.push(readRule(text, line, notes));
+      chain.rules.push(readOnce(text, line, notes));
     },
   };
 }

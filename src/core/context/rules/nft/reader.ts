@@ -251,10 +251,12 @@ export class NftReader implements SectionReader<RuleListing> {
   }
 
   private closeTable(): void {
-    for (const { rules } of this.table?.chains ?? []) {
-      for (const step of rules.flatMap(({ steps }) => steps))
-        if (step.kind === 'helper') step.name = step.name && this.helperTypes.get(step.name);
-    }
+    const typed = (step: Step): Step =>
+      step.kind === 'helper'
+        ? { ...step, name: step.name && this.helperTypes.get(step.name) }
+        : step;
+    for (const rule of this.table?.chains.flatMap(({ rules }) => rules) ?? [])
+      if (rule.steps.some(({ kind }) => kind === 'helper')) rule.steps = rule.steps.map(typed);
     this.helperTypes.clear();
     this.table = undefined;
     this.block = undefined;

@@ -27,14 +27,24 @@ export function mayRulesGive({ snapshot, table }: SnapshotSubject, row: number):
   return check !== undefined && (check.match !== undefined || check.fresh.some(gives));
 }
 
+const placeOf = (file: string, line: number): string => `${line} ${file}`;
+
+function rulesThatNameAPort({ snapshot }: SnapshotSubject): Set<string> {
+  return new Set(
+    snapshot.context.rules?.tables.flatMap(({ file, chains }) =>
+      chains
+        .flatMap(({ rules }) => rules)
+        .filter((rule) => asksFor(rule, 'destinationPort'))
+        .map(({ line }) => placeOf(file, line)),
+    ),
+  );
+}
+
 /** One rule names both the port and its backend, so the lines that a listing lacks add no other. */
-function isPortForward({ snapshot }: SnapshotSubject, likely: readonly Translation[]): boolean {
+function isPortForward(subject: SnapshotSubject, likely: readonly Translation[]): boolean {
   const at = likely[0].dnat?.rule;
   if (!at || !likely.every(({ dnat }) => dnat?.rule.line === at.line)) return false;
-  return (snapshot.context.rules?.tables ?? [])
-    .filter(({ file }) => file === at.file)
-    .flatMap(({ chains }) => chains.flatMap(({ rules }) => rules))
-    .some((rule) => rule.line === at.line && asksFor(rule, 'destinationPort'));
+  return subject.shared(rulesThatNameAPort).has(placeOf(at.file, at.line));
 }
 
 function sentElsewhere(subject: SnapshotSubject, check: RuleCheck, gaps: Gaps): Claim {
