@@ -80,6 +80,11 @@ export class DumpReader {
     return this.builder.size + this.collector.unread === 0 && !this.unwrapper.endsInRow;
   }
 
+  /** How many of the dumps so far have a time of their own. */
+  get datedDumps(): number {
+    return this.collector.parts.datedRuns;
+  }
+
   write(chunk: string): void {
     this.blocks.write(chunk);
   }

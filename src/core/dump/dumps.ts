@@ -24,6 +24,9 @@ export interface Dump extends Origin, Coverage {
   source?: string;
 }
 
+/** One text that splits into more is a log with entries among its lines. */
+export const MOST_DUMPS_IN_A_TEXT = 1000;
+
 const GUESSED_BREAK = joined('guessed-break', [
   'The next dump was taken to start here, where a tuple first comes again. ',
   'A line of text between dumps removes the guess.',

@@ -71,6 +71,11 @@ export class Evaluator {
     return this.prospects(flow, known);
   }
 
+  /** Frees the memory of a trip's walks. Those that are asked for again are walked again. */
+  forget(trip: Trip): void {
+    this.memos.delete(trip);
+  }
+
   gapsOf(family: Family): Gaps {
     return (this.gaps[family] ??= new Gaps(
       this.rules,

@@ -24,6 +24,10 @@ function applyOrigins(items: readonly Item[]): void {
 export class PartFinder {
   /** The rows that follow a blank line. */
   readonly afterBlank: number[] = [];
+  /** How many runs followed a line with a new time. Each is a dump of its own. */
+  datedRuns = 0;
+  private latestMs: number | undefined;
+  private datedMs: number | undefined;
   private readonly items: Item[] = [];
   private readonly spliced: { summary: Summary; run: Run }[] = [];
   private latestRun: Run | undefined;
@@ -68,6 +72,7 @@ export class PartFinder {
   prose(origin?: Origin, deletedAt?: number): void {
     this.batch++;
     this.deletedAt = deletedAt;
+    this.latestMs = origin?.time?.ms ?? this.latestMs;
     if (origin || this.items.at(-1)?.kind !== 'prose') this.items.push({ kind: 'prose', origin });
   }
 
@@ -95,6 +100,8 @@ export class PartFinder {
     const last = this.items.at(-1);
     if (last?.kind === 'run' && last.part.label === this.label) return last;
     const { label, deletedAt } = this;
+    if (this.latestMs !== this.datedMs && deletedAt === undefined) this.datedRuns++;
+    this.datedMs = this.latestMs;
     const batch = label === undefined ? undefined : this.batch;
     this.latestRun = newRun({ start, end: start, line, label, batch, deletedAt });
     this.items.push(this.latestRun);

@@ -1,11 +1,13 @@
-import type { Dirent } from 'node:fs';
-import fs from 'node:fs/promises';
+import fs, { type Dirent } from 'node:fs';
 import path from 'node:path';
+import { setImmediate } from 'node:timers/promises';
 import { digits, InputError, say } from '../../core';
 import type { FolderFile, Listing, Obstacle } from '../../core';
 import { reasonOf } from './failures';
 
 const MOST_ENTRIES = 500_000;
+/** Blocking calls cost far less than the thread pool's. A pause after this many lets other work in. */
+const FOLDERS_PER_TURN = 100;
 /** Copies of /sys and of each process hold most of a sosreport's files, and nothing of use here. */
 const PASSED_OVER = [
   /(?:^|\/)(?<!proc\/)sys\/(?:block|bus|class|devices|firmware|fs|kernel|module)\//,
@@ -21,11 +23,20 @@ export const LEADS_OUT = say(
 export const isPassedOver = (within: string): boolean =>
   PASSED_OVER.some((pattern) => pattern.test(within));
 
+function targetOf(link: string): string | undefined {
+  try {
+    return fs.realpathSync.native(link);
+  } catch {
+    return undefined;
+  }
+}
+
 /** Walks one folder. It never follows a link that leads out of it. */
 class Walk {
   private readonly files: FolderFile[] = [];
   private readonly obstacles: Obstacle[] = [];
   private entriesSeen = 0;
+  private foldersSeen = 0;
 
   /** `root` is `folder` with its links resolved. */
   constructor(
@@ -35,7 +46,7 @@ class Walk {
   ) {}
 
   async listing(): Promise<Listing> {
-    await this.visit('', await fs.readdir(this.root, { withFileTypes: true }));
+    await this.visit('', fs.readdirSync(this.root, { withFileTypes: true }));
     const files = this.files.sort((a, b) => (a.within < b.within ? -1 : 1));
     return { files, obstacles: this.obstacles };
   }
@@ -48,9 +59,9 @@ class Walk {
       );
     }
     for (const entry of entries) {
-      const within = path.posix.join(parent, entry.name);
+      const within = parent ? `${parent}/${entry.name}` : entry.name;
       if (entry.isFile()) this.add(within);
-      else if (entry.isSymbolicLink()) await this.follow(within);
+      else if (entry.isSymbolicLink()) this.follow(within);
       else if (entry.isDirectory()) await this.enter(within);
     }
   }
@@ -62,27 +73,27 @@ class Walk {
 
   private async enter(within: string): Promise<void> {
     if (isPassedOver(`${within}/`)) return;
-    // Bundles keep the node's permissions, so some of their folders cannot be opened.
-    const entries = await fs
-      .readdir(path.join(this.root, within), { withFileTypes: true })
-      .catch((error: unknown) => {
-        this.obstacles.push({
-          within,
-          kind: 'unreadable',
-          why: reasonOf(error),
-        });
-        return [];
-      });
-    await this.visit(within, entries);
+    if (++this.foldersSeen % FOLDERS_PER_TURN === 0) await setImmediate();
+    await this.visit(within, this.entriesIn(within));
+  }
+
+  /** Bundles keep the node's permissions, so some of their folders cannot be opened. */
+  private entriesIn(within: string): Dirent[] {
+    try {
+      return fs.readdirSync(path.join(this.root, within), { withFileTypes: true });
+    } catch (error) {
+      this.obstacles.push({ within, kind: 'unreadable', why: reasonOf(error) });
+      return [];
+    }
   }
 
   /** A link to a folder within needs no following: the walk reaches that folder anyway. */
-  private async follow(within: string): Promise<void> {
-    const target = await fs.realpath(path.join(this.root, within)).catch(() => undefined);
+  private follow(within: string): void {
+    const target = targetOf(path.join(this.root, within));
     if (target === this.root) return;
     if (!target?.startsWith(this.root + path.sep)) {
       this.obstacles.push({ within, kind: 'outside', why: LEADS_OUT });
-    } else if ((await fs.stat(target)).isFile()) {
+    } else if (fs.statSync(target).isFile()) {
       this.add(within, path.relative(this.root, target).replaceAll(path.sep, '/'));
     }
   }
@@ -91,13 +102,13 @@ class Walk {
 export async function listFolder(folder: string, name: string): Promise<Listing> {
   try {
     const shownName = name.replace(/(?<=.)[\\/]+$/, '');
-    return await new Walk(folder, await fs.realpath(folder), shownName).listing();
+    return await new Walk(folder, await fs.promises.realpath(folder), shownName).listing();
   } catch (error) {
     throw new InputError(reasonOf(error), name);
   }
 }
 
 export async function isFolder(file: string): Promise<boolean> {
-  const stat = await fs.stat(file).catch(() => undefined);
+  const stat = await fs.promises.stat(file).catch(() => undefined);
   return stat?.isDirectory() ?? false;
 }

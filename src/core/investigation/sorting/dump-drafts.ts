@@ -3,7 +3,7 @@ import { joined, say } from '../../base/sentence';
 import { namespaceIn, sameNamespace, type Origin } from '../../base/source';
 import { counted, digits } from '../../base/words';
 import type { Reading } from '../../dump/dump-reader';
-import { repeatsATuple, splitDumps, wholeDump, type Dump } from '../../dump/dumps';
+import { MOST_DUMPS_IN_A_TEXT, repeatsATuple, splitDumps, wholeDump, type Dump } from '../../dump/dumps';
 import type { ReadFile } from '../inputs/read-file';
 import type { Selection } from '../selection';
 import type { Draft } from './draft';
@@ -11,9 +11,6 @@ import { stemOf, wordsOf } from './path-words';
 
 /** Nobody pastes two larger tables together with not a line between them, and looking takes time. */
 const LARGEST_SEAMLESS_PASTE = 10_000;
-
-/** One text that splits into more is a log with entries among its lines. */
-const MOST_DUMPS_IN_A_TEXT = 1000;
 
 type Split = NonNullable<ReadFile['split']>;
 

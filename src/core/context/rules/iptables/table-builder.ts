@@ -1,3 +1,4 @@
+import { remembered } from '../../../base/lists';
 import { familyOf, type Family } from '../../network/prefix';
 import {
   HOOKS,
@@ -33,8 +34,9 @@ const LAYOUTS = new Map<string, TableLayout>([
 
 export const isTableName = (name: string): boolean => LAYOUTS.has(name);
 
-export const hookOf = (chain: string): Hook | undefined =>
-  HOOKS.find((hook) => hook.toUpperCase() === chain);
+const HOOK_CHAINS = new Map(HOOKS.map((hook) => [hook.toUpperCase(), hook]));
+
+export const hookOf = (chain: string): Hook | undefined => HOOK_CHAINS.get(chain);
 
 function typeOf(table: string, hook: Hook): Attachment['type'] {
   if (table === 'nat') return 'nat';
@@ -141,16 +143,16 @@ export class TableBuilder {
   }
 
   private chain(name: string): Chain {
-    const chain = this.chains.get(name) ?? { name, rules: [] };
-    this.chains.set(name, chain);
-    return chain;
+    return remembered(this.chains, name, () => ({ name, rules: [] }));
   }
 
   private attached(chain: Chain, table: string): Chain {
     const hook = hookOf(chain.name);
     const unlisted: Policy = { policy: 'accept', line: chain.rules.at(0)?.line ?? 0 };
     const base = attachmentOf(table, chain.name, (hook && this.policies.get(hook)) ?? unlisted);
-    return base ? { ...chain, base } : chain;
+    // A list that has grown keeps room for sixteen more, and most chains have a rule or two.
+    const trimmed = { ...chain, rules: chain.rules.slice() };
+    return base ? { ...trimmed, base } : trimmed;
   }
 
   private guessName(): string {
