@@ -1,8 +1,8 @@
 import { secondsBetween } from '../base/time';
 import { rowsWhere } from '../table/groups';
 import { NONE } from '../table/hash-table';
-import { bothTuplesKey, RowIndex } from '../table/row-index';
-import { recode, type Table } from '../table/table';
+import { allRows, bothTuplesKey, RowIndex, type Key } from '../table/row-index';
+import { pickRows, recode, type Table } from '../table/table';
 import { Texts } from '../table/texts';
 import type { Sighting } from './sighting';
 import { SnapshotSubject } from './subject';
@@ -22,14 +22,15 @@ export function earlierRows(
   const oldRows = previous ? wantedIn(previous) : [];
   if (!previous || oldRows.length === 0) return found;
 
+  const rows = wantedIn(table);
   const texts = new Texts();
-  const index = new RowIndex(bothTuplesKey(recode(previous, texts)), oldRows.length);
-  for (const row of oldRows) index.add(row);
-  const key = bothTuplesKey(recode(table, texts));
-  for (const row of wantedIn(table)) {
-    const old = index.find(key, row);
-    if (old !== NONE) found.set(row, old);
-  }
+  // Only the wanted rows are recoded, as that copies their columns.
+  const keyOf = (own: Table, wanted: number[]): Key =>
+    bothTuplesKey(recode(pickRows({ ...own, extras: {} }, wanted), texts));
+  const index = new RowIndex(keyOf(previous, oldRows), oldRows.length);
+  index.addAll(allRows(oldRows.length));
+  const olds = index.findAll(keyOf(table, rows), allRows(rows.length));
+  for (const [at, row] of rows.entries()) if (olds[at] !== NONE) found.set(row, oldRows[olds[at]]);
   return found;
 }
 

@@ -5,7 +5,7 @@ import { rowsWhere } from '../table/groups';
 import { NONE } from '../table/hash-table';
 import { endOf } from '../table/ports';
 import { TCP, UDP } from '../table/protocols';
-import { allRows, keyOf, RowIndex, type Key } from '../table/row-index';
+import { keyOf, RowIndex, type Key } from '../table/row-index';
 import { DNAT, Flag, hasSeveralZones, isUnreplied, type Table } from '../table/table';
 import { addressOf, differ } from '../table/values';
 import { connectionAt } from './connection';
@@ -31,6 +31,8 @@ export type Stray = {
   /** It comes from another address than the one that was asked. */
   | { kind: 'source'; source: string; entry?: number; packet?: Packet }
 );
+
+const PORTS = 2 ** 16;
 
 function indexOf(rows: readonly number[], key: Key): RowIndex {
   const index = new RowIndex(key, rows.length);
@@ -117,12 +119,17 @@ function trackedTwice(table: Table, unanswered: readonly number[]): Stray[] {
   );
   if (losers.length === 0) return [];
   const wanted = indexOf(losers, keyOf(table, { ...reply, dport: original.sport }));
-  const entries = wanted.findAll(keyOf(table, original), allRows(table.size));
-  const isTwice = (row: number): boolean =>
-    entries[row] !== NONE &&
+  const ports = new Uint8Array(PORTS);
+  for (const row of losers) ports[original.sport[row]] = 1;
+  const mayHoldIt = (row: number): boolean =>
+    ports[original.dport[row]] === 1 &&
     (addressNat(table, row) & DNAT) !== 0 &&
     original.sport[row] !== original.dport[row];
-  return rowsWhere(table.size, isTwice).map((row) => ({ kind: 'twice', row, entry: entries[row] }));
+  const key = keyOf(table, original);
+  return rowsWhere(table.size, mayHoldIt).flatMap((row): Stray[] => {
+    const entry = wanted.find(key, row);
+    return entry === NONE ? [] : [{ kind: 'twice', row, entry }];
+  });
 }
 
 /** The strays of one dump, each with its connection. */

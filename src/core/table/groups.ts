@@ -1,6 +1,5 @@
 import { addTo } from '../base/lists';
-import { NONE } from './hash-table';
-import { KeyMap } from './key-map';
+import { HashTable, mix, NONE } from './hash-table';
 
 /** Rows with equal values in some columns. Groups are numbered as they first appear. */
 export interface Groups {
@@ -13,26 +12,90 @@ export interface Groups {
 
 export type RowTest = (row: number) => boolean;
 
-export function groupRows(size: number, columns: readonly Int32Array[], include?: RowTest): Groups {
-  const of = new Int32Array(size).fill(NONE);
-  const first: number[] = [];
-  const sizes: number[] = [];
-  const numbers = new KeyMap();
-  const width = columns.length;
-  const key = new Int32Array(width);
-  for (let row = 0; row < size; row++) {
-    if (include && !include(row)) continue;
-    for (let at = 0; at < width; at++) key[at] = columns[at][row];
-    let group = numbers.get(key, width);
-    if (group === undefined) {
-      group = first.length;
-      numbers.set(key, width, group);
-      first.push(row);
-      sizes.push(0);
-    }
-    of[row] = group;
-    sizes[group]++;
+const FIRST_CAPACITY = 128;
+const GROWTH = 4;
+/** Enough lookups to keep the memory busy, and few enough that their slots stay in the cache. */
+const BATCH = 256;
+
+function mixInto(hashes: Int32Array, column: Int32Array, start: number, end: number): void {
+  for (let row = start; row < end; row++) hashes[row] = mix(hashes[row], column[row]);
+}
+
+class Grouping {
+  /** Each place holds its row's hash until the group takes the place. */
+  readonly of: Int32Array;
+  readonly first: number[] = [];
+  readonly sizes: number[] = [];
+  private capacity = FIRST_CAPACITY;
+  private numbers = new HashTable(FIRST_CAPACITY, FIRST_CAPACITY);
+  /** By group, its hash and then its values, side by side so that one read of memory has them. */
+  private records: Int32Array;
+  private readonly width: number;
+
+  constructor(
+    size: number,
+    private readonly columns: readonly Int32Array[],
+  ) {
+    this.of = new Int32Array(size).fill(0);
+    this.width = columns.length + 1;
+    this.records = new Int32Array(FIRST_CAPACITY * this.width);
   }
+
+  take(start: number, end: number, include?: RowTest): void {
+    const { of, sizes } = this;
+    for (const column of this.columns) mixInto(of, column, start, end);
+    this.numbers.warm(of, start, end);
+    for (let row = start; row < end; row++) {
+      const group = !include || include(row) ? this.groupOf(row, of[row]) : NONE;
+      of[row] = group;
+      if (group !== NONE) sizes[group]++;
+    }
+  }
+
+  private groupOf(row: number, hash: number): number {
+    const { numbers } = this;
+    for (let slot = numbers.first(hash); ; slot = numbers.next(hash, slot)) {
+      const group = numbers.idAt(slot);
+      if (group === NONE) return this.add(row, hash);
+      if (this.holds(group, row)) return group;
+    }
+  }
+
+  private holds(group: number, row: number): boolean {
+    const { columns, records } = this;
+    const values = group * this.width + 1;
+    for (let at = 0; at < columns.length; at++)
+      if (records[values + at] !== columns[at][row]) return false;
+    return true;
+  }
+
+  private add(row: number, hash: number): number {
+    const group = this.first.length;
+    if (group === this.capacity) this.grow();
+    const { columns, records, width } = this;
+    records[group * width] = hash;
+    for (let at = 0; at < columns.length; at++) records[group * width + 1 + at] = columns[at][row];
+    this.numbers.add(hash, group);
+    this.first.push(row);
+    this.sizes.push(0);
+    return group;
+  }
+
+  private grow(): void {
+    const { capacity: count, records, width } = this;
+    this.capacity = Math.min(count * GROWTH, this.of.length);
+    this.records = new Int32Array(this.capacity * width);
+    this.records.set(records);
+    this.numbers = new HashTable(this.capacity, this.capacity);
+    for (let group = 0; group < count; group++) this.numbers.add(records[group * width], group);
+  }
+}
+
+export function groupRows(size: number, columns: readonly Int32Array[], include?: RowTest): Groups {
+  const grouping = new Grouping(size, columns);
+  for (let start = 0; start < size; start += BATCH)
+    grouping.take(start, Math.min(size, start + BATCH), include);
+  const { of, first, sizes } = grouping;
   return { of, first, sizes };
 }
 

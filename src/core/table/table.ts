@@ -203,8 +203,11 @@ export function sliceRows(table: Table, start: number, end: number): Table {
 
 /** A copy that has only these rows, which must be in file order. */
 export function pickRows(table: Table, rows: readonly number[]): Table {
-  const picked = <T extends Column>(column: T): T =>
-    column.slice(0, rows.length).map((_, at) => column[rows[at]]) as T;
+  const picked = <T extends Column>(column: T): T => {
+    const copy = column.slice(0, rows.length) as T;
+    for (let at = 0; at < rows.length; at++) copy[at] = column[rows[at]];
+    return copy;
+  };
   return { ...mapColumns(table, picked), size: rows.length };
 }
 

@@ -1,3 +1,4 @@
+import { posix } from 'node:path';
 import { BundleSieve, InputError, say } from '../../core';
 import type { FolderFile, Listing, Source } from '../../core';
 import { sizeOf } from '../files/bytes';
@@ -23,20 +24,30 @@ const UNPACKED_BESIDE = say(
 const TOO_DEEP = say('too-deep')`it lies within ${DEEPEST} other archives.`;
 
 /** People unpack an archive and leave it beside what came out. */
-function hasOwnFolder(archive: FolderFile, { files }: Listing): boolean {
-  if (!EXTENSION.test(archive.within)) return false;
-  const folder = `${archive.within.replace(EXTENSION, '')}/`;
-  return files.some(({ within }) => within.startsWith(folder));
-}
+class Neighbours {
+  private readonly sources: ReadonlyMap<string, Source>;
+  private readonly folders = new Set<string>();
 
-function isUnpackedBeside(archive: FolderFile, inner: Listing, outer: Listing): boolean {
-  const folder = archive.within.replace(/[^/]*$/, '');
-  const sources = new Map(outer.files.map(({ within, source }) => [within, source]));
-  const isBeside = ({ within, source }: FolderFile): boolean => {
-    const twin = sources.get(folder + within);
-    return twin !== undefined && sizeOf(twin) === sizeOf(source);
-  };
-  return inner.files.length > 0 && inner.files.every(isBeside);
+  constructor({ files }: Listing) {
+    this.sources = new Map(files.map(({ within, source }) => [within, source]));
+    for (const { within } of files) {
+      let folder = posix.dirname(within);
+      for (; !this.folders.has(folder); folder = posix.dirname(folder)) this.folders.add(folder);
+    }
+  }
+
+  haveFolderOf({ within }: FolderFile): boolean {
+    return EXTENSION.test(within) && this.folders.has(within.replace(EXTENSION, ''));
+  }
+
+  haveFilesOf(archive: FolderFile, inner: Listing): boolean {
+    const folder = archive.within.replace(/[^/]*$/, '');
+    const isBeside = ({ within, source }: FolderFile): boolean => {
+      const twin = this.sources.get(folder + within);
+      return twin !== undefined && sizeOf(twin) === sizeOf(source);
+    };
+    return inner.files.length > 0 && inner.files.every(isBeside);
+  }
 }
 
 function addAsFolder(listing: Listing, archive: FolderFile, inner: Listing): void {
@@ -109,19 +120,20 @@ export class Archives {
     if (!outer.files.some(({ within }) => MAY_BE_ARCHIVE.test(within))) return outer;
     const sieve = BundleSieve.of(outer.files.map(({ within }) => within));
     const listing: Listing = { files: [], obstacles: [...outer.obstacles] };
+    const neighbours = new Neighbours(outer);
     let vainLooks = 0;
     for (const file of outer.files) {
       const { within, source } = file;
       try {
         const pattern = vainLooks < MOST_VAIN_LOOKS ? MAY_BE_ARCHIVE : NAMED_AS_ARCHIVE;
         const isWanted = pattern.test(within) && sieve.wants(within);
-        if (isWanted && hasOwnFolder(file, outer)) throw new InputError(UNPACKED_BESIDE);
+        if (isWanted && neighbours.haveFolderOf(file)) throw new InputError(UNPACKED_BESIDE);
         // Archives in a folder are measured one by one; those within an archive add to it.
         const meter = depth === 0 ? new Meter(this.limits) : allowance.meter;
         const inner = isWanted
           ? await this.open(source, { ...allowance, meter }, depth)
           : undefined;
-        if (inner && isUnpackedBeside(file, inner, outer)) throw new InputError(UNPACKED_BESIDE);
+        if (inner && neighbours.haveFilesOf(file, inner)) throw new InputError(UNPACKED_BESIDE);
         if (isWanted && !inner) vainLooks++;
         if (inner) addAsFolder(listing, file, inner);
         else listing.files.push(file);

@@ -1,5 +1,6 @@
 import type { DumpSnapshot } from '../../investigation/investigation';
 import { rowsWhere } from '../../table/groups';
+import { mix } from '../../table/hash-table';
 import { KeyMap } from '../../table/key-map';
 import { hasReply, recode, type Table } from '../../table/table';
 import { EMPTY, Texts } from '../../table/values';
@@ -38,8 +39,10 @@ const COLUMNS: Readonly<Record<PartyKind, (table: Table) => Int32Array[]>> = {
   source: ({ reply }) => [reply.dst],
 };
 const WIDEST_KEY = 4;
-const SIEVE_MASK = 0xffff;
+const SIEVE_MASK = 0x3ffff;
 const NO_ANSWER = -1;
+
+const sieveSlot = (first: number, second: number): number => mix(mix(0, first), second) & SIEVE_MASK;
 
 /** By row, how many seconds ago it showed an answer. */
 function answersIn(own: SnapshotSubject): Int32Array {
@@ -56,7 +59,7 @@ function answersIn(own: SnapshotSubject): Int32Array {
 class PartyIndex {
   readonly parties: Party[] = [];
   private readonly numbers = new KeyMap();
-  /** By the low bits of an address, whether a party may have it. It spares most rows a lookup. */
+  /** By the hash of a key's first and second value, whether a party may have it. It spares most rows a lookup. */
   private readonly sieve = new Uint8Array(SIEVE_MASK + 1);
   private readonly key = new Int32Array(WIDEST_KEY);
   private readonly columns: ReadonlyMap<DumpSnapshot, Int32Array[]>;
@@ -80,7 +83,7 @@ class PartyIndex {
       const count = (overdue.get(this.key, width) ?? 0) + 1;
       overdue.set(this.key, width, count);
       if (count !== fewest) continue;
-      this.sieve[this.key[0] & SIEVE_MASK] = 1;
+      this.sieve[sieveSlot(this.key[0], this.key[Math.min(1, width - 1)])] = 1;
       this.numbers.set(this.key, width, this.parties.length);
       this.parties.push({
         kind: this.kind,
@@ -102,10 +105,10 @@ class PartyIndex {
     const columns = this.columns.get(snapshot);
     if (!columns || this.parties.length === 0) return;
     const answers = own.shared(answersIn);
-    const [addresses] = columns;
+    const [first, second = first] = columns;
     for (let row = 0; row < table.size; row++) {
       const ago = answers[row];
-      if (ago === NO_ANSWER || !this.sieve[addresses[row] & SIEVE_MASK]) continue;
+      if (ago === NO_ANSWER || !this.sieve[sieveSlot(first[row], second[row])]) continue;
       const party = this.partyOfKey(this.setKey(columns, row));
       if (!party) continue;
       if (ago + lag < party.lastAnswer) {
