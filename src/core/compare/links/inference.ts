@@ -36,7 +36,9 @@ function flushedInAny(
   narrowings: readonly Narrowing[],
 ): (field: AddressField, code: number) => boolean {
   const keys = new Set(
-    narrowings.flatMap(({ field, flushed }) => [...flushed.keys()].map((code) => `${field} ${code}`)),
+    narrowings.flatMap(({ field, flushed }) =>
+      [...flushed.keys()].map((code) => `${field} ${code}`),
+    ),
   );
   return (field, code) => keys.has(`${field} ${code}`);
 }
@@ -109,8 +111,7 @@ class Inference {
     const isEnough = (tally: Tally): boolean =>
       tally.midstream >= fewest || (field === 'dst' && tally.lostTimeWaits);
     const flushed = [...(all.get(zone) ?? [])].filter(
-      ([code, tally]) =>
-        isEnough(tally) && this.showsFlush(tally, zone, code),
+      ([code, tally]) => isEnough(tally) && this.showsFlush(tally, zone, code),
     );
     const rest = whole.without(flushed.map(([, tally]) => tally));
     // In a dump that was cut, TIME_WAIT entries are missing everywhere, and here and there all.

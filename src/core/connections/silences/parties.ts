@@ -42,7 +42,8 @@ const WIDEST_KEY = 4;
 const SIEVE_MASK = 0x3ffff;
 const NO_ANSWER = -1;
 
-const sieveSlot = (first: number, second: number): number => mix(mix(0, first), second) & SIEVE_MASK;
+const sieveSlot = (first: number, second: number): number =>
+  mix(mix(0, first), second) & SIEVE_MASK;
 
 /** By row, how many seconds ago it showed an answer. */
 function answersIn(own: SnapshotSubject): Int32Array {

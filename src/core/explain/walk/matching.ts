@@ -19,7 +19,10 @@ const HEADER_FIELDS = ['source', 'destination', 'sourcePort', 'destinationPort']
 /** Decides whether a packet matches a rule. */
 export class Matcher {
   /** Every backend's packet passes the same later rules. The flow is asked about each only once. */
-  private readonly answered = new Map<Match, { set: ValueSet; slot: Slot; answer: boolean | Doubt }>();
+  private readonly answered = new Map<
+    Match,
+    { set: ValueSet; slot: Slot; answer: boolean | Doubt }
+  >();
 
   constructor(
     private readonly fields: Fields,
