@@ -1,6 +1,9 @@
 import { Counters } from './counters/counters';
 import { Names } from './names/names';
 import { Network } from './network/network';
+import { namesInListing } from './ovn/names';
+import { Northbound } from './ovn/northbound';
+import type { ZoneLimit } from './ovn/zones';
 import { Packets } from './packets/packets';
 import type { ContextData, ContextPiece, KindName, PieceOf } from './piece';
 import { listingsIn, RuleSet } from './rules/rule-set';
@@ -13,11 +16,25 @@ export interface Context {
   sockets?: Sockets;
   counters?: Counters;
   packets?: Packets;
+  ovn?: Northbound;
+  /** By zone, its owner as OVN's list names it. */
+  zones?: ReadonlyMap<number, string>;
+  zoneLimits?: readonly ZoneLimit[];
   names: Names;
 }
 
+export const givesNames = ({ kind }: ContextPiece): boolean => kind === 'names' || kind === 'ovn';
+
+/** What the cluster's own objects say overrides what OVN's rows do. */
+export function namesOf(pieces: readonly ContextPiece[]): Names {
+  return new Names([
+    ...pieces.flatMap((piece) => (piece.kind === 'ovn' ? namesInListing(piece.data) : [])),
+    ...pieces.flatMap((piece) => (piece.kind === 'names' ? piece.data : [])),
+  ]);
+}
+
 /** Joins the pieces of one snapshot. Where two say the same thing differently, the later counts. */
-export function contextOf(pieces: readonly ContextPiece[]): Context {
+export function contextOf(pieces: readonly ContextPiece[], names = namesOf(pieces)): Context {
   const dataOf = <Kind extends KindName>(kind: Kind): ContextData[Kind][] =>
     pieces.filter((piece) => piece.kind === kind).map((piece) => (piece as PieceOf<Kind>).data);
   const rules = pieces.filter((piece) => piece.kind === 'rules');
@@ -29,6 +46,8 @@ export function contextOf(pieces: readonly ContextPiece[]): Context {
   const packets = dataOf('packets');
   const links = dataOf('links');
   const neighbours = dataOf('neighbours');
+  const ovn = dataOf('ovn');
+  const zones = dataOf('zones').at(-1);
   const hasNetwork = [addresses, routes, routeRules, links, neighbours].flat().length > 0;
   return {
     rules:
@@ -41,6 +60,9 @@ export function contextOf(pieces: readonly ContextPiece[]): Context {
     sockets: sockets.length > 0 ? new Sockets(sockets) : undefined,
     counters: counters.length > 0 ? new Counters(counters) : undefined,
     packets: packets.length > 0 ? new Packets(packets) : undefined,
-    names: new Names(dataOf('names')),
+    ovn: ovn.length > 0 ? new Northbound(ovn) : undefined,
+    zones: zones && new Map(zones),
+    zoneLimits: dataOf('zoneLimits').at(-1),
+    names,
   };
 }

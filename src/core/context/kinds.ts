@@ -7,6 +7,8 @@ import { neighbours } from './network/neighbours';
 import { routeRules } from './network/route-rules';
 import { routes } from './network/routes';
 import { origin } from './origin';
+import { ovn } from './ovn/kind';
+import { zoneLimits, zones } from './ovn/zones';
 import { packets } from './packets/kind';
 import type { ContextData, ContextPiece, KindName, PieceOf } from './piece';
 import { ipsets } from './rules/ipsets/kind';
@@ -28,6 +30,9 @@ export const KINDS: { [Kind in KindName]: ContextKind<ContextData[Kind]> } = {
   packets,
   names,
   ipsets,
+  ovn,
+  zones,
+  zoneLimits,
   origin,
 };
 

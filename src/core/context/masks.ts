@@ -12,7 +12,9 @@ export type NameKind =
   | 'process'
   | 'table'
   | 'chain'
-  | 'set';
+  | 'set'
+  | 'balancer'
+  | 'acl';
 
 /** Replaces what identifies a network. The same input always gets the same replacement. */
 export interface Masks {
@@ -24,6 +26,8 @@ export interface Masks {
   /** A node's or a host's name, replaced as in captures and logs. */
   host(name: string): string;
   file(name: string): string;
+  /** A port of OVN's, or a datapath with `_dnat` or `_snat`. */
+  zoneOwner(owner: string): string;
 }
 
 export function maskNamespace(namespace: Namespace, masks: Masks): Namespace {

@@ -4,6 +4,8 @@ import type { Stamp } from '../base/time';
 import type { CounterList } from './counters/counters';
 import type { NameList } from './names/model';
 import type { AddressList, NeighbourList, RouteList, RouteRuleList } from './network/model';
+import type { OvnListing } from './ovn/model';
+import type { ZoneLimit, ZoneOwners } from './ovn/zones';
 import type { PacketList } from './packets/packets';
 import type { IpsetList, LegacyTables, RuleListing } from './rules/model';
 import type { SocketList } from './sockets/sockets';
@@ -23,6 +25,9 @@ export interface ContextData {
   sockets: SocketList;
   counters: CounterList;
   packets: PacketList;
+  ovn: OvnListing;
+  zones: ZoneOwners;
+  zoneLimits: ZoneLimit[];
   /** The output of `date` or `hostname`. */
   origin: Origin;
 }

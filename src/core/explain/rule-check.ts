@@ -1,5 +1,6 @@
 import type { Location } from '../base/problem';
 import type { Sentence } from '../base/sentence';
+import type { Removal } from '../context/ovn/model';
 import type { Hook } from '../context/rules/model';
 
 export const RULES_VERDICTS = ['agrees', 'differs', 'unknown'] as const;
@@ -62,6 +63,25 @@ export interface RuleCheck {
    * given. A native rule of nftables could have.
    */
   restsOnIptablesAlone: boolean;
+  /** Set where OVN's database answers, and not netfilter's rules. */
+  ovn?: OvnGrounds;
+}
+
+export interface OvnGrounds {
+  /** The row that gives the entry's translation or, failing that, a new connection's. */
+  by?: { kind: 'load balancer' | 'NAT row' | 'router'; name?: string };
+  /** The transaction that took the entry's backend or SNAT address away. */
+  removal?: Removal;
+  /** The backend's port is deleted, or the router no longer has the SNAT address at all. */
+  isGone: boolean;
+}
+
+/** What translates connections: netfilter's rules, or OVN. It has no answer for a row that it does not serve. */
+export interface NatSource {
+  verdict(row: number): RulesVerdict | undefined;
+  mismatch(row: number): 'dnat' | 'snat' | undefined;
+  check(row: number): RuleCheck | undefined;
+  entriesByRule(): RuleEntries[];
 }
 
 /** A rule, or a chain's policy, that stops a packet. */

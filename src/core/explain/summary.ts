@@ -1,8 +1,9 @@
 import type { Location } from '../base/problem';
 import { addressPart, filePart, joined, namePart, type Part } from '../base/sentence';
+import { clockTime } from '../base/time';
 import type { Names } from '../context/names/names';
 import type { Value } from '../table/values';
-import type { Rewrite, RuleCheck, Translation, Unknown } from './rule-check';
+import type { OvnGrounds, Rewrite, RuleCheck, Translation, Unknown } from './rule-check';
 
 const MOST_ALTERNATIVES = 3;
 
@@ -90,7 +91,25 @@ function unknownParts({ what, location, needs }: Unknown): Part[] {
   return [...what.parts, ...where, needs ? `; the output of ${needs} would settle it` : ''];
 }
 
+/** `the load balancer Service_shop/db_TCP_cluster` */
+export function ovnRowParts({ by }: OvnGrounds): Part[] {
+  return by ? [`the ${by.kind}`, ...(by.name ? [' ', namePart(by.name)] : [])] : ['OVN'];
+}
+
+function removalParts({ removal }: OvnGrounds): Part[] {
+  if (!removal) return [];
+  const what = removal.of === 'backend' ? 'backend' : 'address';
+  const when = removal.time ? ` at ${clockTime(removal.time)}` : '';
+  return [` This entry's ${what} was removed${when}, by `, linePart(removal.location), '.'];
+}
+
 export function verdictParts(check: RuleCheck | undefined, names: Names): Part[] {
+  if (check?.ovn && check.verdict === 'differs') {
+    const fresh = rewritesOf(check.fresh, check.fresh[0].snat ? 'snat' : 'dnat', names);
+    const now = check.fresh[0].snat ? 'give it the source ' : 'send it to ';
+    const parts = fresh.length > 0 ? [now, ...fresh] : ['not translate it'];
+    return ['Today OVN would ', ...parts, '.', ...removalParts(check.ovn)];
+  }
   if (check?.verdict === 'differs')
     return [
       "Today's rules ",

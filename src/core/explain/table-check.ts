@@ -12,6 +12,7 @@ import { linesOf, type Prospects } from './prospects';
 import { helperTest, zoneTest } from './reach';
 import {
   RULES_VERDICTS,
+  type NatSource,
   type RuleCheck,
   type RuleEntries,
   type RulesVerdict,
@@ -56,7 +57,7 @@ function nextRequest(table: Table, row: number): Trip {
 }
 
 /** One table held against one node's rules. */
-export class TableCheck {
+export class TableCheck implements NatSource {
   private readonly flows: TableFlows;
   private readonly judge: Judge;
   private readonly judged: Uint8Array;

@@ -1,7 +1,7 @@
 import type { Problem } from '../base/problem';
 import type { Sentence } from '../base/sentence';
 import { sameNamespace, type Namespace } from '../base/source';
-import { contextOf, type Context } from '../context/context';
+import { contextOf, givesNames, namesOf, type Context } from '../context/context';
 import type { Names } from '../context/names/names';
 import type { Family } from '../context/network/prefix';
 import type { ContextPiece, KindName } from '../context/piece';
@@ -177,8 +177,6 @@ function withDumpsOfRules(snapshots: PlainNode['snapshots']): PlainNode['snapsho
   });
 }
 
-const isNames = ({ kind }: ContextPiece): boolean => kind === 'names';
-
 export function investigationOf(materials: Materials): Investigation {
   const plain = materials.nodes.flatMap((node) => node.snapshots);
   const latest = latestLogTime(plain);
@@ -192,10 +190,10 @@ export function investigationOf(materials: Materials): Investigation {
     if (sameNamespace(namespace, namespaceOfAll)) return flushesOfAll(logs);
     return namespace ? gather(logs, namespace) : flushesOfHost(logs);
   };
-  const namesIn = oncePerList((pieces: readonly ContextPiece[]) => contextOf(pieces).names);
+  const namesIn = oncePerList(namesOf);
   const withContext = (snapshot: Omit<Snapshot, 'context'>): Snapshot => {
-    const own = contextOf(snapshot.pieces.filter((piece) => !isNames(piece)));
-    return { ...snapshot, context: { ...own, names: namesIn(snapshot.pieces.filter(isNames)) } };
+    const { pieces } = snapshot;
+    return { ...snapshot, context: contextOf(pieces, namesIn(pieces.filter(givesNames))) };
   };
   const nodes = materials.nodes.map((node) => ({
     ...node,
@@ -208,6 +206,6 @@ export function investigationOf(materials: Materials): Investigation {
     nodes,
     snapshots: nodes.flatMap((node) => node.snapshots),
     flushes: flushesOfAll(materials.logs),
-    names: namesIn([...new Set(plain.flatMap(({ pieces }) => pieces.filter(isNames)))]),
+    names: namesIn([...new Set(plain.flatMap(({ pieces }) => pieces.filter(givesNames)))]),
   };
 }

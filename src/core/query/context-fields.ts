@@ -102,7 +102,7 @@ function rulesTest(values: readonly Word[], { investigation }: FilterContext): R
     const advice = suggestion(stranger.text, RULES_WORDS);
     throw new FilterError(`rules cannot be ${quoted(stranger.text)}.${advice}`, stranger);
   }
-  if (!investigation?.snapshots.some(({ context }) => context.rules)) {
+  if (!investigation?.snapshots.some(({ context }) => context.rules ?? context.ovn)) {
     const advice = 'Add the output of iptables-save or nft list ruleset.';
     throw new FilterError(`No rules were given. ${advice}`, values[0]);
   }

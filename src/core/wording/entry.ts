@@ -7,8 +7,8 @@ import type { Sighting } from '../connections/sighting';
 import type { Subject } from '../connections/subject';
 import { isOverdue, UNKNOWN_WAIT, type Wait } from '../connections/wait';
 import { explainerOf } from '../explain/explainer';
-import type { Translation } from '../explain/rule-check';
-import { linePart, verdictParts } from '../explain/summary';
+import type { RuleCheck } from '../explain/rule-check';
+import { linePart, ovnRowParts, verdictParts } from '../explain/summary';
 import { stateName } from '../table/entry';
 import { endOf, isDns } from '../table/ports';
 import { isIcmp, protocolName, TCP, UNKNOWN_PROTOCOL } from '../table/protocols';
@@ -141,10 +141,11 @@ export function describeEntry(subject: Subject, given: Sighting): Sentence {
   return say('entry')`${zone}${joined('entry', entryClauses(sighting), ', ')}, and ${fares}.`;
 }
 
-function agreement({ dnat, snat }: Translation = {}): Sentence {
+function agreement({ match: { dnat, snat } = {}, ovn }: RuleCheck): Sentence {
+  const row = ovn ? [...ovnRowParts(ovn), ' at '] : [];
   const links = [
-    ...(dnat ? [['DNAT by ', linePart(dnat.rule)]] : []),
-    ...(snat ? [['SNAT by ', linePart(snat.rule)]] : []),
+    ...(dnat ? [['DNAT by ', ...row, linePart(dnat.rule)]] : []),
+    ...(snat ? [['SNAT by ', ...row, linePart(snat.rule)]] : []),
   ];
   if (links.length === 0) return say('rules-agree')`No rule translates it.`;
   return say('rules-agree')`${joined('rules', links, ', ')}.`;
@@ -154,7 +155,7 @@ function agreement({ dnat, snat }: Translation = {}): Sentence {
 export function describeRules({ snapshot, row }: Sighting): Sentence | undefined {
   const check = explainerOf(snapshot).check(row);
   if (!check) return undefined;
-  if (check.verdict === 'agrees') return agreement(check.match);
+  if (check.verdict === 'agrees') return agreement(check);
   return joined(`rules-${check.verdict}`, verdictParts(check, snapshot.context.names));
 }
 

@@ -8,7 +8,7 @@ import { tables } from './listings/tables';
 import { yaml } from './listings/yaml';
 
 /** `shop/db` is a namespace and a name. */
-function maskName(kind: NameKind, name: string, masks: Masks): string {
+export function maskName(kind: NameKind, name: string, masks: Masks): string {
   const [own, namespace] = name.split('/').reverse();
   const masked = masks.name(kind, own);
   return namespace ? `${masks.name('namespace', namespace)}/${masked}` : masked;

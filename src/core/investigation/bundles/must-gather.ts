@@ -10,11 +10,14 @@ const SERVICE_LOGS = [/^host_service_logs\/[^/]+\/(?:ovs-vswitchd|openvswitch)_s
 const OBJECTS = [
   /^namespaces\/[^/]+\/(?:core\/(?:pods|services)|discovery\.k8s\.io\/endpointslices)\.yaml$/,
 ];
+/** Each node's northbound database lies in the archive. Without interconnect there is one of each. */
+const DATABASES = [/^network_logs\/(?:.*\/)?(?:[^/]+_nbdb|leader_sbdb)(?:\.gz)?$/];
+const DATABASE_STORE = /^network_logs\/ovnk_database_store\.tar\.gz$/;
 const POD_FOLDER = /^.*\/pods\/([^/]+)(?=\/)/;
 const POD_MANIFEST = /\/pods\/([^/]+)\/\1\.yaml$/;
 /** It can bring the sosreports of nodes. */
 const SOSREPORT = /sosreport[^/]*$/;
-const WANTED = [...POD_LOGS, ...SERVICE_LOGS, ...OBJECTS, POD_MANIFEST, SOSREPORT];
+const WANTED = [...POD_LOGS, ...SERVICE_LOGS, ...OBJECTS, ...DATABASES, DATABASE_STORE, POD_MANIFEST, SOSREPORT];
 const LONGEST_POD = 2 ** 20;
 
 function nodeNameIn(manifest: string): string | undefined {
@@ -40,13 +43,13 @@ async function pick(bundle: Folder): Promise<Picks> {
     picks.push({ file, role: 'log', origin: { host: await nodeOfPod(bundle, file) } });
   }
   for (const file of matching(bundle.files, SERVICE_LOGS)) picks.push({ file, role: 'log' });
-  for (const file of matching(bundle.files, OBJECTS)) picks.push({ file, role: 'context' });
+  for (const file of matching(bundle.files, [...OBJECTS, ...DATABASES])) picks.push({ file, role: 'context' });
   return { picks, problems: [] };
 }
 
 /** OpenShift's must-gather has no dump, but it has the logs and objects of every node. */
 export const mustGather: Layout = {
-  root: /^(.*?)(?<![^/])(?:host_service_logs\/|namespaces\/[^/]+\/(?:pods|core)\/)/,
+  root: /^(.*?)(?<![^/])(?:host_service_logs\/|network_logs\/(?:ovnk_|leader_)|namespaces\/[^/]+\/(?:pods|core)\/)/,
   wants: (within) => WANTED.some((pattern) => pattern.test(within)),
   pick,
 };

@@ -49,6 +49,13 @@ const CONTEXT = [
   [/[/_]ip_-6_rule(?:_list)?$/],
   [/[/_]ss_-peaonmi$/, /[/_]netstat_-W_-neopa$/],
   [/[/_]conntrack_-S$/, /^proc\/(?:\d+\/)?net\/stat\/nf_conntrack$/],
+  [
+    /(?:^|\/)ovnnb_db\.db$/,
+    /\/ovn-nbctl_[^/]*list_(?:Load_Balancer(?:_Group)?|NAT|ACL|Logical_(?:Switch|Router)(?:_Port)?|Port_Group|Address_Set|Chassis_Template_Var)$/,
+    /\/ovn-nbctl_[^/]*show$/,
+  ],
+  [/\/ovn-sbctl_[^/]*list_Datapath_Binding$/, /(?:^|\/)ovnsb_db\.db$/],
+  [/[/_]dpctl\.ct-get-limits[^/]*$/],
   [/^sos_commands\/kernel\/sysctl_-a$/],
   [/^sos_commands\/kernel\/dmesg$/],
   [

@@ -2,6 +2,7 @@ import { InputError, type Problem } from '../../base/problem';
 import { say } from '../../base/sentence';
 import type { Source } from '../../base/source';
 import { KINDS } from '../../context/kinds';
+import { DatabaseReader, isOvnDatabase } from '../../context/ovn/database-file';
 import type { ContextPiece, TablePrompt } from '../../context/piece';
 import { ContextSplitter } from '../../context/splitter';
 import { describeShortfall } from '../../dump/coverage';
@@ -21,6 +22,8 @@ const MIB = 2 ** 20;
 export const LONGEST_SEARCH = 4 * MIB;
 /** A log that was truncated under its writer starts with NULs. An image of a disk is little else. */
 const MOST_NULS = 256 * MIB;
+
+const TELLING_START = 8192;
 
 const NOTHING_AT_START = say(
   'not-recognized',
@@ -122,6 +125,27 @@ function tableReader(source: Source, bytes: number, mustHoldTable: boolean): Fil
   };
 }
 
+/** Holds back the start of a text, until it shows whether it is a database of OVN's. */
+function mixedReader(source: Source, bytes: number): FileReader {
+  let start = '';
+  let reader: FileReader | undefined;
+  function begin(): FileReader {
+    const chosen = isOvnDatabase(start.slice(0, TELLING_START))
+      ? new DatabaseReader(source.name, bytes)
+      : tableReader(source, bytes, false);
+    chosen.write(start);
+    return chosen;
+  }
+  return {
+    write(chunk) {
+      if (reader) return reader.write(chunk);
+      start += chunk;
+      if (start.length >= TELLING_START) reader = begin();
+    },
+    end: () => (reader ?? begin()).end(),
+  };
+}
+
 function withHost(log: Log, host: string | undefined): Log {
   if (!host || log.hosts.length > 0) return log;
   return { ...log, hosts: [host], mentions: log.mentions.map((mention) => ({ ...mention, host })) };
@@ -149,7 +173,8 @@ function journalReader({ name }: Source): FileReader {
 function readerOf(source: Source, as: ReadAs, bytes: number): FileReader {
   if (as === 'endpoints') return new EndpointListReader(source.name);
   if (as === 'journal') return journalReader(source);
-  return as === 'log' ? logReader(source) : tableReader(source, bytes, as === 'dump');
+  if (as === 'mixed') return mixedReader(source, bytes);
+  return as === 'log' ? logReader(source) : tableReader(source, bytes, true);
 }
 
 /** `bytes`: the size of the file, if known. It saves growing the columns. */

@@ -1,6 +1,7 @@
 import { MARK } from '../../base/capture-format';
 import { looksBinary } from '../../base/line-blocks';
 import { findStamp } from '../../base/time';
+import { isOvnDatabase } from '../../context/ovn/database-file';
 import { headOf } from '../../context/packets/head';
 import { sniffContext } from '../../context/splitter';
 import { cleanLine } from '../../context/text/lines';
@@ -32,6 +33,7 @@ export function appearanceOf(start: string, name = ''): Appearance {
   if (isJournal(start)) return 'journal';
   if (start.startsWith(`${MARK} capture `)) return 'entries';
   if (isInstruction(genreOf(name, start))) return 'instruction';
+  if (isOvnDatabase(start)) return 'context';
   if (DATABASE.test(start)) return 'log';
   const lines = start
     .split('\n')

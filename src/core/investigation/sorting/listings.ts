@@ -18,6 +18,8 @@ const LASTING_KINDS: ReadonlySet<KindName> = new Set([
   'links',
   'routes',
   'routeRules',
+  'ovn',
+  'zones',
 ]);
 
 /** A piece, as one snapshot sees it. */

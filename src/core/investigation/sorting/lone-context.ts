@@ -34,6 +34,8 @@ export function draftsWithNoDump(
     const isBesideDump = dumpFolders.has(folderOf(file));
     for (const piece of file.content?.pieces ?? []) {
       if (piece.kind === 'names' || taken.has(piece)) continue;
+      // A node of which there is only a database has nothing to show.
+      if (piece.kind === 'ovn' && all.length > 0) continue;
       const host = piece.host ?? (isBesideDump ? placeOf(file) : '');
       const namespace = namespaceIn(piece.ranIn ?? file.ranIn);
       const place = [folderOf(file), host, ...(namespace ? [namespaceName(namespace)] : [])].join(

@@ -19,6 +19,7 @@ import { withNodeContext } from './node-context';
 import { logsOf, placeLogs } from './node-logs';
 import { sortIntoNodes, type NodeDrafts } from './nodes';
 import { byMoment } from './path-words';
+import { withDatabases, zoneListFor } from './ovn-context';
 
 export interface Sorted extends Pick<Materials, 'nodes' | 'logs'> {
   nodeChoices: string[];
@@ -123,7 +124,8 @@ export function sortFiles(
   const { corrections } = request;
   const files = withoutCommonFolder(read);
   const dumps = dumpDrafts(files);
-  const drafts = withClusterContext(withNodeContext(dumps.drafts, files), files);
+  const ofNodes = withDatabases(withNodeContext(dumps.drafts, files), files);
+  const drafts = withClusterContext(ofNodes, files);
   const removed = [...(corrections?.removed ?? []), ...(corrections?.removedSnapshots ?? [])];
   const kept = drafts.filter(({ key }) => !removed.includes(key));
   const everyNode = sortIntoNodes(kept, corrections?.nodes);
@@ -137,6 +139,7 @@ export function sortFiles(
     const drafts = ordered(node.drafts, request, options);
     const times = timesOf(drafts, request, options);
     const carried = carriedPieces(drafts);
+    const logs = new Set(logsOf(node, placed));
     return drafts.map((draft, index) => {
       const { key, file, dump, origin } = draft;
       const time = times[index];
@@ -154,7 +157,7 @@ export function sortFiles(
         label: dump?.label ?? file.source.name,
         time,
         dump: dump && { ...dump, ...origin },
-        pieces: chosen.pieces,
+        pieces: [...chosen.pieces, ...zoneListFor(draft, placed.filter(({ log }) => logs.has(log)))],
         doubts: chosen.doubts,
       };
     });

@@ -1,0 +1,45 @@
+// OVN's ports name pods, and its load balancers name Services.
+import { emptyList, type NameList, type Service } from '../names/model';
+import { endpointIn } from './columns';
+import type { OvnListing } from './model';
+
+function servicesIn({ tables }: OvnListing): Service[] {
+  const ofNodes = new Set(tables.Logical_Router_Port?.flatMap(({ addresses }) => addresses));
+  const services = new Map<string, Service>();
+  for (const { name: own, service: name, protocol, vips, location } of tables.Load_Balancer ?? []) {
+    // A load balancer of one node may have that node's address, for a NodePort.
+    if (!name || (!own.endsWith('_cluster') && ofNodes.size === 0)) continue;
+    const service = services.get(name) ?? {
+      name,
+      clusterAddresses: [],
+      externalAddresses: [],
+      ports: [],
+      location,
+    };
+    for (const [vip] of vips) {
+      const { address, port } = endpointIn(vip) ?? {};
+      if (!address || !port || ofNodes.has(address) || /^(?:169\.254\.|fd69::)/.test(address))
+        continue;
+      if (!service.clusterAddresses.includes(address)) service.clusterAddresses.push(address);
+      if (!service.ports.some((each) => each.protocol === protocol && each.port === port))
+        service.ports.push({ protocol, port });
+      services.set(name, service);
+    }
+  }
+  return [...services.values()];
+}
+
+const lists = new WeakMap<OvnListing, NameList>();
+
+/** It names what it has, and says nothing of what it lacks. */
+export function namesInListing(listing: OvnListing): NameList {
+  const list = lists.get(listing) ?? {
+    ...emptyList('named'),
+    holders: (listing.tables.Logical_Switch_Port ?? []).flatMap(({ holder, addresses, location }) =>
+      holder && addresses.length > 0 ? { ...holder, addresses, location } : [],
+    ),
+    services: servicesIn(listing),
+  };
+  lists.set(listing, list);
+  return list;
+}
