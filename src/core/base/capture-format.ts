@@ -11,8 +11,11 @@ export const TABLE_COMMAND = 'conntrack -L';
 export const PROC_TABLE = '/proc/net/nf_conntrack';
 export const PROC_TABLE_COMMAND = `cat ${PROC_TABLE}`;
 
+/** Open vSwitch's list, with timeouts. Its datapath follows. */
+export const OVS_TABLE_COMMAND = 'ovs-appctl dpctl/dump-conntrack -m -s';
+
 export const listsTable = (command: string): boolean =>
-  command === TABLE_COMMAND || command === PROC_TABLE_COMMAND;
+  command === TABLE_COMMAND || command === PROC_TABLE_COMMAND || command.startsWith(OVS_TABLE_COMMAND);
 
 /** A shell's status for a program that is not installed. */
 export const NOT_INSTALLED = 127;

@@ -30,11 +30,20 @@ function actOf(flush: JudgedFlush, sweeps: readonly JudgedFlush[]): JudgedFlush 
   return sweeps.find(isSameAct) ?? flush;
 }
 
+/** OVN makes the entries of a router or switch again by itself, so harm in the host's zone comes first. */
+export function followsHost({ linked, zoneNames }: Comparison, { scope }: JudgedFlush): boolean {
+  if (!scope.zone || zoneNames.isPortZone(scope.zone) !== false) return false;
+  return [...linked.byIndex.values()].some(
+    (other) => other.scope.zone === 0 && other.flagged > 0 && !isHint(other),
+  );
+}
+
 /**
  * The linked flushes by scope, those that explain most first. Within a scope, the strongest and
  * then the latest is first.
  */
-export function causesOf({ linked }: Comparison): JudgedFlush[][] {
+export function causesOf(comparison: Comparison): JudgedFlush[][] {
+  const { linked } = comparison;
   const byScope = new Map<string | JudgedFlush, JudgedFlush[]>();
   const flushes = [...linked.byIndex.values()];
   const sweeps = flushes
@@ -45,7 +54,11 @@ export function causesOf({ linked }: Comparison): JudgedFlush[][] {
     const same = byScope.get(key) ?? [];
     if (same.push(flush) === 1) byScope.set(key, same);
   }
-  return [...byScope.values()].map((same) => same.reverse().sort(byReach)).sort(byExplanation);
+  const follows = ([flush]: JudgedFlush[]): number =>
+    Number(isHint(flush) || followsHost(comparison, flush));
+  return [...byScope.values()]
+    .map((same) => same.reverse().sort(byReach))
+    .sort((a, b) => follows(a) - follows(b) || byExplanation(a, b));
 }
 
 /** With this many deletions at once, it is no proxy's routine cleaning, however large the table. */

@@ -28,6 +28,8 @@ export interface Traffic {
   ended: number[];
   /** Some connection was answered since the trouble began, so the translation works. */
   isAnswered: boolean;
+  /** The dump has no timeouts, so nothing says when that answer came. */
+  isUndated: boolean;
 }
 
 interface Row {
@@ -133,14 +135,17 @@ export function trafficOf(
     quiet: [...idle, ...quiet, ...(isStuck ? [] : waiting)],
     ended: [...finished, ...ended],
     isAnswered,
+    isUndated: rows.every((row) => table.timeout[row] < 0),
   };
 }
 
 /**
  * The entries that a translation which is known to be wrong breaks: those that show it, and with
  * them the quiet ones, which fail on their next packet. None if nothing shows it.
+ * `isGone`: OVN no longer has the address at all, which outweighs an answer of unknown age.
  */
-export function brokenIn({ stuck, sending, quiet, isAnswered }: Traffic): number[] {
-  if (isAnswered || stuck.length + sending.length === 0) return [];
-  return [...stuck, ...sending, ...quiet];
+export function brokenIn(traffic: Traffic, isGone = false): number[] {
+  const { stuck, sending, quiet, isAnswered, isUndated } = traffic;
+  const isShown = !isAnswered && stuck.length + sending.length > 0;
+  return isShown || (isGone && isUndated) ? [...stuck, ...sending, ...quiet] : [];
 }

@@ -1,8 +1,9 @@
 import { say, type Part } from '../base/sentence';
 import { secondsBetween } from '../base/time';
+import { explainerOf } from '../explain/explainer';
 import { evaluatorOf } from '../explain/evaluator';
 import type { PacketTuple } from '../explain/facts/flow';
-import type { Translation } from '../explain/rule-check';
+import type { OvnGrounds, Translation } from '../explain/rule-check';
 import { alternatives, rewriteParts } from '../explain/summary';
 import type { Snapshot } from '../investigation/investigation';
 import { endOf } from '../table/ports';
@@ -68,12 +69,19 @@ export function ruleEvidence(
     .map((rule) => ({ ...rule, why: RULE_NOW[end] }));
 }
 
+/** The transaction of OVN's that took away what an entry still has. */
+export function removalEvidence({ removal }: Partial<OvnGrounds> = {}): Evidence[] {
+  return removal ? [{ ...removal.location, why: say('removal')`The change that removed it` }] : [];
+}
+
 /** For how many seconds earlier snapshots show that no new connection got what an entry has. */
 export function secondsWrong(
   { snapshot, earlier, table }: SnapshotSubject,
   row: number,
   fits: (translation: Translation) => boolean,
 ): number {
+  const removal = explainerOf(snapshot).ovnGrounds(row)?.removal;
+  if (removal) return Math.max(0, secondsBetween(removal.time, snapshot.time) ?? 0);
   const packet = firstPacket(table, row);
   let seconds = 0;
   for (const { context, time } of earlier.toReversed()) {

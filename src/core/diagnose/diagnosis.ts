@@ -70,7 +70,7 @@ export function diagnose(investigation: Investigation): Diagnosis {
     step,
     doubtful,
     suspects: suspectsFor(examination, doubtful),
-    coverage: coverageOf(examination.checks),
+    coverage: coverageOf(examination),
     told: tellEntries(examination.subject),
   };
 }

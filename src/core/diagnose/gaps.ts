@@ -1,6 +1,9 @@
+import { OVS_TABLE_COMMAND } from '../base/capture-format';
 import { addTo } from '../base/lists';
 import { joined, type Sentence } from '../base/sentence';
 import { counted, listed } from '../base/words';
+import { ovnZonesOf } from '../connections/ovn-zones';
+import type { Examination } from '../findings/engine/examination';
 import { NEEDS } from '../findings/engine/needs';
 import { nodeWords } from '../findings/engine/tally-words';
 import type { CheckRun } from '../findings/finding';
@@ -36,6 +39,22 @@ const NODE_FILE = '"$(hostname)-$(date +%s).txt"';
 
 /** All at once, as rules and sockets only explain a dump of the same moment. `-x` titles each. */
 const COLLECT_ON_NODE = `sudo sh -xc '${NODE_COMMANDS.join('; ')}' > ${NODE_FILE} 2>&1`;
+/** The host's rules and routes say little of what OVN does. */
+const OVN_COMMANDS = [
+  'date',
+  'hostname',
+  OVS_TABLE_COMMAND,
+  'ovs-appctl dpctl/ct-get-limits',
+  'ovs-vsctl get bridge br-int external_ids',
+  'conntrack -S',
+  'sysctl net.netfilter',
+  'ip addr',
+  'ss -tunapoi',
+];
+const COLLECT_ON_OVN_NODE = `sudo sh -xc '${OVN_COMMANDS.join('; ')}' > ${NODE_FILE} 2>&1`;
+/** Where OpenShift keeps the file, and where others do. */
+const COLLECT_DATABASE =
+  'sudo sh -c \'cat /var/lib/ovn-ic/etc/ovnnb_db.db 2>/dev/null || cat /var/lib/ovn/ovnnb_db.db\' > ovnnb_db.db';
 const COLLECT_ON_CLUSTER =
   'kubectl get nodes,pods,services,endpointslices -A -o yaml > cluster.yaml';
 
@@ -83,15 +102,19 @@ function describeGaps(checks: readonly CheckRun[]): Sentence[] {
     .map(({ need, own }) => describeGap(need, own));
 }
 
-function collectingCommands(checks: readonly CheckRun[]): string[] {
+function collectingCommands({ checks, subject }: Examination): string[] {
   const codes = checks.flatMap(({ needs }) => needs?.code ?? []);
+  if (codes.length > 0 && subject.latest.some(({ snapshot }) => ovnZonesOf(snapshot))) {
+    const lacksDatabase = codes.includes(NEEDS.ovnDatabase.lacking.code);
+    return [COLLECT_ON_OVN_NODE, ...(lacksDatabase ? [COLLECT_DATABASE] : [])];
+  }
   const lacksEndpoints = codes.includes(NEEDS.endpoints.lacking.code);
   const lacksMore = codes.some((code) => code !== NEEDS.endpoints.lacking.code);
   return [...(lacksMore ? [COLLECT_ON_NODE] : []), ...(lacksEndpoints ? [COLLECT_ON_CLUSTER] : [])];
 }
 
-export const coverageOf = (checks: readonly CheckRun[]): Coverage => ({
-  checked: describeChecks(checks),
-  gaps: describeGaps(checks),
-  collect: collectingCommands(checks),
+export const coverageOf = (examination: Examination): Coverage => ({
+  checked: describeChecks(examination.checks),
+  gaps: describeGaps(examination.checks),
+  collect: collectingCommands(examination),
 });

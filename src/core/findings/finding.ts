@@ -12,6 +12,7 @@ import type { Need } from './engine/needs';
 
 /** Every finding's stable name. */
 export type FindingCode =
+  | 'acl-blocked'
   | 'asymmetric-route'
   | 'entry-lost'
   | 'failover'
@@ -38,6 +39,7 @@ export type FindingCode =
   | 'table-full'
   | 'table-hog'
   | 'tunnel-tracked'
+  | 'zone-limit'
   | 'zone-mismatch';
 
 /** A warning says that connections fail now, did between the snapshots, or soon will. */
@@ -63,7 +65,7 @@ export interface Tally {
 
 /** The claim that some entries hold another translation than a new connection would get. */
 export interface Staleness {
-  by: 'rules' | 'endpoints';
+  by: 'rules' | 'endpoints' | 'ovn';
   /** A whole list of endpoints lacks their backend, or their rule was seen to go. Else `explain` decides. */
   isCertain?: boolean;
   /** The backend's pod, or the SNAT address, is known to be gone. */
@@ -101,6 +103,8 @@ export interface Observation {
   to?: Stamp;
   /** This one shows where connections fail and not why, though its check can name a cause. */
   symptom?: boolean;
+  /** It came with another observation that is to be read first, however few connections that has. */
+  isSecondary?: boolean;
   /** Deleting its entries may mend it. `engine/fix.ts` decides, and if not replaces `next`. */
   stale?: Staleness;
   /** The flushes that bear on it, strongest first. */
@@ -133,7 +137,7 @@ export type Check = CheckOn<'snapshot', SnapshotSubject> | CheckOn<'investigatio
 /** One cause. */
 export interface Finding extends Omit<
   Observation,
-  'cause' | 'place' | 'describe' | 'filter' | 'symptom' | 'stale' | 'outranks'
+  'cause' | 'place' | 'describe' | 'filter' | 'symptom' | 'stale' | 'isSecondary' | 'outranks'
 > {
   code: FindingCode;
   sentence: Sentence;

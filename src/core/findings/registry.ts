@@ -1,3 +1,4 @@
+import { aclBlocked } from './checks/acl-blocked';
 import { asymmetricRoute } from './checks/asymmetric-route/asymmetric-route';
 import { entryLost } from './checks/entry-lost';
 import { failover } from './checks/failover/failover';
@@ -22,6 +23,7 @@ import { syncMismatch } from './checks/sync-mismatch';
 import { tableFull } from './checks/table-full/table-full';
 import { tableHog } from './checks/table-hog';
 import { tunnelTracked } from './checks/tunnel-tracked';
+import { zoneLimit } from './checks/zone-limit';
 import { zoneMismatch } from './checks/zone-mismatch';
 import type { Check } from './finding';
 
@@ -36,6 +38,8 @@ export const CHECKS: readonly Check[] = [
   rulesBehind,
   staleBackend,
   staleSnat,
+  aclBlocked,
+  zoneLimit,
   hairpin,
   zoneMismatch,
   strayReply,

@@ -1,4 +1,5 @@
 import { counted, listed } from '../base/words';
+import { ovnZonesOf } from '../connections/ovn-zones';
 import { explainerOf } from '../explain/explainer';
 import { RULES_VERDICTS, type RuleCheck, type RulesVerdict } from '../explain/rule-check';
 import type { DumpSnapshot, Investigation } from '../investigation/investigation';
@@ -93,7 +94,10 @@ function verdictsInWords(selection: Selection): string {
   const counts = tally(selection);
   const judged = RULES_VERDICTS.filter((verdict) => counts[verdict] > 0);
   if (judged.length === 0) {
-    const advice = 'Give the output of iptables-save or nft list ruleset (--context).';
+    const source = selection.listings.some(({ snapshot }) => ovnZonesOf(snapshot))
+      ? "OVN's northbound database, ovnnb_db.db"
+      : 'the output of iptables-save or nft list ruleset';
+    const advice = `Give ${source} (--context).`;
     return `No rules were given for these entries, so their NAT was not checked. ${advice}`;
   }
   const shares = judged.map((verdict) => counted(counts[verdict], ...VERDICT_WORDS[verdict]));

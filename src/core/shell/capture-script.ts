@@ -2,6 +2,7 @@ import {
   captureHeader,
   CONTEXT_FORMAT,
   MARK,
+  OVS_TABLE_COMMAND,
   PROC_TABLE,
   PROC_TABLE_COMMAND,
   TABLE_COMMAND,
@@ -49,10 +50,23 @@ const DEFINE_TABLE = [
   '}',
 ].join('; ');
 
+/** Its sockets can be reached from any network namespace. Its links show the one that it serves. */
+const hasOvsLink = (name: string): string =>
+  `grep -qs "^ *${name}:" /proc/net/dev && command -v ovs-appctl >/dev/null`;
+
+const USERSPACE = 'netdev@ovs-netdev';
+
+/** The userspace datapath keeps a table of its own. With the kernel's, OVS only shows netfilter's. */
 const TAKE_TABLE = [
-  `if command -v conntrack >/dev/null || ! cat ${PROC_TABLE} >/dev/null 2>&1`,
+  `if ${hasOvsLink('ovs-netdev')} && ovs-appctl -T 5 dpctl/ct-get-nconns ${USERSPACE} 2>/dev/null | grep -q "^[1-9]"`,
+  `then take "${OVS_TABLE_COMMAND} ${USERSPACE}"`,
+  'elif command -v conntrack >/dev/null',
   `then take "${TABLE_COMMAND}" table`,
-  `else take "${PROC_TABLE_COMMAND}"`,
+  `elif cat ${PROC_TABLE} >/dev/null 2>&1`,
+  `then take "${PROC_TABLE_COMMAND}"`,
+  `elif ${hasOvsLink('ovs-system')}`,
+  `then take "${OVS_TABLE_COMMAND} system@ovs-system"`,
+  `else take "${TABLE_COMMAND}" table`,
   'fi',
   'result=$?',
   // conntrack's own count shows a later cut. Two counts would read as two dumps.
@@ -105,6 +119,28 @@ const TAKE_SETTINGS = [
   'take "grep -r . /proc/sys/net" settings',
 ].join('; ');
 
+const NORTHBOUND_TABLES = [
+  'Load_Balancer|Load_Balancer_Group|NAT|Chassis_Template_Var|ACL|Port_Group|Address_Set',
+  'Logical_Switch|Logical_Switch_Port|Logical_Router|Logical_Router_Port',
+].join('|');
+
+/** OpenShift's nodes have these tools of Open vSwitch, and keep OVN's own in a pod. */
+const TAKE_OVN = [
+  `if ${hasOvsLink('br-int')}`,
+  `then ${take('ovs-vsctl -t 5 get bridge br-int external_ids')}`,
+  'for dp in $(ovs-appctl -T 5 dpctl/dump-dps 2>/dev/null | head -n 1)',
+  `do ${take('ovs-appctl -T 5 dpctl/ct-get-limits $dp')}`,
+  'done',
+  'for nb in ${OVN_RUNDIR:-/var/run/ovn}/ovnnb_db.sock /var/run/ovn-ic/ovnnb_db.sock',
+  'do [ -S $nb ] || continue',
+  'for name in $(ovsdb-client -t 5 list-tables unix:$nb OVN_Northbound 2>/dev/null)',
+  `do case $name in ${NORTHBOUND_TABLES}) ${take('ovsdb-client -t 20 -f list dump unix:$nb OVN_Northbound $name')};; esac`,
+  'done',
+  'break',
+  'done',
+  'fi',
+].join('; ');
+
 export const TAKE_CONTEXT = [
   take('iptables-save -c'),
   take('ip6tables-save -c'),
@@ -122,6 +158,7 @@ export const TAKE_CONTEXT = [
   `${take('ss -tuanpoi')} || ${TAKE_NETSTAT}`,
   TAKE_STACK_COUNTERS,
   TAKE_SETTINGS,
+  TAKE_OVN,
 ];
 
 /** The commands of a capture, with `context` after the table and its counters. It needs `now`. */

@@ -7,6 +7,7 @@ import type { Sighting } from '../connections/sighting';
 import type { Subject } from '../connections/subject';
 import { COMMANDS } from './commands';
 import type { Direction, Step, StepName } from './model';
+import { ovnSuspects } from './ovn-suspects';
 import { traceEntry } from './tracer';
 import type { Tuple } from './tuples';
 import { whereAndWhy } from './words';
@@ -116,7 +117,9 @@ export function suspectsOf(subject: Subject, sighting: Sighting): Suspect[] {
   const keyOf = ({ node, step, direction, outcome }: Step): string =>
     `${node} ${step} ${outcome} ${step === 'beyond' ? direction : ''}`;
   const namesNodes = subject.investigation.nodes.length > 1;
-  return grouped(ranked, keyOf)
-    .slice(0, MOST_SUSPECTS)
-    .map((alike) => suspectOf(alike, flow, namesNodes));
+  const traced = grouped(ranked, keyOf).map((alike) => suspectOf(alike, flow, namesNodes));
+  // The host's own rules, routes and neighbours never see what OVN forwards.
+  const inOvn = ovnSuspects(hops);
+  const pastOvn = traced.filter(({ step }) => step === 'socket' || step === 'beyond' || step === 'mtu');
+  return (inOvn ? [...inOvn, ...pastOvn] : traced).slice(0, MOST_SUSPECTS);
 }

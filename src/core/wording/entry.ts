@@ -3,6 +3,7 @@ import { joined, say, type Part, type Sentence } from '../base/sentence';
 import { counted, duration } from '../base/words';
 import { connectionAt, type Progress } from '../connections/connection';
 import { addressWords, endWords } from '../connections/end-words';
+import { zoneWords } from '../connections/ovn-zones';
 import type { Sighting } from '../connections/sighting';
 import type { Subject } from '../connections/subject';
 import { isOverdue, UNKNOWN_WAIT, type Wait } from '../connections/wait';
@@ -136,7 +137,9 @@ export function describeEntry(subject: Subject, given: Sighting): Sentence {
   // An event is told as its connection stands after the last of them.
   const sighting = subject.standing(given);
   const { table } = sighting.snapshot.dump;
-  const zone = hasSeveralZones(table) ? `In zone ${zoneAt(table, sighting.row)}, ` : '';
+  const number = zoneAt(table, sighting.row);
+  const where = typeof number === 'number' ? zoneWords(sighting.snapshot, number) : `zone ${number}`;
+  const zone = hasSeveralZones(table) ? say('zone')`In ${where}, ` : '';
   const fares = progressWords(connectionAt(subject, given).progress, sighting);
   return say('entry')`${zone}${joined('entry', entryClauses(sighting), ', ')}, and ${fares}.`;
 }

@@ -42,7 +42,7 @@ export function endsCommand({ command, file }: SectionStart, words: RegExp): boo
   return !isPiped(command) && words.test(command.replace(/ *[|>].*/, ''));
 }
 
-const LISTS_ALL = new RegExp(`list[ _](?:${Object.keys(COLUMNS).join('|')})$`, 'i');
+const LISTS_ALL = new RegExp(`(?:list|bound)[ _](?:${Object.keys(COLUMNS).join('|')})$|OVN_Northbound$`, 'i');
 
 /** The southbound database has tables of the same names, and others that look alike. */
 function tableOf(columns: ReadonlySet<string>): TableName | undefined {
@@ -140,7 +140,7 @@ export const dumpedTables: ContextForm<OvnListing> = {
       take({ text, number }) {
         const title = TITLE.exec(text)?.[1];
         if (title) [table, names, starts] = [title, [], []];
-        else if (text.startsWith('_uuid')) names = text.split(/ +/);
+        else if (/^_uuid +[a-z]/.test(text)) names = text.split(/ +/);
         else if (RULER.test(text)) starts = [...text.matchAll(/-+/g)].map(({ index }) => index);
         else if (!DUMPED_ROW.test(text)) return text === '';
         const name = tableOf(new Set(names));

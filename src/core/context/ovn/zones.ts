@@ -1,6 +1,7 @@
-// Who owns each zone (`ct-zone-list`), and how many entries it may hold (`dpctl/ct-get-limits`).
+// Who owns each zone (`ct-zone-list`, or br-int's `external_ids`), and how many entries it may hold (`dpctl/ct-get-limits`).
 import type { Location } from '../../base/problem';
 import { detached } from '../../base/words';
+import { ownersIn } from '../../logs/zone-records';
 import type { ContextKind } from '../kind';
 import { maskLocation } from '../masks';
 
@@ -9,16 +10,24 @@ export type ZoneOwners = [zone: number, owner: string][];
 
 const OWNER_LINE = /^(\S{1,300}) +(\d{1,5})$/;
 
+const BRIDGE_IDS = /^(?:external_ids *: )?\{.*ct-zone-/;
+
 /** A list in a file of its own is read as a log, since two of them show a flush. */
 export const zones: ContextKind<ZoneOwners> = {
   title: "zones' owners",
   sharesLines: true,
-  recognize: (text, { command }) =>
-    command?.includes('ct-zone-list') === true && OWNER_LINE.test(text),
+  recognize: (text, { command = '' }) =>
+    command.includes('ct-zone-list')
+      ? OWNER_LINE.test(text)
+      : command.includes('ovs-vsctl') && BRIDGE_IDS.test(text),
   read() {
     const owners: ZoneOwners = [];
     return {
       take({ text }) {
+        if (BRIDGE_IDS.test(text)) {
+          for (const [owner, zone] of ownersIn(text)) owners.push([zone, owner]);
+          return true;
+        }
         const [, owner, zone] = OWNER_LINE.exec(text) ?? [];
         if (owner) owners.push([Number(zone), detached(owner)]);
         return Boolean(owner);

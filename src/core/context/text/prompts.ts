@@ -19,7 +19,7 @@ const PROGRAMS = [
   '(?:timeout \\d+s? )?tcpdump(?= -)',
   'conntrackd(?= -)',
   'ip|ipset|ss|netstat|nstat|conntrack|sysctl|nft|ip6?tables[\\w-]*|kubectl|oc|docker|podman',
-  'date|hostname|hostnamectl|uname|cat|grep|dmesg|journalctl|ov[sn]-appctl|ovn-[ns]bctl|ovsdb-client',
+  'date|hostname|hostnamectl|uname|cat|grep|dmesg|journalctl|ov[sn]-appctl|ovs-vsctl|ovn-[ns]bctl|ovsdb-client',
   'sudo|ssh|nsenter|chroot|k3s|microk8s|nerdctl|crictl',
 ].join('|');
 const KNOWN_COMMAND = new RegExp(`^(?:/[\\w/]*/)?(?:${PROGRAMS})(?: |$)`);

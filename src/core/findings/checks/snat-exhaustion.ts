@@ -187,6 +187,6 @@ export const snatExhaustion: Check = {
   title: 'SNAT ports that run out',
   scope: 'snapshot',
   explains: ['insert-failed', 'port-clash'],
-  wants: [NEEDS.rules],
+  wants: [NEEDS.natRules],
   run,
 };

@@ -1,10 +1,11 @@
 import { joined, namePart, say, type Part } from '../../base/sentence';
+import { clockTime } from '../../base/time';
 import { counted, plural } from '../../base/words';
 import { addressWords } from '../../connections/end-words';
 import type { Evidence } from '../../connections/sighting';
 import type { SnapshotSubject } from '../../connections/subject';
 import { brokenIn, trafficOf } from '../../connections/traffic';
-import { addressNat, ruleEvidence, targetWords } from '../../connections/translation';
+import { addressNat, removalEvidence, ruleEvidence, targetWords } from '../../connections/translation';
 import { familyOf } from '../../context/network/prefix';
 import { evaluatorOf } from '../../explain/evaluator';
 import { explainerOf } from '../../explain/explainer';
@@ -18,10 +19,13 @@ import type { Check, Observation, Severity, Staleness } from '../finding';
 
 const CODE = 'stale-snat';
 
-const DELETE = joined('delete-stale-snat', [
+const DELETE = { netfilter: joined('delete-stale-snat', [
   'Delete these entries, so that their clients get the new address. The kernel does so by itself only for MASQUERADE. ',
   'To keep connections on their uplink, route them by connection mark.',
-]);
+]), ovn: joined('delete-stale-snat', [
+  'Delete these entries, so that their clients get the new address. ',
+  'UDP then goes on. A TCP connection cannot outlive its address, and its client must reconnect.',
+])};
 
 const CHANGE_RULE = say(
   'change-snat-rule',
@@ -40,6 +44,9 @@ interface Astray {
 /** Whether the way that the entry's packets take today cannot be said to own its SNAT address. */
 function isAstray({ snapshot }: SnapshotSubject, row: number, address: string): boolean {
   const explainer = explainerOf(snapshot);
+  // While the router has the address at all, it still undoes the translation.
+  const ovn = explainer.ovnGrounds(row);
+  if (ovn) return ovn.isGone;
   const ways = explainer.waysOut(row);
   if (ways.length === 0)
     return !snapshot.context.network?.isLocal(address) && explainer.mismatch(row) === 'snat';
@@ -56,6 +63,7 @@ function isAstray({ snapshot }: SnapshotSubject, row: number, address: string): 
 /** The rules would give this way out another address, or none. */
 function doRulesDisown({ snapshot }: SnapshotSubject, { rows, address, way }: Astray): boolean {
   const explainer = explainerOf(snapshot);
+  if (explainer.ovnGrounds(rows[0])) return true;
   const likely = explainer.check(rows[0])?.likely ?? [];
   // A connection mark can keep it on a way that no new connection takes.
   const isSameWay = !way || likely.some(({ exit }) => exit === way.interface);
@@ -86,6 +94,11 @@ function wayWords(
   const fresh = likely.some(({ snat }) => snat?.address && snat.address !== address)
     ? targetWords(snapshot, likely, 'snat')
     : undefined;
+  const ovn = explainerOf(snapshot).ovnGrounds(rows[0]);
+  if (ovn) {
+    const since = ovn.removal?.time ? `lost at ${clockTime(ovn.removal.time)}` : 'no longer has';
+    return [`, which OVN's router ${since}`, ...(fresh ? ['; new ones get ', ...fresh] : [])];
+  }
   if (!way) return [', but the rules now give ', ...(fresh ?? ['another source'])];
   const owner = network?.ownAddress(address)?.interface;
   const whose = owner
@@ -105,11 +118,13 @@ function evidenceOf({ snapshot }: SnapshotSubject, { rows, way }: Astray): Evide
   return [
     ...routes.map((location) => ({ ...location, why: say('way-out')`Their way out` })),
     ...ruleEvidence(explainerOf(snapshot).check(rows[0])?.likely ?? [], 'snat'),
+    ...removalEvidence(explainerOf(snapshot).ovnGrounds(rows[0])),
   ];
 }
 
 /** While the node has the address, policy routing may well send its connections out by that uplink. */
-function stalenessOf({ snapshot }: SnapshotSubject, { address, way }: Astray): Staleness {
+function stalenessOf({ snapshot }: SnapshotSubject, { address, way, rows }: Astray): Staleness {
+  if (explainerOf(snapshot).ovnGrounds(rows[0])) return { by: 'ovn', isGone: true };
   const isGone = snapshot.context.network?.isLocal(address) === false;
   const mayBeRouted = !isGone && (way === undefined || way.assumesNoPolicy === true);
   return { by: 'rules', isGone, unless: mayBeRouted ? POLICY_ROUTES : undefined };
@@ -119,6 +134,7 @@ function observe(subject: SnapshotSubject, astray: Astray, severity: Severity): 
   const { snapshot } = subject;
   const { address, rows } = astray;
   const isRuleStale = explainerOf(snapshot).verdict(rows[0]) === 'agrees';
+  const stale = stalenessOf(subject, astray);
   return {
     severity,
     cause: `${severity} ${address}`,
@@ -131,10 +147,10 @@ function observe(subject: SnapshotSubject, astray: Astray, severity: Severity): 
         wayWords(subject, astray, tally.count),
         '.',
       ]),
-    next: isRuleStale ? CHANGE_RULE : DELETE,
+    next: isRuleStale ? CHANGE_RULE : DELETE[stale.by === 'ovn' ? 'ovn' : 'netfilter'],
     entries: [{ snapshot, rows }],
     evidence: evidenceOf(subject, astray),
-    stale: isRuleStale ? undefined : stalenessOf(subject, astray),
+    stale: isRuleStale ? undefined : stale,
   };
 }
 
@@ -143,9 +159,9 @@ function weigh(subject: SnapshotSubject, astray: Astray): Observation[] {
   const isMoved = hasMoved(subject, astray);
   if (!isDisowned && !isMoved) return [];
   const traffic = trafficOf(subject, astray.rows);
-  const broken = brokenIn(traffic);
+  const { by, isGone, unless } = stalenessOf(subject, astray);
+  const broken = brokenIn(traffic, by === 'ovn');
   // Flows that only send cannot show that they fail, so the files must leave no other reading.
-  const { isGone, unless } = stalenessOf(subject, astray);
   const isProven = isGone || (isDisowned && unless === undefined);
   const isBroken = broken.length > 0 && (traffic.stuck.length > 0 || isProven);
   if (isBroken) return [observe(subject, { ...astray, rows: broken }, 'warning')];
@@ -183,7 +199,7 @@ export const staleSnat: Check = {
   title: 'SNAT to the address of a former way out',
   scope: 'snapshot',
   explains: ['lost-in-path', 'not-accepted'],
-  needs: [orElse(NEEDS.routes, NEEDS.rules)],
-  wants: [NEEDS.routes, NEEDS.rules],
+  needs: [orElse(NEEDS.routes, NEEDS.natRules)],
+  wants: [NEEDS.ovnDatabase, NEEDS.routes, NEEDS.natRules],
   run,
 };

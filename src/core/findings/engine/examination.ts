@@ -25,10 +25,11 @@ export interface Examination {
 const MOST_LISTED: Readonly<Record<Severity, number>> = { warning: 10, info: 3 };
 
 function byImportance(a: Draft, b: Draft): number {
-  const rank = ({ severity, check, symptom }: Draft): number => {
-    if (severity === 'info') return 3;
-    if (check.harmlessSoFar) return 2;
-    return symptom ? 1 : 0;
+  const rank = ({ severity, check, symptom, isSecondary }: Draft): number => {
+    if (severity === 'info') return 4;
+    if (check.harmlessSoFar) return 3;
+    if (symptom) return 2;
+    return isSecondary ? 1 : 0;
   };
   return rank(a) - rank(b) || b.connectionCount - a.connectionCount;
 }

@@ -2,6 +2,7 @@
 // decided whether a finding has one. The commands themselves are `connections/deletion.ts`'s.
 import { grouped } from '../../base/lists';
 import { joined, say, type Sentence } from '../../base/sentence';
+import { secondsBetween } from '../../base/time';
 import { progressOf } from '../../connections/connection';
 import { deletionOfEntry } from '../../connections/deletion';
 import { LONGER_THAN_IN_FLIGHT } from '../../connections/measures';
@@ -11,7 +12,6 @@ import { SnapshotSubject, Subject } from '../../connections/subject';
 import { explainerOf } from '../../explain/explainer';
 import { LEGACY_COMMAND, NFT_COMMAND } from '../../explain/gaps';
 import type { RuleCheck } from '../../explain/rule-check';
-import type { DumpSnapshot } from '../../investigation/investigation';
 import type { Doubt } from '../../investigation/ownership';
 import { TCP } from '../../table/protocols';
 import { isIpv6, isUnreplied } from '../../table/table';
@@ -28,6 +28,11 @@ export interface Fix {
 
 const ALL_RULES = `iptables-save; ${NFT_COMMAND}`;
 
+const WHOLE_DATABASE = 'ovsdb-client backup, of the northbound database';
+
+const NO_BACKEND = say(
+  'still-stopped',
+)`Deleting these entries cures nothing while the load balancer has no backend.`;
 const NO_HARM = joined('no-harm', [
   'Leave these entries: nothing shows that they fail, and deleting one can reset its connection. ',
   'If clients do fail, take another dump while they wait.',
@@ -52,23 +57,39 @@ function unsettled(command: string): Sentence {
   return say('unsettled')`${doubt} To settle it, add the output of: ${command}`;
 }
 
+function foreignEvidence(what: string, doubt: Doubt): Sentence {
+  const again = 'Collect them again, together with the table.';
+  return say('foreign-evidence')`Delete nothing yet: the ${what} ${DOUBTS[doubt]}. ${again}`;
+}
+
+/** A central database serves every node. One that was collected later has the dump's time in its history. */
+function objectionToDatabase({ snapshot, row }: Sighting): Sentence | undefined {
+  const { doubts: { ovn: doubt } = {}, context, time } = snapshot;
+  const isLater = (secondsBetween(time, context.ovn?.lastChange) ?? -1) >= 0;
+  const isDated = explainerOf(snapshot).ovnGrounds(row)?.removal?.time !== undefined;
+  if (doubt === 'other-node' && context.ovn?.node === undefined) return undefined;
+  if (doubt === 'other-time' && isLater && isDated) return undefined;
+  return doubt && foreignEvidence("rows of OVN's database", doubt);
+}
+
 /** Of the same node, namespace and time. */
 function objectionToEvidence(
-  { doubts = {} }: DumpSnapshot,
+  { snapshot, rows }: Entries,
   { by }: Staleness,
 ): Sentence | undefined {
+  const { doubts = {} } = snapshot;
+  if (by === 'ovn') return objectionToDatabase({ snapshot, row: rows[0] });
   const network = doubts.routes ?? doubts.addresses;
   const [what, doubt] =
     by === 'endpoints'
       ? ['endpoints', doubts.names === 'other-node' ? undefined : doubts.names]
       : [doubts.rules ? 'rules' : 'routes', doubts.rules ?? network];
-  if (!doubt) return undefined;
-  const again = 'Collect them again, together with the table.';
-  return say('foreign-evidence')`Delete nothing yet: the ${what} ${DOUBTS[doubt]}. ${again}`;
+  return doubt && foreignEvidence(what, doubt);
 }
 
 /** That no rule translates an entry holds only if every tool that can has been listed. */
 function unlistedTool({ snapshot, row }: Sighting, check: RuleCheck): string | undefined {
+  if (check.ovn) return undefined;
   if (check.restsOnIptablesAlone) return NFT_COMMAND;
   const end = explainerOf(snapshot).mismatch(row);
   if (!end || check.likely.some((translation) => translation[end])) return undefined;
@@ -82,13 +103,16 @@ function objectionToClaim(sighting: Sighting, stale: Staleness): Sentence | unde
   if (check?.verdict === 'agrees') return SAME_NAT;
   if (stale.unless) return unsettled(stale.unless);
   if (stale.isCertain) return undefined;
-  if (check?.verdict !== 'differs') return unsettled(check?.unknown?.needs ?? ALL_RULES);
+  if (check?.verdict !== 'differs') return unsettled(check?.unknown?.needs ?? (check?.ovn ? WHOLE_DATABASE : ALL_RULES));
   const tool = unlistedTool(sighting, check);
   return tool === undefined ? undefined : unsettled(tool);
 }
 
 /** And it is not known to stop. */
 function objectionToCure(sighting: Sighting, subject: Subject): Sentence | undefined {
+  const { ovn, lines, fresh } = explainerOf(sighting.snapshot).check(sighting.row) ?? {};
+  // The trace is of netfilter, which OVN's packets do not meet.
+  if (ovn) return lines?.length && !fresh?.some(({ dnat, snat }) => dnat ?? snat) ? NO_BACKEND : undefined;
   const stop = stopOfRepeat(subject, sighting);
   if (!stop) return undefined;
   return say(
@@ -136,7 +160,7 @@ function hasCommand({ snapshot, rows }: Entries, { investigation }: Subject): bo
 function fixOfEntries(entries: Entries, { severity, stale }: Observation, subject: Subject): Fix {
   const { snapshot } = entries;
   if (!stale) return { entries: [] };
-  const foreign = objectionToEvidence(snapshot, stale);
+  const foreign = objectionToEvidence(entries, stale);
   if (foreign) return { entries: [], instead: foreign };
 
   const judged = judgedByRules(entries, stale, subject);

@@ -1,4 +1,5 @@
 import { say, type Sentence } from '../../base/sentence';
+import { ovnZonesOf } from '../../connections/ovn-zones';
 import { socketSnapshots } from '../../connections/sockets';
 import { SnapshotSubject, Subject } from '../../connections/subject';
 
@@ -26,6 +27,8 @@ function hasEndpointSockets(subject: Subject): boolean {
     .some(({ context }) => context.sockets?.list.some(({ peer }) => peer.port !== undefined));
 }
 
+const RULES = say('needs-rules')`the rules (iptables-save or nft list ruleset)`;
+
 const NETWORK = say(
   'needs-network',
 )`addresses and routes (ip addr; ip route show table all; ip rule)`;
@@ -43,8 +46,17 @@ export const NEEDS = {
     ({ latest }) => latest.filter(({ table }) => table.size > 0).length > 1,
   ),
   rules: onEachNode(
-    say('needs-rules')`the rules (iptables-save or nft list ruleset)`,
+    RULES,
     ({ snapshot }) => snapshot.context.rules !== undefined,
+  ),
+  /** What does the NAT is netfilter's rules or, on a node of OVN's, its database. Ask for both. */
+  natRules: onEachNode(
+    RULES,
+    ({ snapshot }) => (snapshot.context.rules ?? ovnZonesOf(snapshot)) !== undefined,
+  ),
+  ovnDatabase: onEachNode(
+    say('needs-ovn')`OVN's northbound database (ovnnb_db.db, or a must-gather)`,
+    ({ snapshot }) => snapshot.context.ovn?.hasNat === true || !ovnZonesOf(snapshot),
   ),
   addresses: onEachNode(NETWORK, ({ snapshot }) =>
     Boolean(snapshot.context.network?.addresses.length),

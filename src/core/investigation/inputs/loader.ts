@@ -29,7 +29,8 @@ const NOT_RECOGNIZED = say('not-recognized')`It holds no entries, log lines or c
 function mayBeLog({ reading, pieces, log, journal }: FileContent): boolean {
   if (log ?? journal) return false;
   if (reading) return wholeDump(reading).notSnapshot !== undefined;
-  return pieces.every(({ kind }) => kind === 'origin');
+  // Two lists of zones show a flush.
+  return pieces.every(({ kind }) => kind === 'origin' || kind === 'zones');
 }
 
 function saysSomething(log: Log): boolean {

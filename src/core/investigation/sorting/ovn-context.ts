@@ -60,7 +60,12 @@ export function withDatabases(drafts: readonly Draft[], files: readonly ReadFile
     const isOnlyOne = isServed && nodes.size === 1 && draft.origin.host === undefined;
     const node = isOnlyOne ? [...nodes][0] : nodeOf(draft, listings);
     const own = offered.filter(({ data }) => data.node === undefined || data.node === node);
-    return { ...draft, pieces: [...draft.pieces.filter((piece) => !isOvn(piece)), ...own] };
+    // A file that is named for its command may end in a switch's name, which reads like a host's.
+    const misnamed = [...(draft.misnamed ?? [])].filter(
+      ([piece, doubt]) => !isOvn(piece) || piece.data.form !== 'summary' || doubt !== 'other-node',
+    );
+    const others = draft.pieces.filter((piece) => !isOvn(piece));
+    return { ...draft, pieces: [...others, ...own], misnamed: new Map(misnamed) };
   });
 }
 

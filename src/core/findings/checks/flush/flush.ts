@@ -1,7 +1,7 @@
 import { addTo } from '../../../base/lists';
 import { joined, say, type Sentence } from '../../../base/sentence';
 import { counted, plural } from '../../../base/words';
-import { causesOf, isSweeping } from '../../../compare/causes';
+import { causesOf, followsHost, isSweeping } from '../../../compare/causes';
 import { flushesOf, type Comparison } from '../../../compare/comparison';
 import { spoilsAll } from '../../../compare/evidence/doubts';
 import { spanOf } from '../../../compare/flush-span';
@@ -100,6 +100,7 @@ function observe(hit: Hit, later: number[]): Observation {
   const logged = comparison.links.catalog.flushes;
   return {
     severity: didHarm(hit) ? 'warning' : 'info',
+    isSecondary: followsHost(comparison, flush),
     describe: () => describeHit(hit, later.length),
     next: command ? joined(sentence.code, [sentence, command], ' ') : sentence,
     entries: [

@@ -65,8 +65,8 @@ function observe({ snapshot, table, services }: SnapshotSubject, missing: Missin
 
 function byRules(subject: SnapshotSubject): MissingNat[] {
   const { snapshot, table, services } = subject;
-  if (!snapshot.context.rules) return [];
   const explainer = explainerOf(snapshot);
+  if (!explainer.hasSource) return [];
   return (['dnat', 'snat'] as const).flatMap((end) => {
     const bit = end === 'dnat' ? DNAT : SNAT;
     const lacksIt = (row: number): boolean =>
@@ -121,6 +121,6 @@ export const natMissing: Check = {
   scope: 'investigation',
   explains: ['lost-in-path', 'not-accepted'],
   needs: [NEEDS.dump],
-  wants: [NEEDS.rules],
+  wants: [NEEDS.ovnDatabase, NEEDS.natRules],
   run: (whole) => whole.latest.flatMap((subject) => checkNode(subject, whole)),
 };

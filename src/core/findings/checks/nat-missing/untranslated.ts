@@ -19,12 +19,12 @@ import { evaluatorOf } from '../../../explain/evaluator';
 import { explainerOf } from '../../../explain/explainer';
 import { isPrivate, isPublic, scalarOf } from '../../../explain/facts/address';
 import { TableFlows } from '../../../explain/facts/flow';
-import { linePart } from '../../../explain/summary';
+import { linePart, ovnRowParts } from '../../../explain/summary';
 import type { Snapshot } from '../../../investigation/investigation';
 import { rowsWhere } from '../../../table/groups';
 import { isDns } from '../../../table/ports';
 import { TCP, UDP } from '../../../table/protocols';
-import { DNAT, hasReply, isLive, isUnreplied, SNAT } from '../../../table/table';
+import { DNAT, Flag, hasReply, isLive, isUnreplied, SNAT } from '../../../table/table';
 import { addressOf, EMPTY } from '../../../table/values';
 import type { Related, Severity, Staleness } from '../../finding';
 
@@ -60,7 +60,12 @@ function hasLostListener({ snapshot, earlier, table }: SnapshotSubject, row: num
 /** The rows share what they dialled. A UDP entry that was answered once says so for ever. */
 function unansweredIn(subject: SnapshotSubject, rows: number[]): number[] {
   const isDeserted = subject.table.protocol[rows[0]] === UDP && hasLostListener(subject, rows[0]);
-  return isDeserted ? rows : rows.filter((row) => isUnreplied(subject.table, row));
+  // Nothing answers at a VIP of OVN's, and the userspace datapath's entries do not say so.
+  const isAtVip = explainerOf(subject.snapshot).ovnGrounds(rows[0]) !== undefined;
+  const isUnanswered = (row: number): boolean =>
+    isUnreplied(subject.table, row) ||
+    (isAtVip && subject.table.protocol[row] !== TCP && !(subject.table.flags[row] & Flag.KNOWN));
+  return isDeserted ? rows : rows.filter(isUnanswered);
 }
 
 /** Entries that get no answer are a warning. Those that work without their NAT are only odd. */
@@ -101,15 +106,17 @@ export function missingByRule(
   const isAnswered = unansweredIn(subject, weight.rows).length < weight.rows.length;
   if (check.match && (isAnswered || isOwn)) return undefined;
   const gives = end === 'dnat' ? ' sends new ones to ' : ' gives new ones the source ';
-  const hedge = check.match ? ', if they came from outside' : cutListingHedge(subject, rows[0]);
+  const cutHedge = check.ovn ? '' : cutListingHedge(subject, rows[0]);
+  const hedge = check.match ? ', if they came from outside' : cutHedge;
+  const row = check.ovn ? [...ovnRowParts(check.ovn), ' at '] : [];
   return {
     ...weight,
     kind: end === 'dnat' ? 'DNAT' : 'SNAT',
     // One missing masquerade hits connections to any number of places.
     cause: end === 'snat' ? `SNAT ${rule.file}:${rule.line}` : undefined,
-    clause: ['though ', linePart(rule), gives, ...targetWords(snapshot, check.likely, end), hedge],
+    clause: ['though ', ...row, linePart(rule), gives, ...targetWords(snapshot, check.likely, end), hedge],
     evidence: ruleEvidence(check.likely, end),
-    stale: { by: 'rules' },
+    stale: { by: check.ovn ? 'ovn' : 'rules' },
   };
 }
 

@@ -151,7 +151,7 @@ export function byRules(subject: SnapshotSubject, backends: Groups): Source {
   return (row) => {
     const check = explainer.mismatch(row) === 'dnat' ? explainer.check(row) : undefined;
     const gaps = evaluator.gapsOf(familyOf(dialledAt(table, row).address));
-    if (!check || gaps.balancer || mayRulesGive(subject, row)) return undefined;
+    if (!check || check.ovn || gaps.balancer || mayRulesGive(subject, row)) return undefined;
     if (check.likely.some(({ dnat }) => dnat)) return sentElsewhere(subject, check, gaps);
     return gaps.missing ? undefined : untranslated(row, check, gaps);
   };

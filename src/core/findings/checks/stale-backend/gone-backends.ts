@@ -5,6 +5,7 @@ import type { SnapshotSubject } from '../../../connections/subject';
 import { explainerOf } from '../../../explain/explainer';
 import type { Groups } from '../../../table/groups';
 import { byBareList, listsAllBackends } from './by-bare-list';
+import { byOvn } from './by-ovn';
 import { byPort } from './by-port';
 import { byRules, mayRulesGive } from './by-rules';
 import { byServices } from './by-services';
@@ -65,7 +66,7 @@ export function goneBackends(
   backends: Groups,
 ): (row: number) => Gone | undefined {
   const explainer = explainerOf(subject.snapshot);
-  const sources = [byRules(subject, backends), byLists(subject, backends)];
+  const sources = [byRules(subject, backends), byOvn(subject), byLists(subject, backends)];
   const firmness = ({ certainty }: Claim): number => CERTAINTIES.indexOf(certainty);
   // While the rules give the backend, deleting entries mends nothing. That is `rules-behind`.
   const doRulesGive = (row: number): boolean =>
@@ -78,7 +79,7 @@ export function goneBackends(
     return {
       restsOn: claims.map(({ ground }) => ground),
       certainty: firmest.certainty,
-      isAddressGone: isAddressGone(subject, row),
+      isAddressGone: explainer.ovnGrounds(row)?.isGone === true || isAddressGone(subject, row),
       clause: firmest.clause,
       evidence: claims.flatMap(({ evidence }) => evidence),
     };

@@ -24,6 +24,11 @@ const NEXT = joined('delete-stale', [
   'A client that keeps sending keeps its entry alive for ever.',
 ]);
 
+const NEXT_IN_OVN = joined('delete-stale', [
+  'Delete these entries, so that their next packets meet the load balancer again. ',
+  'OVN does so by itself only for a load balancer with options:ct_flush=true.',
+]);
+
 /** More backends than this seldom go each for a reason of its own. */
 const MOST_APART = 2;
 
@@ -59,7 +64,7 @@ function observe(
         reason.clause,
         '.',
       ]),
-    next: NEXT,
+    next: reason.stale?.by === 'ovn' ? NEXT_IN_OVN : NEXT,
     entries: [{ snapshot, rows }],
     evidence: reason.evidence,
     stale: reason.stale ?? { by: 'rules' },
@@ -68,7 +73,8 @@ function observe(
 
 const LISTS_OF_ENDPOINTS: readonly Ground[] = ['endpoints', 'deleted-service', 'address-list'];
 
-function stalenessOf({ restsOn, certainty, isAddressGone }: Gone): Staleness {
+function stalenessOf({ restsOn, certainty, isAddressGone }: Gone, isOvns: boolean): Staleness {
+  if (isOvns) return { by: 'ovn', isGone: isAddressGone };
   const byLists = restsOn.some((ground) => LISTS_OF_ENDPOINTS.includes(ground));
   const isOnlyByLists = restsOn.every((ground) => LISTS_OF_ENDPOINTS.includes(ground));
   return {
@@ -80,14 +86,15 @@ function stalenessOf({ restsOn, certainty, isAddressGone }: Gone): Staleness {
 }
 
 function weigh(subject: SnapshotSubject, rows: number[], gone: Gone): Observation[] {
-  const reason = { ...gone, stale: stalenessOf(gone) };
+  const ovn = explainerOf(subject.snapshot).ovnGrounds(rows[0]);
+  const reason = { ...gone, stale: stalenessOf(gone, ovn !== undefined) };
   const { address } = backendAt(subject.table, rows[0]);
   const isByRules = explainerOf(subject.snapshot).verdict(rows[0]) === 'differs';
   const wrongFor = isByRules
     ? secondsWrong(subject, rows[0], ({ dnat }) => dnat?.address === address)
     : 0;
   const traffic = trafficOf(subject, rows, wrongFor);
-  const broken = brokenIn(traffic);
+  const broken = brokenIn(traffic, ovn?.isGone);
   if (broken.length > 0)
     return [observe(subject, broken, reason, reason.certainty === 'doubtful' ? 'info' : 'warning')];
   // TCP that is still acknowledged drains. The rest ages out, unless a client uses its port again.
@@ -136,8 +143,9 @@ function run(subject: SnapshotSubject): Observation[] {
 }
 
 function hasLists({ snapshot: { context } }: SnapshotSubject): boolean {
-  const { rules, names } = context;
+  const { rules, names, ovn } = context;
   return (
+    ovn?.hasNat === true ||
     rules !== undefined ||
     names.addressList !== undefined ||
     names.backendLists.length + names.services.length > 0
@@ -152,7 +160,7 @@ export const staleBackend: Check = {
   title: 'NAT to a backend that is gone',
   scope: 'snapshot',
   explains: ['lost-in-path', 'not-accepted'],
-  needs: [orElse(LISTS, AGES)],
-  wants: [LISTS],
+  needs: [orElse(NEEDS.ovnDatabase, orElse(LISTS, AGES)), orElse(LISTS, AGES)],
+  wants: [NEEDS.ovnDatabase, LISTS],
   run,
 };
