@@ -100,6 +100,7 @@ export class Clock {
       return this.datagramTimer(row, this.quirks.mayAssureEarly);
     if (protocol !== TCP) return undefined;
     if (table.state[row] === TIME_WAIT) return 'timeWait';
+    if (!this.limits.showsStalls) return undefined;
     return table.state[row] === ESTABLISHED && !this.isCapped(row) ? 'established' : undefined;
   }
 

@@ -1,5 +1,5 @@
 import type { Location } from '../base/problem';
-import type { Timeouts, Tracker } from '../formats/trackers';
+import { isOfUserspace, USERSPACE_DATAPATH, type Timeouts, type Tracker } from '../formats/trackers';
 import type { DumpSnapshot } from '../investigation/investigation';
 import { rowsWhere } from '../table/groups';
 import { ESTABLISHED, SYN_RECV, SYN_SENT, TCP, TIME_WAIT, UDP } from '../table/protocols';
@@ -90,17 +90,20 @@ function establishedLimit(reached: number, tables: readonly Table[], { defaults 
 
 /** The limits of one node's table, from one dump or from several. */
 export class Limits {
+  /** Unacknowledged data lowers a timeout. Where it does not, a retransmission looks like an answer. */
+  readonly showsStalls: boolean;
   private readonly limits: Record<Timer, Limit>;
   /** Ascending. One table can hold ESTABLISHED entries that were made under several limits. */
   private readonly ladder: readonly number[];
 
   /** The last snapshot that has sysctls gives them. */
   constructor(snapshots: readonly DumpSnapshot[]) {
-    const { tracker } = snapshots[0].dump;
+    this.showsStalls = !isOfUserspace(snapshots[0].dump);
+    const tracker = this.showsStalls ? snapshots[0].dump.tracker : USERSPACE_DATAPATH;
     const tables = snapshots.map(({ dump }) => dump.table);
     const counters = snapshots.findLast(({ context }) => context.counters)?.context.counters;
     const limitOf = (timer: Timer): Limit => {
-      const set = counters?.timeout(...SYSCTLS[timer]);
+      const set = tracker === USERSPACE_DATAPATH ? undefined : counters?.timeout(...SYSCTLS[timer]);
       if (set)
         return { seconds: set.value, least: set.value, basis: 'set', location: set.location };
       const reached = highestReached(tables, timer);
@@ -138,7 +141,7 @@ export class Limits {
   /** An ESTABLISHED timeout is that of unacknowledged data, as far as the limits let that be told. */
   isCapped(timeout: number): boolean {
     const cap = this.limits.unacknowledged.seconds;
-    if (timeout < 0 || timeout > cap) return false;
+    if (timeout < 0 || timeout > cap || !this.showsStalls) return false;
     const isKnown = this.limits.established.basis !== 'assumed';
     return this.ladder[0] > (isKnown ? cap : cap - LONGEST_RETRANSMISSION_GAP);
   }

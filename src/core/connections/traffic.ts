@@ -28,7 +28,7 @@ export interface Traffic {
   ended: number[];
   /** Some connection was answered since the trouble began, so the translation works. */
   isAnswered: boolean;
-  /** The dump has no timeouts, so nothing says when that answer came. */
+  /** The dump has no timeouts that say when that answer came. */
   isUndated: boolean;
 }
 
@@ -135,7 +135,7 @@ export function trafficOf(
     quiet: [...idle, ...quiet, ...(isStuck ? [] : waiting)],
     ended: [...finished, ...ended],
     isAnswered,
-    isUndated: rows.every((row) => table.timeout[row] < 0),
+    isUndated: !subject.clock.limits.showsStalls || rows.every((row) => table.timeout[row] < 0),
   };
 }
 

@@ -1,5 +1,5 @@
 import { UNACKNOWLEDGED_TIMEOUT } from '../table/protocols';
-import { isPickup, type Table } from '../table/table';
+import { extra, isPickup, type Table } from '../table/table';
 
 /** In seconds, what a packet sets an entry's timeout to, by the entry's state. */
 export interface Timeouts {
@@ -57,7 +57,25 @@ export const NETFILTER: Tracker = {
 
 /**
  * With the kernel datapath OVS shows netfilter's table. With the userspace datapath it keeps its
- * own, with a limit of one day, which `conntrack -D` cannot reach. A dump does not say which it
+ * own, with a limit of one day, which `conntrack -D` cannot reach. Only `-m` shows which it
  * is, so the limits cover both, and entries are deleted through OVS, which reaches both.
  */
 export const OPEN_VSWITCH: Tracker = { ...NETFILTER, name: 'ovs' };
+
+/** From lib/conntrack-tp.c. UDP has the longer limit until it is answered, and TCP has no cap. */
+export const USERSPACE_DATAPATH: Tracker = {
+  ...OPEN_VSWITCH,
+  defaults: {
+    ...NETFILTER.defaults,
+    synSent: 30,
+    synReceived: 30,
+    established: 86_400,
+    timeWait: 45,
+    udpStream: 60,
+  },
+  establishedLimits: [],
+};
+
+/** With `-m`, Open vSwitch prints ids, and its userspace datapath's are all 0. */
+export const isOfUserspace = ({ tracker, table }: { tracker: Tracker; table: Table }): boolean =>
+  tracker.name === OPEN_VSWITCH.name && table.size > 0 && extra(table, 'id', 0) === 0;

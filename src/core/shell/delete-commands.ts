@@ -119,7 +119,7 @@ function ovsTransportFields(protocol: number, tuple: Tuple): Option[] {
 const OVS_PROTOCOLS = [TCP, UDP, SCTP, ICMP];
 
 /** It reaches the userspace datapath's table as well as the kernel's. */
-function ovsCommand({ protocol, zone, original }: Entry, { datapath }: Place): string | undefined {
+function ovsCommand({ protocol, zone, original }: Entry, place: Place): string | undefined {
   if (!OVS_PROTOCOLS.includes(protocol)) return undefined;
   const family = original.src.includes(':') ? 'ct_ipv6' : 'ct_nw';
   const fields: Option[] = [
@@ -130,8 +130,11 @@ function ovsCommand({ protocol, zone, original }: Entry, { datapath }: Place): s
   ];
   if (numeric(zone) === undefined || !fields.every(isKnown)) return undefined;
   const tuple = fields.map((field) => field.join('=')).join(',');
-  const named = datapath !== undefined && isPlainName(datapath) ? `${datapath} ` : '';
-  return `ovs-appctl dpctl/flush-conntrack ${named}zone=${zone} ${tuple}`;
+  const flush = 'ovs-appctl dpctl/flush-conntrack';
+  const bare = `${flush} zone=${zone} ${tuple}`;
+  if (place.datapath === undefined || !isPlainName(place.datapath)) return bare;
+  // Version 3.1.0 refuses a datapath's name here. Every version refuses its lack, where there are several.
+  return `${flush} ${place.datapath} zone=${zone} ${tuple} 2>/dev/null || ${entering(place) ?? ''}${bare}`;
 }
 
 const COMMANDS = new Map([

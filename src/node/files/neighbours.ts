@@ -6,6 +6,8 @@ import { readStart } from './text';
 
 /** A folder with more is no incident's, and each file costs a look at its start. */
 const MOST_LOOKED_AT = 200;
+/** `ct-zone-list`. It is read as a log, and names the zones of the dump beside it. */
+const ZONE_LIST = /^\S+_[sd]nat \d+\r?$/m;
 const IN_SOSREPORT = /^(.+)[\\/]sos_commands[\\/]/;
 
 export interface Neighbours {
@@ -48,7 +50,7 @@ export async function inputFor(file: string): Promise<Input[]> {
   const source = { name: file, path: file };
   const start = await readStart(source);
   const appearance = appearanceOf(start);
-  if (appearance === 'context') return [{ source }];
+  if (appearance === 'context' || (appearance === 'unknown' && ZONE_LIST.test(start))) return [{ source }];
   const text = start.slice(0, start.lastIndexOf('\n') + 1) || start;
   return appearance === 'entries' ? [{ source: { name: file, text } }] : [];
 }

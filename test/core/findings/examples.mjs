@@ -37,7 +37,14 @@ const sizes = (count) =>
 /** A pair of inputs that differ only in what `make` is given. */
 const differing = (make, fault, lookAlike) => ({ fault: make(fault), lookAlike: make(lookAlike) });
 
+const IN_OVN = line({ ...OUTBOUND, zone: 64000 });
+
 export const EXAMPLES = {
+  'acl-blocked': differing(
+    (zone) => IN_OVN + line({ ...TO_DB, server: undefined, timeout: 250, zone, mark: 1 }),
+    22,
+    64000,
+  ),
   'asymmetric-route': differing(
     (socket) => ({
       'fw/conntrack.txt': many(2, WAITING),
@@ -190,6 +197,11 @@ export const EXAMPLES = {
     (port) => many(120, { ...DATAGRAM, dialled: `10.0.0.9:${port}` }),
     4789,
     514,
+  ),
+  'zone-limit': differing(
+    (count) => ({ 'conntrack.txt': IN_OVN, limits: `zone=24,limit=10,count=${count}\n` }),
+    10,
+    9,
   ),
   'zone-mismatch': differing(
     (client) =>

@@ -16,8 +16,8 @@ const BRIDGE_IDS = /^(?:external_ids *: )?\{.*ct-zone-/;
 export const zones: ContextKind<ZoneOwners> = {
   title: "zones' owners",
   sharesLines: true,
-  recognize: (text, { command = '' }) =>
-    command.includes('ct-zone-list')
+  recognize: (text, { file, command = '' }) =>
+    (command || file).includes('ct-zone-list')
       ? OWNER_LINE.test(text)
       : command.includes('ovs-vsctl') && BRIDGE_IDS.test(text),
   read() {

@@ -180,10 +180,12 @@ async function pick(bundle: Folder): Promise<Picks> {
   const origin = { time: command?.time ?? time, host, bootId };
   const partial = isTail ? ({ kind: 'tail' } as const) : undefined;
 
-  const logs = withoutRepeats([...matching(own, LOGS), ...matching(own, ZONE_LISTS).slice(0, 1)]);
+  const logs = withoutRepeats(matching(own, LOGS));
   const picks: Pick[] = [
     ...(dump ? [{ file: dump, role: 'dump' as const, origin: { ...origin, partial } }] : []),
     ...logs.map((file): Pick => ({ file, role: 'log', origin: { host } })),
+    // It is read as a log, and serves as context too.
+    ...matching(own, ZONE_LISTS).slice(0, 1).map((file): Pick => ({ file, origin: { host } })),
     ...[...contextIn(own), ...matching(files, DATE).slice(0, 1)].map((file): Pick => ({
       file,
       role: 'context',

@@ -48,10 +48,11 @@ function isSecondCopy(file: ReadFile, dumps: readonly ReadFile[]): boolean {
 function wantedPart(file: ReadFile): ReadFile {
   if (!file.content || file.content.journal) return file;
   const takesTable = file.role !== 'context' && isWanted('dump', file);
+  const namesZones = file.content.log?.listing !== undefined && isWanted('context', file);
   const content = {
     ...file.content,
     reading: takesTable ? file.content.reading : undefined,
-    log: isWanted('log', file) ? file.content.log : undefined,
+    log: isWanted('log', file) || namesZones ? file.content.log : undefined,
     pieces: isWanted('context', file) ? file.content.pieces : [],
   };
   if (content.reading ?? content.log ?? content.pieces.length > 0) return { ...file, content };
