@@ -15,7 +15,9 @@ export const PROC_TABLE_COMMAND = `cat ${PROC_TABLE}`;
 export const OVS_TABLE_COMMAND = 'ovs-appctl dpctl/dump-conntrack -m -s';
 
 export const listsTable = (command: string): boolean =>
-  command === TABLE_COMMAND || command === PROC_TABLE_COMMAND || command.startsWith(OVS_TABLE_COMMAND);
+  command === TABLE_COMMAND ||
+  command === PROC_TABLE_COMMAND ||
+  command.startsWith(OVS_TABLE_COMMAND);
 
 /** A shell's status for a program that is not installed. */
 export const NOT_INSTALLED = 127;

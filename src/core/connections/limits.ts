@@ -1,5 +1,10 @@
 import type { Location } from '../base/problem';
-import { isOfUserspace, USERSPACE_DATAPATH, type Timeouts, type Tracker } from '../formats/trackers';
+import {
+  isOfUserspace,
+  USERSPACE_DATAPATH,
+  type Timeouts,
+  type Tracker,
+} from '../formats/trackers';
 import type { DumpSnapshot } from '../investigation/investigation';
 import { rowsWhere } from '../table/groups';
 import { ESTABLISHED, SYN_RECV, SYN_SENT, TCP, TIME_WAIT, UDP } from '../table/protocols';

@@ -40,7 +40,9 @@ export class OvnZones {
   /** As the list of zones has it. */
   ownerOf(zone: number): ZoneOwner | undefined {
     const key = this.snapshot.context.zones?.get(zone);
-    return key === undefined ? key : remembered(this.owners, zone, () => this.database.ownerOf(key));
+    return key === undefined
+      ? key
+      : remembered(this.owners, zone, () => this.database.ownerOf(key));
   }
 
   rowsIn(zone: number): readonly number[] {
@@ -75,7 +77,9 @@ export class OvnZones {
     if (!owner) return [];
     const { kind, name, port } = owner;
     if (kind === 'port')
-      return port?.holder ? ['the port of ', namePart(port.holder.name)] : ['port ', namePart(name)];
+      return port?.holder
+        ? ['the port of ', namePart(port.holder.name)]
+        : ['port ', namePart(name)];
     const whose = isUuidOwner(`${name}_${kind}`)
       ? ['datapath ', namePart(name.slice(0, SHORT_UUID))]
       : [namePart(name)];

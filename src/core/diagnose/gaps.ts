@@ -54,7 +54,7 @@ const OVN_COMMANDS = [
 const COLLECT_ON_OVN_NODE = `sudo sh -xc '${OVN_COMMANDS.join('; ')}' > ${NODE_FILE} 2>&1`;
 /** Where OpenShift keeps the file, and where others do. */
 const COLLECT_DATABASE =
-  'sudo sh -c \'cat /var/lib/ovn-ic/etc/ovnnb_db.db 2>/dev/null || cat /var/lib/ovn/ovnnb_db.db\' > ovnnb_db.db';
+  "sudo sh -c 'cat /var/lib/ovn-ic/etc/ovnnb_db.db 2>/dev/null || cat /var/lib/ovn/ovnnb_db.db' > ovnnb_db.db";
 const COLLECT_ON_CLUSTER =
   'kubectl get nodes,pods,services,endpointslices -A -o yaml > cluster.yaml';
 

@@ -9,7 +9,15 @@ import { recode, type Table } from '../table/table';
 import { addressOf, Texts } from '../table/values';
 import { Evaluator, evaluatorOf } from './evaluator';
 import { OvnCheck } from './ovn/ovn-check';
-import type { NatSource, OvnGrounds, RuleCheck, RuleEntries, RulesVerdict, Unknown, WayOut } from './rule-check';
+import type {
+  NatSource,
+  OvnGrounds,
+  RuleCheck,
+  RuleEntries,
+  RulesVerdict,
+  Unknown,
+  WayOut,
+} from './rule-check';
 import { TableCheck } from './table-check';
 
 /** A snapshot that has a dump. */

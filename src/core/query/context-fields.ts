@@ -103,7 +103,8 @@ function rulesTest(values: readonly Word[], { investigation }: FilterContext): R
     throw new FilterError(`rules cannot be ${quoted(stranger.text)}.${advice}`, stranger);
   }
   if (!investigation?.snapshots.some(({ context }) => context.rules ?? context.ovn)) {
-    const advice = 'Add the output of iptables-save or nft list ruleset, or the northbound database of OVN.';
+    const advice =
+      'Add the output of iptables-save or nft list ruleset, or the northbound database of OVN.';
     throw new FilterError(`No rules were given. ${advice}`, values[0]);
   }
   const wanted = new Set(values.map(({ text }) => text.toLowerCase()));

@@ -35,7 +35,8 @@ function ovnTrace({ snapshot, row }: Sighting): string {
   const owned = zones?.ownerOf(table.zone[row]);
   const port = ports.find((each) => each === owned?.port) ?? ports.at(0);
   const ip = `ip${familyOf(source.address)}`;
-  const safe = (address: string): string => (addressBits(address) === undefined ? 'ADDRESS' : address);
+  const safe = (address: string): string =>
+    addressBits(address) === undefined ? 'ADDRESS' : address;
   const name = protocolName(protocol);
   const transport =
     hasPorts(protocol) && source.port && destination.port

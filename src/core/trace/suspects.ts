@@ -120,6 +120,8 @@ export function suspectsOf(subject: Subject, sighting: Sighting): Suspect[] {
   const traced = grouped(ranked, keyOf).map((alike) => suspectOf(alike, flow, namesNodes));
   // The host's own rules, routes and neighbours never see what OVN forwards.
   const inOvn = ovnSuspects(hops);
-  const pastOvn = traced.filter(({ step }) => step === 'socket' || step === 'beyond' || step === 'mtu');
+  const pastOvn = traced.filter(
+    ({ step }) => step === 'socket' || step === 'beyond' || step === 'mtu',
+  );
   return (inOvn ? [...inOvn, ...pastOvn] : traced).slice(0, MOST_SUSPECTS);
 }

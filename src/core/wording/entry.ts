@@ -138,7 +138,8 @@ export function describeEntry(subject: Subject, given: Sighting): Sentence {
   const sighting = subject.standing(given);
   const { table } = sighting.snapshot.dump;
   const number = zoneAt(table, sighting.row);
-  const where = typeof number === 'number' ? zoneWords(sighting.snapshot, number) : `zone ${number}`;
+  const where =
+    typeof number === 'number' ? zoneWords(sighting.snapshot, number) : `zone ${number}`;
   const zone = hasSeveralZones(table) ? say('zone')`In ${where}, ` : '';
   const fares = progressWords(connectionAt(subject, given).progress, sighting);
   return say('entry')`${zone}${joined('entry', entryClauses(sighting), ', ')}, and ${fares}.`;

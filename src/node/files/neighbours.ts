@@ -50,7 +50,8 @@ export async function inputFor(file: string): Promise<Input[]> {
   const source = { name: file, path: file };
   const start = await readStart(source);
   const appearance = appearanceOf(start);
-  if (appearance === 'context' || (appearance === 'unknown' && ZONE_LIST.test(start))) return [{ source }];
+  if (appearance === 'context' || (appearance === 'unknown' && ZONE_LIST.test(start)))
+    return [{ source }];
   const text = start.slice(0, start.lastIndexOf('\n') + 1) || start;
   return appearance === 'entries' ? [{ source: { name: file, text } }] : [];
 }

@@ -41,7 +41,9 @@ const IN_OVN = line({ ...OUTBOUND, zone: 64000 });
 
 export const EXAMPLES = {
   'acl-blocked': differing(
-    (zone) => IN_OVN + line({ ...TO_DB, server: undefined, timeout: 250, zone, mark: 1 }),
+    (zone) =>
+      IN_OVN +
+      line({ ...TO_DB, server: undefined, timeout: 250, zone }).replace('mark=0', 'mark=1'),
     22,
     64000,
   ),

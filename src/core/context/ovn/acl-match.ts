@@ -55,7 +55,8 @@ function valueOf(field: string, packet: AclPacket): string | number | undefined 
 }
 
 function equals(field: string, value: string | number, constant: string): Truth {
-  if (typeof value === 'number') return isNaN(Number(constant)) ? undefined : value === Number(constant);
+  if (typeof value === 'number')
+    return isNaN(Number(constant)) ? undefined : value === Number(constant);
   if (field.endsWith('port')) return value === constant.replaceAll('"', '');
   if (!constant.includes('/') && !constant.includes(':')) return value === constant;
   const prefix = canonicalPrefix(constant);
@@ -128,7 +129,9 @@ class Reading {
     if (relation.startsWith('<') || relation.startsWith('>')) {
       const difference = Number(value) - Number(constants[0]);
       if (isNaN(difference)) return undefined;
-      return difference === 0 ? relation.endsWith('=') : difference < 0 === relation.startsWith('<');
+      return difference === 0
+        ? relation.endsWith('=')
+        : difference < 0 === relation.startsWith('<');
     }
     const isAmong = (constant: string): Truth => {
       const all = /^[$@]/.test(constant) ? this.members(constant) : [constant];

@@ -133,7 +133,11 @@ const CONVERSIONS: { [Name in TableName]: (cells: Cells) => Omit<Rows[Name], key
     match: one(cells.match),
     action: one(cells.action),
   }),
-  Port_Group: (cells) => ({ name: one(cells.name), ports: all(cells.ports), acls: all(cells.acls) }),
+  Port_Group: (cells) => ({
+    name: one(cells.name),
+    ports: all(cells.ports),
+    acls: all(cells.acls),
+  }),
   Address_Set: (cells) => ({ name: one(cells.name), addresses: all(cells.addresses) }),
   Chassis_Template_Var: (cells) => ({
     chassis: one(cells.chassis),

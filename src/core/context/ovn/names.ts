@@ -35,8 +35,9 @@ const lists = new WeakMap<OvnListing, NameList>();
 export function namesInListing(listing: OvnListing): NameList {
   const list = lists.get(listing) ?? {
     ...emptyList('named'),
-    holders: (listing.tables.Logical_Switch_Port ?? []).flatMap(({ holder, addresses, location }) =>
-      holder && addresses.length > 0 ? { ...holder, addresses, location } : [],
+    holders: (listing.tables.Logical_Switch_Port ?? []).flatMap(
+      ({ holder, addresses, location }) =>
+        holder && addresses.length > 0 ? { ...holder, addresses, location } : [],
     ),
     services: servicesIn(listing),
   };

@@ -38,11 +38,15 @@ export function printedCell(text: string): Cell | undefined {
 
 /** Whether the command or, as sos names it, the file ends in these words: nothing narrows the output. */
 export function endsCommand({ command, file }: SectionStart, words: RegExp): boolean {
-  if (command === undefined) return words.test(baseName(file).replace(/(?:\.txt|\.gz|\.out)+$/, ''));
+  if (command === undefined)
+    return words.test(baseName(file).replace(/(?:\.txt|\.gz|\.out)+$/, ''));
   return !isPiped(command) && words.test(command.replace(/ *[|>].*/, ''));
 }
 
-const LISTS_ALL = new RegExp(`(?:list|bound)[ _](?:${Object.keys(COLUMNS).join('|')})$|OVN_Northbound$`, 'i');
+const LISTS_ALL = new RegExp(
+  `(?:list|bound)[ _](?:${Object.keys(COLUMNS).join('|')})$|OVN_Northbound$`,
+  'i',
+);
 
 /** The southbound database has tables of the same names, and others that look alike. */
 function tableOf(columns: ReadonlySet<string>): TableName | undefined {

@@ -15,10 +15,8 @@ const LONGEST_HEADER = 100;
 /** Record, table and row. A cluster's record wraps those in an object and an array. */
 const ROW_DEPTH = { standalone: 3, clustered: 5 };
 
-const [LINE_FEED, QUOTE, BACKSLASH, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] = Array.from(
-  '\n"\\[]{}',
-  (sign) => sign.charCodeAt(0),
-);
+const [LINE_FEED, QUOTE, BACKSLASH, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] =
+  Array.from('\n"\\[]{}', (sign) => sign.charCodeAt(0));
 
 /** `take` answers whether the record was sound. Nothing after a damaged one counts, as in ovsdb-server. */
 export class RecordCutter {
@@ -35,7 +33,7 @@ export class RecordCutter {
   constructor(private readonly take: (record: DatabaseRecord) => boolean) {}
 
   write(chunk: string): void {
-    for (let at = 0; at < chunk.length && this.damagedLine === undefined; )
+    for (let at = 0; at < chunk.length && this.damagedLine === undefined;)
       at = this.record ? this.readBody(this.record, chunk, at) : this.readHeader(chunk, at);
   }
 

@@ -13,7 +13,8 @@ const DATAPATH_LINE = new RegExp(`^(switch|router) (${UUID}) \\((.*?)\\)(?: \\(a
 const MEMBER_LINE = /^(port|nat) (\S+)(?: \(aka .*\))?$/;
 const PROPERTY_LINE = /^([a-z][a-z\d -]*): (.*)$/;
 /** The other properties that `show` prints. Any other line ends it. */
-const PROPERTIES = /^(?:type|mac|networks|addresses|router-port|(?:external|logical) ip|external port.*|ipv6-lla|parent|tag|gateway chassis|peer)$/;
+const PROPERTIES =
+  /^(?:type|mac|networks|addresses|router-port|(?:external|logical) ip|external port.*|ipv6-lla|parent|tag|gateway chassis|peer)$/;
 
 export const shown: ContextForm<OvnListing> = {
   recognize: (text) => DATAPATH_LINE.test(text),

@@ -30,7 +30,10 @@ const SAME_TIME = 2;
 
 const LATER_CHANGE = unknownOf("a change to OVN's database after the dump");
 const OLDER_DATABASE = unknownOf("changes to OVN's database since it was collected");
-const OTHER_BALANCERS = unknownOf('load balancers that are not listed', 'ovn-nbctl list Load_Balancer');
+const OTHER_BALANCERS = unknownOf(
+  'load balancers that are not listed',
+  'ovn-nbctl list Load_Balancer',
+);
 const OTHER_NAT = unknownOf('NAT rows that are not listed', 'ovn-nbctl list NAT');
 const VARIABLES = unknownOf("a template's variables", 'ovn-nbctl list Chassis_Template_Var');
 
@@ -143,7 +146,9 @@ export class OvnJudge {
     const { database } = this.circumstances;
     const removal = database
       .removalsOf('backend', backend.address)
-      .find(({ balancer }) => exact.length === 0 || offer.rows.some(({ uuid }) => uuid === balancer));
+      .find(
+        ({ balancer }) => exact.length === 0 || offer.rows.some(({ uuid }) => uuid === balancer),
+      );
     const lostPort = database.removalsOf('port', backend.address).at(0);
     const isGone =
       lostPort !== undefined &&

@@ -55,7 +55,9 @@ export class Translator {
 
   /** A VIP with a port comes before one without. */
   frontendsAt(protocol: number, dialled: Endpoint): readonly Frontend[] {
-    return this.frontends.get(keyOf(protocol, dialled)) ?? this.frontends.get(dialled.address) ?? [];
+    return (
+      this.frontends.get(keyOf(protocol, dialled)) ?? this.frontends.get(dialled.address) ?? []
+    );
   }
 
   /** Those at this port whose address is a variable that was not collected. */

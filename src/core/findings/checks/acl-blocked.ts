@@ -32,7 +32,8 @@ const FIND_ACL = joined('find-acl', [
   "To see which ACL it is, add OVN's northbound database, or the output of ovn-nbctl list for ACL, Port_Group, Address_Set and Logical_Switch_Port. ",
   'Deleting the entries cures nothing.',
 ]);
-const MAY_PASS = ' Ask a client too: with ACLs in a tier above 0, OVN 25.03 was seen to let marked connections through.';
+const MAY_PASS =
+  ' Ask a client too: with ACLs in a tier above 0, OVN 25.03 was seen to let marked connections through.';
 const NOTHING_TO_DO = say('acl-allows')`The mark is cleared when a client next sends.`;
 
 /** Up to OVN 22.03, the bit was the label's lowest. */
@@ -58,7 +59,11 @@ function stoppingAcls(
   const isOutbound = port.addresses.includes(first.source.address);
   // An ACL on the way out comes before the load balancer or, by an option, after it.
   const packets: AclPacket[] = isOutbound
-    ? [first.destination, backend].map((destination) => ({ ...first, destination, inport: port.name }))
+    ? [first.destination, backend].map((destination) => ({
+        ...first,
+        destination,
+        inport: port.name,
+      }))
     : [{ ...first, outport: port.name }];
   const deciding = packets.flatMap((packet) => database.aclsFor(port, packet));
   const stopping = [...new Set(deciding.map(({ acl }) => acl).filter(stops))];
@@ -90,7 +95,9 @@ function evidenceOf(acls: readonly Acl[], port: Port | undefined): Evidence[] {
 function adviceOn(acls: readonly Acl[] | undefined): Sentence {
   if (!acls) return FIND_ACL;
   if (acls.length === 0) return NOTHING_TO_DO;
-  return acls.some(({ tier }) => tier > 0) ? joined(CHANGE_ACL.code, [CHANGE_ACL, MAY_PASS]) : CHANGE_ACL;
+  return acls.some(({ tier }) => tier > 0)
+    ? joined(CHANGE_ACL.code, [CHANGE_ACL, MAY_PASS])
+    : CHANGE_ACL;
 }
 
 function observeZone(subject: SnapshotSubject, zones: OvnZones, rows: number[]): Observation[] {
@@ -108,29 +115,31 @@ function observeZone(subject: SnapshotSubject, zones: OvnZones, rows: number[]):
   const keyOf = ({ acls }: (typeof judged)[number]): string | undefined =>
     acls?.map(({ uuid }) => uuid).join();
 
-  return grouped(judged, (each) => `${String(each.isAnswered)} ${keyOf(each) ?? '?'}`).map((alike) => {
-    const [{ acls, isAnswered }] = alike;
-    const severity = isAnswered || acls?.length === 0 ? 'info' : 'warning';
-    return {
-      severity,
-      // One policy guards many ports.
-      cause: `${severity} ${keyOf(alike[0]) ?? zone}`,
-      place: `${snapshot.node} ${zone}`,
-      describe: ({ count, nodes }) =>
-        joined(CODE, [
-          `OVN has marked ${counted(count, 'connection')} as blocked in `,
-          zoneWords(snapshot, zone),
-          whose,
-          nodes.length > 0 ? [' on ', ...nodeWords(nodes)] : [],
-          ': ',
-          aclClause(acls, count),
-          isAnswered ? `. Yet ${plural(count, 'it is', 'they are')} still answered.` : '.',
-        ]),
-      next: adviceOn(acls),
-      entries: [{ snapshot, rows: alike.map(({ row }) => row) }],
-      evidence: evidenceOf(acls ?? [], port),
-    };
-  });
+  return grouped(judged, (each) => `${String(each.isAnswered)} ${keyOf(each) ?? '?'}`).map(
+    (alike) => {
+      const [{ acls, isAnswered }] = alike;
+      const severity = isAnswered || acls?.length === 0 ? 'info' : 'warning';
+      return {
+        severity,
+        // One policy guards many ports.
+        cause: `${severity} ${keyOf(alike[0]) ?? zone}`,
+        place: `${snapshot.node} ${zone}`,
+        describe: ({ count, nodes }) =>
+          joined(CODE, [
+            `OVN has marked ${counted(count, 'connection')} as blocked in `,
+            zoneWords(snapshot, zone),
+            whose,
+            nodes.length > 0 ? [' on ', ...nodeWords(nodes)] : [],
+            ': ',
+            aclClause(acls, count),
+            isAnswered ? `. Yet ${plural(count, 'it is', 'they are')} still answered.` : '.',
+          ]),
+        next: adviceOn(acls),
+        entries: [{ snapshot, rows: alike.map(({ row }) => row) }],
+        evidence: evidenceOf(acls ?? [], port),
+      };
+    },
+  );
 }
 
 function run(subject: SnapshotSubject): Observation[] {

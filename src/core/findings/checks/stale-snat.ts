@@ -5,7 +5,12 @@ import { addressWords } from '../../connections/end-words';
 import type { Evidence } from '../../connections/sighting';
 import type { SnapshotSubject } from '../../connections/subject';
 import { brokenIn, trafficOf } from '../../connections/traffic';
-import { addressNat, removalEvidence, ruleEvidence, targetWords } from '../../connections/translation';
+import {
+  addressNat,
+  removalEvidence,
+  ruleEvidence,
+  targetWords,
+} from '../../connections/translation';
 import { familyOf } from '../../context/network/prefix';
 import { evaluatorOf } from '../../explain/evaluator';
 import { explainerOf } from '../../explain/explainer';
@@ -19,13 +24,16 @@ import type { Check, Observation, Severity, Staleness } from '../finding';
 
 const CODE = 'stale-snat';
 
-const DELETE = { netfilter: joined('delete-stale-snat', [
-  'Delete these entries, so that their clients get the new address. The kernel does so by itself only for MASQUERADE. ',
-  'To keep connections on their uplink, route them by connection mark.',
-]), ovn: joined('delete-stale-snat', [
-  'Delete these entries, so that their clients get the new address. ',
-  'UDP then goes on. A TCP connection cannot outlive its address, and its client must reconnect.',
-])};
+const DELETE = {
+  netfilter: joined('delete-stale-snat', [
+    'Delete these entries, so that their clients get the new address. The kernel does so by itself only for MASQUERADE. ',
+    'To keep connections on their uplink, route them by connection mark.',
+  ]),
+  ovn: joined('delete-stale-snat', [
+    'Delete these entries, so that their clients get the new address. ',
+    'UDP then goes on. A TCP connection cannot outlive its address, and its client must reconnect.',
+  ]),
+};
 
 const CHANGE_RULE = say(
   'change-snat-rule',

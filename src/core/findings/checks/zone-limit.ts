@@ -33,7 +33,10 @@ interface Limited {
   location: Location;
 }
 
-function limitInDatabase(zones: OvnZones, zone: number): { limit: number; location: Location } | undefined {
+function limitInDatabase(
+  zones: OvnZones,
+  zone: number,
+): { limit: number; location: Location } | undefined {
   const owner = zones.ownerOf(zone);
   const row = owner?.port?.zoneLimit === undefined ? owner?.datapath : owner.port;
   return row?.zoneLimit ? { limit: row.zoneLimit, location: row.location } : undefined;

@@ -73,10 +73,7 @@ function objectionToDatabase({ snapshot, row }: Sighting): Sentence | undefined 
 }
 
 /** Of the same node, namespace and time. */
-function objectionToEvidence(
-  { snapshot, rows }: Entries,
-  { by }: Staleness,
-): Sentence | undefined {
+function objectionToEvidence({ snapshot, rows }: Entries, { by }: Staleness): Sentence | undefined {
   const { doubts = {} } = snapshot;
   if (by === 'ovn') return objectionToDatabase({ snapshot, row: rows[0] });
   const network = doubts.routes ?? doubts.addresses;
@@ -103,7 +100,8 @@ function objectionToClaim(sighting: Sighting, stale: Staleness): Sentence | unde
   if (check?.verdict === 'agrees') return SAME_NAT;
   if (stale.unless) return unsettled(stale.unless);
   if (stale.isCertain) return undefined;
-  if (check?.verdict !== 'differs') return unsettled(check?.unknown?.needs ?? (check?.ovn ? WHOLE_DATABASE : ALL_RULES));
+  if (check?.verdict !== 'differs')
+    return unsettled(check?.unknown?.needs ?? (check?.ovn ? WHOLE_DATABASE : ALL_RULES));
   const tool = unlistedTool(sighting, check);
   return tool === undefined ? undefined : unsettled(tool);
 }
@@ -112,7 +110,8 @@ function objectionToClaim(sighting: Sighting, stale: Staleness): Sentence | unde
 function objectionToCure(sighting: Sighting, subject: Subject): Sentence | undefined {
   const { ovn, lines, fresh } = explainerOf(sighting.snapshot).check(sighting.row) ?? {};
   // The trace is of netfilter, which OVN's packets do not meet.
-  if (ovn) return lines?.length && !fresh?.some(({ dnat, snat }) => dnat ?? snat) ? NO_BACKEND : undefined;
+  if (ovn)
+    return lines?.length && !fresh?.some(({ dnat, snat }) => dnat ?? snat) ? NO_BACKEND : undefined;
   const stop = stopOfRepeat(subject, sighting);
   if (!stop) return undefined;
   return say(

@@ -45,10 +45,7 @@ export const NEEDS = {
     say('needs-other-node')`a dump of another node on the path`,
     ({ latest }) => latest.filter(({ table }) => table.size > 0).length > 1,
   ),
-  rules: onEachNode(
-    RULES,
-    ({ snapshot }) => snapshot.context.rules !== undefined,
-  ),
+  rules: onEachNode(RULES, ({ snapshot }) => snapshot.context.rules !== undefined),
   /** What does the NAT is netfilter's rules or, on a node of OVN's, its database. Ask for both. */
   natRules: onEachNode(
     RULES,

@@ -17,7 +17,15 @@ const POD_FOLDER = /^.*\/pods\/([^/]+)(?=\/)/;
 const POD_MANIFEST = /\/pods\/([^/]+)\/\1\.yaml$/;
 /** It can bring the sosreports of nodes. */
 const SOSREPORT = /sosreport[^/]*$/;
-const WANTED = [...POD_LOGS, ...SERVICE_LOGS, ...OBJECTS, ...DATABASES, DATABASE_STORE, POD_MANIFEST, SOSREPORT];
+const WANTED = [
+  ...POD_LOGS,
+  ...SERVICE_LOGS,
+  ...OBJECTS,
+  ...DATABASES,
+  DATABASE_STORE,
+  POD_MANIFEST,
+  SOSREPORT,
+];
 const LONGEST_POD = 2 ** 20;
 
 function nodeNameIn(manifest: string): string | undefined {
@@ -43,7 +51,8 @@ async function pick(bundle: Folder): Promise<Picks> {
     picks.push({ file, role: 'log', origin: { host: await nodeOfPod(bundle, file) } });
   }
   for (const file of matching(bundle.files, SERVICE_LOGS)) picks.push({ file, role: 'log' });
-  for (const file of matching(bundle.files, [...OBJECTS, ...DATABASES])) picks.push({ file, role: 'context' });
+  for (const file of matching(bundle.files, [...OBJECTS, ...DATABASES]))
+    picks.push({ file, role: 'context' });
   return { picks, problems: [] };
 }
 

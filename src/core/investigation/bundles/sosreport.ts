@@ -185,7 +185,9 @@ async function pick(bundle: Folder): Promise<Picks> {
     ...(dump ? [{ file: dump, role: 'dump' as const, origin: { ...origin, partial } }] : []),
     ...logs.map((file): Pick => ({ file, role: 'log', origin: { host } })),
     // It is read as a log, and serves as context too.
-    ...matching(own, ZONE_LISTS).slice(0, 1).map((file): Pick => ({ file, origin: { host } })),
+    ...matching(own, ZONE_LISTS)
+      .slice(0, 1)
+      .map((file): Pick => ({ file, origin: { host } })),
     ...[...contextIn(own), ...matching(files, DATE).slice(0, 1)].map((file): Pick => ({
       file,
       role: 'context',

@@ -13,7 +13,9 @@ const isOvn = (piece: ContextPiece): piece is PieceOf<'ovn'> => piece.kind === '
 
 /** What its interfaces have, and what its entries are SNATed to. */
 function addressesOf({ dump, pieces }: Draft): Set<string> {
-  const listed = pieces.flatMap((piece) => (piece.kind === 'addresses' ? piece.data.addresses : []));
+  const listed = pieces.flatMap((piece) =>
+    piece.kind === 'addresses' ? piece.data.addresses : [],
+  );
   const addresses = new Set(listed.map(({ address }) => address));
   if (!dump) return addresses;
   const { original, reply, texts } = dump.table;
@@ -45,7 +47,10 @@ export function withDatabases(drafts: readonly Draft[], files: readonly ReadFile
   const distant = files.flatMap((file) =>
     (file.content?.pieces.filter(isOvn) ?? [])
       .filter((piece) => isGathered(file) || !taken.has(piece))
-      .map((piece) => ({ piece, dated: { ...piece, savedAt: piece.savedAt ?? piece.data.lastChange } })),
+      .map((piece) => ({
+        piece,
+        dated: { ...piece, savedAt: piece.savedAt ?? piece.data.lastChange },
+      })),
   );
   const isDistant = new Set<ContextPiece>(distant.map(({ piece }) => piece));
   const databases = distant.flatMap(({ dated }) => (dated.data.removals ? dated : []));

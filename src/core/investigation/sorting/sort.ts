@@ -157,7 +157,13 @@ export function sortFiles(
         label: dump?.label ?? file.source.name,
         time,
         dump: dump && { ...dump, ...origin },
-        pieces: [...chosen.pieces, ...zoneListFor(draft, placed.filter(({ log }) => logs.has(log)))],
+        pieces: [
+          ...chosen.pieces,
+          ...zoneListFor(
+            draft,
+            placed.filter(({ log }) => logs.has(log)),
+          ),
+        ],
         doubts: chosen.doubts,
       };
     });

@@ -114,7 +114,14 @@ export function missingByRule(
     kind: end === 'dnat' ? 'DNAT' : 'SNAT',
     // One missing masquerade hits connections to any number of places.
     cause: end === 'snat' ? `SNAT ${rule.file}:${rule.line}` : undefined,
-    clause: ['though ', ...row, linePart(rule), gives, ...targetWords(snapshot, check.likely, end), hedge],
+    clause: [
+      'though ',
+      ...row,
+      linePart(rule),
+      gives,
+      ...targetWords(snapshot, check.likely, end),
+      hedge,
+    ],
     evidence: ruleEvidence(check.likely, end),
     stale: { by: check.ovn ? 'ovn' : 'rules' },
   };

@@ -18,14 +18,19 @@ function clauseOf({ snapshot }: SnapshotSubject, check: RuleCheck): Part[] {
     time
       ? `which was removed from the ${giver} at ${clockTime(time)}`
       : `which the ${verdict === 'differs' ? '' : 'listed '}${giver} no longer has`,
-    ...(targets.length > 0 ? [': new connections go to ', ...targets] : [': it has no backend now']),
+    ...(targets.length > 0
+      ? [': new connections go to ', ...targets]
+      : [': it has no backend now']),
   ];
 }
 
 function evidenceOf({ likely, lines, ovn }: RuleCheck): Evidence[] {
   const now = ruleEvidence(likely, 'dnat');
   const why = say('empty-balancer')`The load balancer`;
-  return [...(now.length > 0 ? now : lines.map((line) => ({ ...line, why }))), ...removalEvidence(ovn)];
+  return [
+    ...(now.length > 0 ? now : lines.map((line) => ({ ...line, why }))),
+    ...removalEvidence(ovn),
+  ];
 }
 
 export function byOvn(subject: SnapshotSubject): Source {
