@@ -25,7 +25,6 @@ function filesOf({ family, syntax }) {
       syntax === 'nft' ? 'nft list ruleset' : `${save} -c`,
     'ip-rule.txt': `ip -${family} rule`,
     'ip-link.txt': 'ip -d link',
-    'ip-neigh.txt': 'ip neigh',
     'nstat.txt': 'nstat -as',
     'ss.txt': 'ss -tuanoi',
     'sysctl.txt':
@@ -184,11 +183,25 @@ export class Network {
     );
   }
 
+  /** The kernel soon forgets a neighbour that has failed, so they are listed just after a new packet. */
+  neighbours() {
+    const send = (host) =>
+      `bash -c 'echo > /dev/udp/${this.address(4, host)}/${PORTS.dns}' || true`;
+    const list = ({ name, namespace }) => `ip -n ${namespace} neigh | sed 's/^/${name} /'`;
+    const lines = this.client.run(send(10), send(11), ...this.hosts.map(list)).split('\n');
+    return (name) =>
+      lines
+        .flatMap((line) => (line.startsWith(`${name} `) ? `${line.slice(name.length + 1)}\n` : []))
+        .join('');
+  }
+
   collect(moment) {
-    return Object.assign(
-      {},
-      ...this.hosts.map((host) => host.collect(`${host.name}/${moment}`, filesOf(this))),
-    );
+    const neighboursOf = this.neighbours();
+    const filesOfHost = (host) => ({
+      ...host.collect(`${host.name}/${moment}`, filesOf(this)),
+      [`${host.name}/${moment}/ip-neigh.txt`]: neighboursOf(host.name),
+    });
+    return Object.assign({}, ...this.hosts.map(filesOfHost));
   }
 }
 
