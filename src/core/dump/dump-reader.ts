@@ -1,5 +1,7 @@
 import { LineBlocks } from '../base/line-blocks';
-import { naming } from '../base/problem';
+import { InputError, naming } from '../base/problem';
+import { say } from '../base/sentence';
+import { digits } from '../base/words';
 import type { DumpFormat } from '../formats/format';
 import { ROW_FINDER } from '../formats/heads';
 import type { PrintedRow } from '../formats/rows/printed-row';
@@ -9,6 +11,7 @@ import { lengthOfEscapedLines } from '../paste/escaped-lines';
 import { MappedText } from '../paste/mapped-text';
 import { Unwrapper } from '../paste/unwrapper';
 import { Scanner } from '../scan/scanner';
+import { MOST_DUMPS_IN_A_TEXT } from './dumps';
 import { asEmptyTable } from './no-entries';
 import type { Reading } from './reading';
 import { RowCollector, type Row } from './row-collector';
@@ -33,6 +36,10 @@ const SHORTEST_USUAL_ROW = 90;
 /** Later rows may be shorter than the first. */
 const SPARE_ROOM = 1.2;
 
+const TOO_MANY_DUMPS = say(
+  'too-many-dumps',
+)`it holds dumps of more moments than the limit of ${digits(MOST_DUMPS_IN_A_TEXT)}. Give those around the incident.`;
+
 /**
  * Reads conntrack entries in any printed form from a stream of text. A line goes through the
  * unwrapper and a grammar, unless it follows a row and the fast path has seen its like before.
@@ -44,7 +51,7 @@ export class DumpReader {
   private readonly unwrapper: Unwrapper<DumpFormat>;
   private readonly blocks = new LineBlocks(
     LONGEST_LINE,
-    (block) => this.readBlock(block),
+    (block) => this.readWithinLimit(block),
     () => this.line,
     (start) => this.readStartOfLine(start),
     (start) => this.options.limitFor?.(start),
@@ -78,11 +85,6 @@ export class DumpReader {
   /** Nothing so far was an entry, or looked like one. */
   get isBlank(): boolean {
     return this.builder.size + this.collector.unread === 0 && !this.unwrapper.endsInRow;
-  }
-
-  /** How many of the dumps so far have a time of their own. */
-  get datedDumps(): number {
-    return this.collector.parts.datedRuns;
   }
 
   write(chunk: string): void {
@@ -133,6 +135,11 @@ export class DumpReader {
     if (reading.table.size > 0) return reading;
     const { otherLines, counted } = this.collector;
     return asEmptyTable(reading, { otherTable: otherLines.firstTable, counted });
+  }
+
+  private readWithinLimit(block: string): void {
+    this.readBlock(block);
+    if (this.collector.parts.datedRuns > MOST_DUMPS_IN_A_TEXT) throw new InputError(TOO_MANY_DUMPS);
   }
 
   private expectedRows(rowsSoFar: number): number {

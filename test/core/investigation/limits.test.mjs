@@ -70,4 +70,12 @@ describe.each(['diagnose', 'compare'])('for %s, one text', (purpose) => {
     expect((await load(1000)).snapshots).toHaveLength(1000);
     await expect(load(1001)).rejects.toThrow(/1,001 dumps, past the limit of 1,000/);
   });
+
+  test('is refused as it is read, where each dump has a time', async () => {
+    const dated = (_, second) => `${new Date(2e12 + second * 1000).toISOString()}\n${line()}`;
+    const loadDated = (length) =>
+      investigate(purpose, [{ name: 'watch', text: Array.from({ length }, dated).join('') }], {});
+    expect((await loadDated(1000)).snapshots).toHaveLength(1000);
+    await expect(loadDated(1100)).rejects.toThrow(/more moments than the limit of 1,000/);
+  });
 });
