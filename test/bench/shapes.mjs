@@ -1,5 +1,5 @@
 // Ordinary inputs that can be large in some other way than by their number of entries.
-// Each shape has its small size, and makes its files for any size.
+// Each shape has its small size and some words of its diagnosis, and makes its files for any size.
 
 const lines = (count, lineOf) => Array.from({ length: count }, (_, at) => lineOf(at)).join('');
 const files = (count, fileOf) =>
@@ -95,6 +95,7 @@ const endpointsRow = (at) => `shop   svc-${at}   ${newBackend(at)}:443   9d\n`;
 
 export const SHAPES = {
   'flushed zones': {
+    expected: 'whole table was probably flushed',
     size: 1000,
     make: (zones) => ({
       'before.txt': lines(zones * 8, (at) => toService(OPEN, at, 1, { zone: 1 + (at >> 3) })),
@@ -102,6 +103,7 @@ export const SHAPES = {
     }),
   },
   'DNAT rules with no table': {
+    expected: 'stale-backend (',
     size: 500,
     make: (ports) => ({
       'conntrack.txt': lines(ports * 5, (at) =>
@@ -116,6 +118,7 @@ export const SHAPES = {
     }),
   },
   'interfaces with an ip rule': {
+    expected: 'No cause was found',
     size: 200,
     make: (count) => ({
       ...node(100),
@@ -135,6 +138,7 @@ export const SHAPES = {
     }),
   },
   'logged deletions': {
+    expected: 'flushed at 12:00:30',
     size: 3000,
     make: (count) => ({
       'before.txt': capture(
@@ -151,6 +155,7 @@ export const SHAPES = {
     }),
   },
   'nodes with the same rules': {
+    expected: 'No cause was found',
     size: 10,
     mostMemory: 3,
     make(nodes) {
@@ -159,6 +164,7 @@ export const SHAPES = {
     },
   },
   'nodes with waiting connections': {
+    expected: 'does not answer',
     size: 30,
     make: (nodes) =>
       files(nodes, (at) => {
@@ -168,6 +174,7 @@ export const SHAPES = {
       }),
   },
   'dumps in a series': {
+    expected: 'does not answer',
     size: 80,
     make: (dumps) =>
       files(dumps, (at) => {
@@ -176,11 +183,13 @@ export const SHAPES = {
       }),
   },
   'servers that do not answer': {
+    expected: 'does not answer',
     size: 500,
     make: (servers) => ({ ...node(servers), 'conntrack.txt': waiting(servers * 4, servers) }),
   },
   'Services with a stale backend': {
-    size: 500,
+    expected: 'for shop/svc-0',
+    size: 300,
     make: (count) => ({
       ...node(count, newBackend),
       'conntrack.txt': waiting(count * 3, count),
@@ -188,8 +197,13 @@ export const SHAPES = {
       'endpoints.txt': `NAMESPACE   NAME   ENDPOINTS   AGE\n${lines(count, endpointsRow)}`,
     }),
   },
-  events: { size: 5000, make: (count) => ({ 'events.txt': lines(count, event) }) },
+  events: {
+    expected: 'does not answer',
+    size: 5000,
+    make: (count) => ({ 'events.txt': lines(count, event) }),
+  },
   sockets: {
+    expected: 'does not answer',
     size: 3000,
     make: (count) => ({
       ...node(100),
@@ -198,6 +212,7 @@ export const SHAPES = {
     }),
   },
   packets: {
+    expected: 'does not answer',
     size: 3000,
     make: (count) => ({
       ...node(100),
@@ -206,6 +221,7 @@ export const SHAPES = {
     }),
   },
   'members of an ipset': {
+    expected: 'a rule in FORWARD drops',
     size: 5000,
     make: (count) => ({
       ...node(100),
