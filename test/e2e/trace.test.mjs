@@ -44,7 +44,7 @@ test('Trace Connection takes the socket or the entry under the cursor', async ()
   await goTo('ss.txt', 5);
   await workbench.run('Conntrack: Trace Connection');
   await flow().toBe('tcp 10.0.1.2:40002 > 10.0.1.7:443');
-  await text('.verdict').toMatch(/It stops.*iptables-save.txt:5/);
+  await text('.is-stops').toContain('iptables-save.txt:5');
 
   await goTo('conntrack.txt', 1);
   await workbench.run('Conntrack: Trace Connection');

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { line } from '../support/core.mjs';
+import { line, lines } from '../support/core.mjs';
 import { BLOCKED_HOST, CLUSTER, onDisk, openPanel, texts } from '../support/panel.mjs';
 
 const RULES = BLOCKED_HOST['iptables-save.txt'].trim();
@@ -96,4 +96,13 @@ test('a pasted entry that waits has suspects, and its trace gives no all-clear',
   const trace = api.trace({ flow: api.flowAt({ file: 'paste', line: 1 }) });
   expect(trace.verdict).toBe('unknown');
   expect(trace.suspects).toEqual(overview.diagnosis.suspects);
+});
+
+test('a sentence on two whole tables gets no suspects of a connection that it does not name', async () => {
+  const healthy = lines(30, (index) => ({ client: `10.0.1.1:${2000 + index}` }));
+  const oneWay = line({ protocol: 'udp', dialled: '10.0.0.5:8125', unreplied: true });
+  const suspectsOf = async (files) =>
+    (await openPanel('diagnose', texts(files))).overview.diagnosis.suspects;
+  expect(await suspectsOf({ 'after.txt': oneWay })).not.toEqual([]);
+  expect(await suspectsOf({ 'before.txt': healthy, 'after.txt': healthy + oneWay })).toEqual([]);
 });

@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { MarkView, SnapshotView, TimelineView } from '../../core';
+import type { DiagnosisView, MarkView, SnapshotView, TimelineView } from '../../core';
 import { Icon } from '../controls/icon';
 import { LinkButton } from '../controls/links';
 import { digits } from '../controls/numbers';
@@ -58,6 +58,23 @@ function Legend({ timeline, index }: { timeline: TimelineView; index: number }):
   );
 }
 
+/** The conclusion tells of one flush already, and a pin adds nothing to the flush that it is for. */
+function untoldMarks(
+  marks: readonly MarkView[],
+  diagnosis: DiagnosisView | undefined,
+  shownKeys: readonly string[],
+): MarkView[] {
+  const flushes = marks.filter(({ kind }) => kind === 'flush');
+  const isCause = diagnosis?.first?.code === 'flush';
+  const toldKeys = diagnosis ? isCause && diagnosis.stepKeys : shownKeys;
+  const flushedSteps = new Set(flushes.map(({ keys }) => String(keys)));
+  return marks.filter(({ kind, keys }) => {
+    if (kind === 'gap') return true;
+    if (kind === 'pin') return !flushedSteps.has(String(keys));
+    return String(keys) !== String(toldKeys) && !(isCause && flushes.length === 1);
+  });
+}
+
 interface Props {
   timeline: TimelineView;
   /** The node's, with or without a dump. */
@@ -78,14 +95,7 @@ export function Timeline({ timeline, snapshots, keys }: Props): VNode {
     const later = next < 0 ? points.length - 1 : Math.max(1, next);
     moveTo([later - 1, later]);
   };
-  // The conclusion above tells of its flush, or else of the flush between what is compared.
-  const { diagnosis } = usePanel().state.overview ?? {};
-  const toldKeys = diagnosis ? diagnosis.first?.code === 'flush' && diagnosis.stepKeys : keys;
-  const flushes = marks.filter(({ kind }) => kind === 'flush');
-  const isTold = (mark: MarkView): boolean =>
-    mark.kind === 'flush' &&
-    (String(mark.keys) === String(toldKeys) ||
-      (diagnosis?.first?.code === 'flush' && flushes.length === 1));
+  const untold = untoldMarks(marks, usePanel().state.overview?.diagnosis, keys);
   const chosen = { left: percentOf(points[from].place), right: percentOf(1 - points[to].place) };
   return (
     <div class="timeline">
@@ -120,7 +130,7 @@ export function Timeline({ timeline, snapshots, keys }: Props): VNode {
           <span class="muted">(the dashed line)</span>
         </p>
       ))}
-      <MarkList marks={marks.filter((mark) => !isTold(mark))} />
+      <MarkList marks={untold} />
     </div>
   );
 }

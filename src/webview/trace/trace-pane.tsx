@@ -57,22 +57,26 @@ function FlowBox({ flow, mistake }: { flow: string; mistake: Mistake | undefined
   );
 }
 
-function Traced({ trace }: { trace: TraceView }): VNode {
+/** `isTold`: the conclusion above is about this connection. */
+function Traced({ trace, isTold }: { trace: TraceView; isTold: boolean }): VNode {
   const { client, dialled, verdict, sentence, remedy, suspects } = trace;
+  const isRepeat = isTold && verdict === 'stops';
   return (
     <>
-      <div class="iconed verdict" role="status">
-        <ToneIcon tone={TONES[verdict]} />
-        <p>
-          <Said sentence={sentence} />
-        </p>
-      </div>
+      {!isRepeat && (
+        <div class="iconed verdict" role="status">
+          <ToneIcon tone={TONES[verdict]} />
+          <p>
+            <Said sentence={sentence} />
+          </p>
+        </div>
+      )}
       <p>
         <PartyName party={client} /> <span class="muted">asks for</span>{' '}
         <PartyName party={dialled} />
       </p>
       <TracePicture trace={trace} />
-      {remedy && (
+      {remedy && !isRepeat && (
         <p>
           <strong>To let it pass:</strong> <Said sentence={remedy} />
         </p>
@@ -121,8 +125,10 @@ function findingsWithBare({ diagnosis }: Overview): FindingOverview[] {
 export function TracePane({ overview }: { overview: Overview }): VNode {
   const { state, view, change } = usePanel();
   const findings = findingsWithBare(overview);
-  const request = view.traced ?? { flow: overview.diagnosis?.first?.flow ?? '' };
+  const first = overview.diagnosis?.first;
+  const request = view.traced ?? { flow: first?.flow ?? '' };
   const { flow } = request;
+  const isTold = [first, ...(first?.bare ?? [])].some((own) => own?.flow === flow);
   const answered = useAnswer(
     async () => ({ flow, answer: flow.trim() ? await host.trace(request) : undefined }),
     [JSON.stringify(request), state.generation],
@@ -157,7 +163,7 @@ export function TracePane({ overview }: { overview: Overview }): VNode {
               <ToneIcon tone="broken" /> {mistake.message}
             </p>
           )}
-          {answer && 'legs' in answer && <Traced trace={answer} />}
+          {answer && 'legs' in answer && <Traced trace={answer} isTold={isTold} />}
         </div>
         {findings.length > 0 && <BareConnections findings={findings} flow={flow} />}
       </div>
