@@ -108,6 +108,9 @@ function waitWords(wait: Wait, table: Table, row: number): string {
 }
 
 function endingWords(table: Table, row: number): string {
+  // The kernel removes an entry at once when its first reply is a reset.
+  if (isUnreplied(table, row) && stateName(table, table.state[row]) === 'CLOSE')
+    return 'it was reset before any answer, as by a closed port';
   if (table.flags[row] & Flag.DESTROY) {
     const how = table.flags[row] & Flag.USERSPACE ? 'was deleted by a program' : 'was removed';
     return `its entry ${how}${isUnreplied(table, row) ? ' before any answer' : ''}`;

@@ -21,6 +21,10 @@ test.each([
     'dialled 10.0.0.2:6443, had its source port changed to 7, and is established.',
   ],
   [WAITING, 'dialled 10.0.0.2:6443, and its SYN has had no answer for 19 s or more.'],
+  [
+    { state: 'CLOSE', unreplied: true, timeout: 9 },
+    'dialled 10.0.0.2:6443, and it was reset before any answer, as by a closed port.',
+  ],
   [PICKED_UP, 'sent TCP to 10.0.0.2:6443, and was picked up mid-stream, with no answer since.'],
   [
     STALLED,

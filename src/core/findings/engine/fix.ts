@@ -13,11 +13,12 @@ import { explainerOf } from '../../explain/explainer';
 import { LEGACY_COMMAND, NFT_COMMAND } from '../../explain/gaps';
 import type { RuleCheck } from '../../explain/rule-check';
 import type { Doubt } from '../../investigation/ownership';
-import { TCP } from '../../table/protocols';
+import { DCCP, SCTP, TCP } from '../../table/protocols';
 import { isIpv6, isUnreplied } from '../../table/table';
 import { stopOfRepeat } from '../../trace/failures';
 import { placeParts } from '../../trace/words';
 import type { Observation, Staleness } from '../finding';
+import { DOUBTS } from './evidence-age';
 import { joinEntries } from './merging';
 
 /** The entries to delete or, with none, what to do instead. */
@@ -44,13 +45,6 @@ const NO_SAFE_COMMAND = joined('no-safe-command', [
   'No command deletes just these entries with every version of its tool. ',
   'They end when their traffic pauses for longer than their timeout.',
 ]);
-
-const DOUBTS: Readonly<Record<Doubt, string>> = {
-  stored: 'were saved, and may not be those in force',
-  carried: 'are from an earlier capture',
-  'other-time': 'are from another time',
-  'other-node': "may be another node's",
-};
 
 function unsettled(command: string): Sentence {
   const doubt = 'Delete nothing yet: it is not certain that a new connection would fare otherwise.';
@@ -119,12 +113,15 @@ function objectionToCure(sighting: Sighting, subject: Subject): Sentence | undef
   )`Deleting these entries cures nothing. New connections stop too, as ${stop.sentence}${placeParts(stop)}.`;
 }
 
-/** Deleting the entry of an open TCP connection resets it. Any other is made again by its next packet. */
+/** Another backend resets a connection of these that it does not know. */
+const WITH_HANDSHAKE: readonly number[] = [TCP, SCTP, DCCP];
+
+/** Deleting the entry of an open connection resets it. Any other is made again by its next packet. */
 function isHarmful(subject: SnapshotSubject, row: number, { isGone }: Staleness): boolean {
   const { table } = subject;
   const progress = progressOf(subject, row);
   if (progress.kind === 'answered' && !isGone) return false;
-  if (table.protocol[row] !== TCP) return !isSeenAnswered(subject, row);
+  if (!WITH_HANDSHAKE.includes(table.protocol[row])) return !isSeenAnswered(subject, row);
   if (isGone || isUnreplied(table, row)) return true;
   return progress.kind === 'waiting' && progress.seconds >= LONGER_THAN_IN_FLIGHT;
 }

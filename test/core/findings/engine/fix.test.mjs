@@ -45,6 +45,11 @@ describe('the entries must be shown to do harm', () => {
     expect(await judged(dump)).toMatchObject({ code: 'stale-backend', severity, commands });
   });
 
+  test('an open SCTP association is spared, as its timeout shows no wait', async () => {
+    const dump = open(4, 209).replaceAll(/^tcp +6/gm, 'sctp 132');
+    expect(await judged(dump)).toMatchObject({ severity: 'warning', commands: 0 });
+  });
+
   test('two short waits among many idle connections are no dead backend', async () => {
     const dump = open(2, 298) + open(20, 431_990, 9);
     expect(await onRouter('stale-backend', dump, { rules: RULES })).toMatchObject([
@@ -110,7 +115,7 @@ describe('the translation must certainly differ, and deleting must cure', () => 
       filter: ['-A FORWARD -d 172.17.0.9/32 -m conntrack --ctstate NEW -j DROP'],
     });
     expect(await judged(many(4, STREAM), { rules })).toMatchObject(
-      withheld(/stops new connections/),
+      withheld(/New connections stop too/),
     );
   });
 

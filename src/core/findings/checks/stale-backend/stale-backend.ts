@@ -33,7 +33,7 @@ const NEXT_IN_OVN = joined('delete-stale', [
 const MOST_APART = 2;
 
 const ALL_ENDPOINTS = 'kubectl get services,endpointslices -A -o yaml';
-const DRAINING = '. Nothing shows a failure, so that backend may be draining';
+const DRAINING = '. Nothing shows that it is down, so that backend may be draining';
 const PAUSED = '. They send nothing now, and may have ended';
 
 function observe(
