@@ -20,6 +20,7 @@ import {
 } from '../../support/flows.mjs';
 import { clusterTable } from '../../support/nat-stage.mjs';
 import { ROUTER, saved } from '../../support/rules.mjs';
+import { filter, gateway, NODES, sockets } from '../../support/small-network.mjs';
 
 const onRouter = (dump, files = {}) => ({ 'conntrack.txt': dump, ...ROUTER, ...files });
 const natRules = (...nat) => ({ rules: saved({ mangle: [], nat }) });
@@ -38,6 +39,32 @@ const sizes = (count) =>
 const differing = (make, fault, lookAlike) => ({ fault: make(fault), lookAlike: make(lookAlike) });
 
 const IN_OVN = line({ ...OUTBOUND, zone: 64000 });
+
+/** Connections through the small network's port forward. */
+const forwarded = (fields) =>
+  lines(4, (n) => ({
+    client: `203.0.113.7:${5000 + n}`,
+    dialled: '198.51.100.1:8443',
+    server: '10.0.2.5:443',
+    ...fields,
+  }));
+
+function gatewayAt(moment, second, fields, invalid) {
+  const files = {
+    ...NODES,
+    'gw/date.txt': `2026-03-04T10:00:${second}Z\n`,
+    'gw/conntrack.txt': forwarded(fields),
+    'gw/conntrack-S.txt': `cpu=0 found=0 invalid=${invalid} insert=0 insert_failed=0 drop=0 early_drop=0 error=0\n`,
+    'gw/iptables-save.txt': gateway.rules([]),
+  };
+  const own = Object.entries(files).filter(([file]) => file.startsWith('gw/'));
+  return Object.fromEntries(own.map(([file, text]) => [file.replace('/', `/${moment}/`), text]));
+}
+
+const ONLY_RELATED = filter(
+  ['-A FORWARD -m conntrack --ctstate RELATED,ESTABLISHED -j ACCEPT'],
+  'DROP',
+);
 
 export const EXAMPLES = {
   'acl-blocked': differing(
@@ -85,6 +112,18 @@ export const EXAMPLES = {
     WAITING,
     {},
   ),
+  'helper-missing': differing(
+    (raw) => ({
+      ...NODES,
+      'gw/conntrack.txt': line({ client: '203.0.113.7:4000', dialled: '10.0.2.5:21' }),
+      'gw/iptables-save.txt': `*raw\n:PREROUTING ACCEPT [0:0]\n${raw}COMMIT\n${ONLY_RELATED}`,
+      'laptop/ss.txt': sockets(
+        ...[5000, 5001].map((port) => `SYN-SENT 0 1 203.0.113.7:${port} 10.0.2.5:30001`),
+      ),
+    }),
+    '',
+    '-A PREROUTING -p tcp --dport 21 -j CT --helper ftp\n',
+  ),
   'idle-timeout': differing(
     (later) => ({
       '1.txt': captureAt(0, masqueraded('192.0.2.1', 7000, { timeout: 20 })),
@@ -97,6 +136,14 @@ export const EXAMPLES = {
     (later) => `$ conntrack -S\n${counters(7)}$ conntrack -S\n${counters(later)}`,
     90,
     7,
+  ),
+  'invalid-resets': differing(
+    (invalid) => ({
+      ...gatewayAt('before', 10, {}, 0),
+      ...gatewayAt('after', 20, { state: 'CLOSE', timeout: 8 }, invalid),
+    }),
+    8,
+    0,
   ),
   leak: differing(
     (counts) =>
@@ -124,6 +171,15 @@ export const EXAMPLES = {
     TO_DB.server,
   ),
   'no-reply': differing((timeout) => many(3, { ...TRANSLATED, ...WAITING, timeout }), 110, 119),
+  'not-accepted': differing(
+    (queued) => ({
+      ...NODES,
+      'gw/conntrack.txt': forwarded(WAITING),
+      'web/ss.txt': sockets(`LISTEN ${queued} 5 *:443 *:*`),
+    }),
+    6,
+    5,
+  ),
   'port-clash': differing(
     (holder) =>
       line({ ...OUTBOUND, ...DATAGRAM, seenAs: '198.51.100.2:1025' }) +
