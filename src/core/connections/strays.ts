@@ -36,7 +36,7 @@ const PORTS = 2 ** 16;
 
 function indexOf(rows: readonly number[], key: Key): RowIndex {
   const index = new RowIndex(key, rows.length);
-  for (const row of rows) index.add(row);
+  index.addAll(new Int32Array(rows));
   return index;
 }
 
@@ -45,9 +45,10 @@ function inOtherZones(table: Table, unanswered: readonly number[]): Stray[] {
   const inAnyZone = { ...table, zone: new Int32Array(table.size) };
   const byOriginal = indexOf(unanswered, keyOf(inAnyZone, table.original));
   const replyKey = keyOf(inAnyZone, table.reply);
+  const found = byOriginal.findAll(replyKey, new Int32Array(unanswered));
   const mirrors = new Map<number, number>();
-  for (const row of unanswered) {
-    const mirror = byOriginal.find(replyKey, row);
+  for (const [at, row] of unanswered.entries()) {
+    const mirror = found[at];
     // Untranslated entries find each other, and the pair counts once.
     const isCounted = mirrors.get(mirror) === row;
     if (mirror !== NONE && table.zone[mirror] !== table.zone[row] && !isCounted)
@@ -76,8 +77,9 @@ function fromOtherAddresses(subject: SnapshotSubject, unanswered: readonly numbe
   const anySource = new Int32Array(table.size);
   const byOriginal = indexOf(datagrams, keyOf(table, { ...original, src: anySource }));
   const replyKey = keyOf(table, { ...reply, src: anySource });
-  return datagrams.flatMap((row): Stray[] => {
-    const entry = byOriginal.find(replyKey, row);
+  const entries = byOriginal.findAll(replyKey, new Int32Array(datagrams));
+  return datagrams.flatMap((row, at): Stray[] => {
+    const entry = entries[at];
     if (entry === NONE || entry === row || !differ(original.src[entry], reply.src[row])) return [];
     const asked = addressOf(reply.src[row], texts);
     const source = addressOf(original.src[entry], texts);

@@ -1,5 +1,5 @@
 import { allOf, equals, filterText, is, not, type Condition } from '../base/condition';
-import { addTo } from '../base/lists';
+import { addTo, grouped } from '../base/lists';
 import {
   backendAt,
   backendCondition,
@@ -140,6 +140,18 @@ function vipsOf(whole: Whole, services: Groups, nat: Int32Array): Omit<Shares, '
   return { vips, vipCount: backendsByService.size };
 }
 
+/** Groups whose rows are only counted. */
+type Counts = Pick<Groups, 'first' | 'sizes'>;
+
+/** Joins the groups that have one value in a column by which they were made. */
+function joinedBy(column: Int32Array, { first, sizes }: Counts): Counts {
+  const alike = grouped(first.keys(), (group) => column[first[group]]);
+  return {
+    first: alike.map(([group]) => first[group]),
+    sizes: alike.map((groups) => groups.reduce((sum, group) => sum + sizes[group], 0)),
+  };
+}
+
 export function breakDown(whole: Whole): Shares {
   const { table, include } = whole;
   const { size, original, protocol } = table;
@@ -147,17 +159,19 @@ export function breakDown(whole: Whole): Shares {
   for (let row = 0; row < size; row++) nat[row] = natOf(table, row);
   const by = (...columns: Int32Array[]): Groups => groupRows(size, columns, include);
   const services = by(original.dst, original.dport, protocol);
+  // These have few values, so one pass over the table serves all four.
+  const kinds = by(protocol, table.state, table.zone, nat);
 
-  const breakdown = (title: string, groups: Groups, shareOf: typeof natShare): Breakdown => {
+  const breakdown = (title: string, groups: Counts, shareOf: typeof natShare): Breakdown => {
     const barAt = (group: number): Bar =>
       barOf(shareOf(whole, groups.first[group]), groups.sizes[group]);
     return { title, bars: topGroups(groups, MOST_BARS).map(barAt), distinct: groups.sizes.length };
   };
   const breakdowns = [
-    breakdown('Protocol', by(protocol), protocolShare),
-    breakdown('State', by(table.state), stateShare),
-    breakdown('Zone', by(table.zone), zoneShare),
-    breakdown('NAT', by(nat), natShare),
+    breakdown('Protocol', joinedBy(protocol, kinds), protocolShare),
+    breakdown('State', joinedBy(table.state, kinds), stateShare),
+    breakdown('Zone', joinedBy(table.zone, kinds), zoneShare),
+    breakdown('NAT', joinedBy(nat, kinds), natShare),
     breakdown('Client', by(original.src), clientShare),
     breakdown('Service', services, serviceShare),
   ];

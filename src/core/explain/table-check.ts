@@ -28,6 +28,7 @@ const VERDICT_BITS = 3;
 
 const BLOCK_BITS = 16;
 const BLOCK = 2 ** BLOCK_BITS;
+const SMALL_TABLE = 10_000;
 
 const SYN_RECV = ENTRY_STATES.indexOf('SYN_RECV');
 
@@ -156,6 +157,8 @@ export class TableCheck implements NatSource {
       this.judged[row] =
         (RULES_VERDICTS.indexOf(verdict) + 1) | (MISMATCHES.indexOf(mismatch) << MISMATCH_SHIFT);
     }
+    // A small table's walks outweigh its rows, and a cluster has hundreds of such tables.
+    if (size <= SMALL_TABLE) this.evaluator.forget(OPENING);
   }
 
   private prospectsOf(row: number): Prospects {

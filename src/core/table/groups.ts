@@ -110,7 +110,7 @@ export function countIn({ of, sizes }: Groups, test: RowTest): Int32Array {
 
 /** The groups with the highest scores above zero, highest first. */
 export function topGroups(
-  { sizes }: Groups,
+  { sizes }: Pick<Groups, 'sizes'>,
   most: number,
   scoreOf: (group: number) => number = (group) => sizes[group],
 ): number[] {
