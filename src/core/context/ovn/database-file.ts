@@ -5,7 +5,7 @@ import type { ContextPiece } from '../piece';
 import { namesStoredFile } from '../text/lines';
 import { COLUMNS } from './columns';
 import type { TableName } from './model';
-import { RecordCutter, type DatabaseRecord } from './records';
+import { parsedOutline, RecordCutter, type DatabaseRecord } from './records';
 import { Replay, transactionOf, type Transaction } from './replay';
 
 const MIB = 2 ** 20;
@@ -84,7 +84,7 @@ export class DatabaseReader {
 
   private take(record: DatabaseRecord): boolean {
     try {
-      this.read(JSON.parse(record.outline) as Outline, record);
+      this.read(parsedOutline(record) as Outline, record);
     } catch (error) {
       // A record of another shape is as damaged as one that is no JSON.
       if (error instanceof SyntaxError || error instanceof TypeError) return false;

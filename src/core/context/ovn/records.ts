@@ -18,6 +18,12 @@ const ROW_DEPTH = { standalone: 3, clustered: 5 };
 const [LINE_FEED, QUOTE, BACKSLASH, OPEN_ARRAY, CLOSE_ARRAY, OPEN_OBJECT, CLOSE_OBJECT] =
   Array.from('\n"\\[]{}', (sign) => sign.charCodeAt(0));
 
+const TABLE = /\{(\s*"[\da-f-]{36}":\s*(?:\d|null)[^{}]*)\}/g;
+
+/** Each table becomes a list of UUIDs and numbers in turn. Objects whose keys never repeat are slow. */
+export const parsedOutline = ({ outline }: DatabaseRecord): unknown =>
+  JSON.parse(outline.replace(TABLE, (_, rows: string) => `[${rows.replaceAll(':', ',')}]`));
+
 /** `take` answers whether the record was sound. Nothing after a damaged one counts, as in ovsdb-server. */
 export class RecordCutter {
   /** Where the first damaged record begins. */

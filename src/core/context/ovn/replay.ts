@@ -37,6 +37,7 @@ const SETS = new Set(
 );
 /** Of a map that has many other keys in every row, only these are kept. */
 const KEPT_IDS = new Set(['name', 'pod', 'neutron:port_name']);
+const BACKEND_PORT = /(\]|\.\d+):\d+/g;
 const NONE: Cell = new Set();
 
 const atomOf = (atom: unknown): string => String(Array.isArray(atom) ? atom[1] : atom);
@@ -68,15 +69,19 @@ export function transactionOf(
   isWanted: (table: TableName) => boolean,
 ): Transaction {
   const { _date: date, _comment: comment, _is_diff: isDiff } = outline;
-  const rowsOf = (table: string): [string, number | null][] =>
-    Object.entries(outline[table] ?? {}) as [string, number | null][];
-  const parsed = (at: number): Json => JSON.parse(rows[at]) as Json;
   const changes: Transaction['changes'] = [];
-  for (const table of Object.keys(outline).filter(isTableName).filter(isWanted)) {
-    for (const [uuid, at] of rowsOf(table))
-      changes.push([table, uuid, at === null ? undefined : cellsOf(table, parsed(at))]);
+  let name: unknown;
+  for (const table in outline) {
+    const list = outline[table];
+    const isKept = isTableName(table) && isWanted(table);
+    if (!Array.isArray(list) || !(isKept || table === 'NB_Global')) continue;
+    for (let at = 0; at < list.length; at += 2) {
+      const [uuid, number] = [list[at] as string, list[at + 1] as number | null];
+      const row = number === null ? undefined : (JSON.parse(rows[number]) as Json);
+      if (isKept) changes.push([table, uuid, row && cellsOf(table, row)]);
+      else name = row?.name;
+    }
   }
-  const name = rowsOf('NB_Global').map(([, at]) => (at === null ? undefined : parsed(at).name))[0];
   return {
     location,
     time: typeof date === 'number' ? epochStamp(date) : undefined,
@@ -102,9 +107,10 @@ function applyDiff(old: Cell | undefined, diff: Cell, column: string): Cell {
   return old;
 }
 
+/** As they are written: most stay, and need not be parsed. */
 function backendAddresses({ vips }: Cells): string[] {
-  const backends = [...(vips?.values() ?? [])].flatMap(backendsIn);
-  return backends.flatMap((backend) => endpointIn(backend)?.address ?? []);
+  const backends = [...(vips?.values() ?? [])].join();
+  return backendsIn(backends.replace(BACKEND_PORT, '$1'));
 }
 
 /** The tables whose rows put addresses in use. */
@@ -118,14 +124,16 @@ export class Replay {
   private readonly tables = new Map<TableName, Map<string, RawRow>>();
   /** The last removal of each address. */
   private readonly removals = new Map<string, Removal>();
-  private last?: Transaction;
+  private lastChange?: Stamp;
+  private isBackup = false;
   private name?: string;
 
   apply(transaction: Transaction): void {
     if (transaction.isSnapshot) this.tables.clear();
     for (const change of transaction.changes) this.change(change, transaction);
     this.name = transaction.name ?? this.name;
-    this.last = { ...transaction, changes: [], time: transaction.time ?? this.last?.time };
+    this.lastChange = transaction.time ?? this.lastChange;
+    this.isBackup = transaction.isBackup;
   }
 
   /** `names`: the tables of its database, of which the empty ones were never written. */
@@ -133,11 +141,11 @@ export class Replay {
     const tables = tablesOf(names.map((name) => [name, this.tables.get(name)?.values() ?? []]));
     const isOfOneNode = tables.Logical_Router?.some(({ name }) => name === `GR_${this.name ?? ''}`);
     return {
-      form: this.last?.isBackup ? 'backup' : 'file',
+      form: this.isBackup ? 'backup' : 'file',
       tables,
       isWhole: true,
       node: isOfOneNode ? this.name : undefined,
-      lastChange: this.last?.time,
+      lastChange: this.lastChange,
       removals: [...this.removals.values()],
     };
   }
@@ -160,14 +168,17 @@ export class Replay {
     const before = addressesOf?.(row.cells) ?? [];
     for (const [column, cell = NONE] of Object.entries(cells ?? {}))
       row.cells[column] = by.isDiff ? applyDiff(row.cells[column], cell, column) : cell;
-    Object.assign(row, { location, changedAt });
+    row.location = location;
+    row.changedAt = changedAt;
     if (!cells) rows.delete(uuid);
 
     if (!of) return;
     const after = new Set(cells && addressesOf?.(row.cells));
     const balancer = of === 'backend' ? uuid : undefined;
-    for (const address of before.filter((each) => !after.has(each))) {
-      const key = [of, address, balancer].join();
+    for (const written of before) {
+      const address = after.has(written) ? undefined : endpointIn(written)?.address;
+      if (address === undefined) continue;
+      const key = `${of} ${address} ${balancer ?? ''}`;
       this.removals.delete(key);
       this.removals.set(key, { of, address, balancer, location, time });
     }

@@ -25,7 +25,8 @@ const isOfTheNode = (address: string): boolean => /^(?:127\.|169\.254\.|::1$)/.t
 function byLists(subject: SnapshotSubject, backends: Groups): Source {
   const { snapshot, table } = subject;
   const { names } = snapshot.context;
-  if (names.isEmpty) return () => undefined;
+  // OVN's rows give names too, and no lists of endpoints.
+  if (names.isEmpty || !snapshot.pieces.some(({ kind }) => kind === 'names')) return () => undefined;
   const otherwise = listsAllBackends(names) ? byBareList : byPort;
   const source = byServices(subject, backends, otherwise(subject, backends));
   const dialled = new Set(backends.first.map((row) => dialledAt(table, row).address));
