@@ -96,11 +96,14 @@ export function ovnRowParts({ by }: OvnGrounds): Part[] {
   return by ? [`the ${by.kind}`, ...(by.name ? [' ', namePart(by.name)] : [])] : ['OVN'];
 }
 
-function removalParts({ removal }: OvnGrounds): Part[] {
+function removalParts({ ovn, lines }: RuleCheck): Part[] {
+  const removal = ovn?.removal;
   if (!removal) return [];
   const what = removal.of === 'backend' ? 'backend' : 'address';
   const when = removal.time ? ` at ${clockTime(removal.time)}` : '';
-  return [` This entry's ${what} was removed${when}, by `, linePart(removal.location), '.'];
+  const isCited = lines.length === 1 && lines[0].line === removal.location.line;
+  const by = isCited ? [] : [', by ', linePart(removal.location)];
+  return [` This entry's ${what} was removed${when}`, ...by, '.'];
 }
 
 export function verdictParts(check: RuleCheck | undefined, names: Names): Part[] {
@@ -108,7 +111,7 @@ export function verdictParts(check: RuleCheck | undefined, names: Names): Part[]
     const fresh = rewritesOf(check.fresh, check.fresh[0].snat ? 'snat' : 'dnat', names);
     const now = check.fresh[0].snat ? 'give it the source ' : 'send it to ';
     const parts = fresh.length > 0 ? [now, ...fresh] : ['not translate it'];
-    return ['Today OVN would ', ...parts, '.', ...removalParts(check.ovn)];
+    return ['Today OVN would ', ...parts, '.', ...removalParts(check)];
   }
   if (check?.verdict === 'differs')
     return [

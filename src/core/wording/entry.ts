@@ -10,6 +10,7 @@ import { isOverdue, UNKNOWN_WAIT, type Wait } from '../connections/wait';
 import { explainerOf } from '../explain/explainer';
 import type { RuleCheck } from '../explain/rule-check';
 import { linePart, ovnRowParts, verdictParts } from '../explain/summary';
+import { isOfUserspace } from '../formats/trackers';
 import { stateName } from '../table/entry';
 import { endOf, isDns } from '../table/ports';
 import { isIcmp, protocolName, TCP, UNKNOWN_PROTOCOL } from '../table/protocols';
@@ -127,7 +128,10 @@ function progressWords(progress: Progress, { snapshot, row }: Sighting): string 
     return `is offloaded to ${to}, so its packets bypass the rules`;
   }
   if (progress.kind === 'waiting') return waitWords(progress, table, row);
-  if (progress.kind === 'unknown') return 'the line does not show whether it was answered';
+  // The userspace datapath prints no flags, so only TCP's state tells.
+  const isUntold = isOfUserspace(snapshot.dump) && table.protocol[row] !== TCP;
+  if (progress.kind === 'unknown' || isUntold)
+    return 'the line does not show whether it was answered';
   if (isUnreplied(table, row)) {
     return progress.kind === 'answered' ? 'was answered by another way' : noAnswer(table, row);
   }

@@ -202,7 +202,7 @@ describe('an entry held against the database', () => {
       /^In zone 7 \(the port of shop\/web-\S+\), shop\/web-.* dialled shop\/api .* sent to shop\/api-\S+gklnz .* load balancer Service_shop\/api_TCP_cluster at \S+ovnnb_db.db:36\.$/,
     );
     expect(await hoverOn(files, lineWith(files, '172.30.0.10,sport=33296'))).toMatch(
-      /backend was removed at 19:20:55 UTC/,
+      /does not show whether it was answered.*backend was removed at 19:20:55 UTC\.$/,
     );
   });
 

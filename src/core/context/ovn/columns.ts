@@ -1,11 +1,10 @@
 // From the columns of a row, in whichever form it was written, to the model.
-import { detached } from '../../base/words';
 import { PROTOCOLS, TCP } from '../../table/protocols';
 import { canonicalAddress } from '../../table/values';
 import type { Datapath, Port, Row, Rows, TableName, Tables } from './model';
 
-/** A set, or a map. A single value is a set of one. */
-export type Cell = ReadonlySet<string> | ReadonlyMap<string, string>;
+/** A single value, a set or a map. */
+export type Cell = string | ReadonlySet<string> | ReadonlyMap<string, string>;
 export type Cells = Partial<Record<string, Cell>>;
 
 export interface RawRow extends Row {
@@ -30,12 +29,20 @@ export const COLUMNS: Readonly<Record<TableName, readonly string[]>> = {
   Datapath_Binding: ['tunnel_key', 'external_ids'],
 };
 
+/** Of the maps of options and ids, which are most of a database, the keys that are read below. */
+export const KEPT_KEYS: ReadonlySet<string> = new Set([
+  ...['name', 'pod', 'neutron:port_name', 'router-port', 'chassis', 'ct-zone-limit'],
+  ...['snat-ct-zone', 'lb_force_snat_ip', 'dnat_force_snat_ip', 'hairpin_snat_ip'],
+]);
+
 export const isTableName = (name: string): name is TableName => Object.hasOwn(COLUMNS, name);
 
 const isMap = (cell: Cell | undefined): cell is ReadonlyMap<string, string> => cell instanceof Map;
-const all = (cell: Cell | undefined): string[] => [...(cell?.keys() ?? [])];
-const pairs = (cell: Cell | undefined): [string, string][] => (isMap(cell) ? [...cell] : []);
-export const one = (cell: Cell | undefined): string => all(cell).at(0) ?? '';
+export const all = (cell: Cell | undefined): string[] =>
+  typeof cell === 'string' ? [cell] : [...(cell?.keys() ?? [])];
+export const pairs = (cell: Cell | undefined): [string, string][] => (isMap(cell) ? [...cell] : []);
+export const one = (cell: Cell | undefined): string =>
+  typeof cell === 'string' ? cell : (all(cell).at(0) ?? '');
 export const valueAt = (cell: Cell | undefined, key: string): string | undefined =>
   isMap(cell) ? cell.get(key) : undefined;
 
@@ -65,7 +72,7 @@ function holderOf(name: string, ids: Cell | undefined): Port['holder'] {
   if (ofNeutron) return { kind: 'host', name: ofNeutron };
   // No name in Kubernetes has an underscore. On a secondary network, a prefix comes first.
   const [, namespace, pod] = /(?:^|_)([a-z\d-]+)_([a-z\d.-]+)$/.exec(name) ?? [];
-  const isPod = ids ? valueAt(ids, 'pod') === 'true' : true;
+  const isPod = ids !== undefined ? valueAt(ids, 'pod') === 'true' : true;
   return pod && isPod ? { kind: 'pod', name: `${namespace}/${pod}` } : undefined;
 }
 
@@ -89,7 +96,7 @@ function datapathOf(cells: Cells): Omit<Datapath, keyof Row> {
   return {
     name: one(cells.name),
     ports: all(cells.ports),
-    balancers: cells.load_balancer && all(cells.load_balancer),
+    balancers: cells.load_balancer === undefined ? undefined : all(cells.load_balancer),
     groups: all(cells.load_balancer_group),
     nats: all(cells.nat),
     acls: all(cells.acls),
@@ -150,7 +157,7 @@ export function tablesOf(raw: Iterable<readonly [TableName, Iterable<RawRow>]>):
   const tables: Partial<Record<TableName, Row[]>> = {};
   for (const [name, rows] of raw) {
     tables[name] = Array.from(rows, ({ uuid, location, changedAt, cells }) =>
-      Object.assign(CONVERSIONS[name](cells), { uuid: detached(uuid), location, changedAt }),
+      Object.assign(CONVERSIONS[name](cells), { uuid, location, changedAt }),
     );
   }
   return tables as Tables;

@@ -73,7 +73,7 @@ export const listedRows: ContextForm<OvnListing> = {
       for (const column of table ? COLUMNS[table] : []) {
         const text = texts.get(column) ?? '';
         cells[column] = printedCell(text);
-        if (cells[column]) continue;
+        if (cells[column] !== undefined) continue;
         isSound = false;
         return start.problems.add(line, unreadLine("a row of OVN's", `${column}: ${text}`));
       }
@@ -95,7 +95,7 @@ export const listedRows: ContextForm<OvnListing> = {
         const uuid = ROW_START.exec(text)?.[1];
         if (uuid !== undefined || text === '') {
           if (uuid) closeRow();
-          if (uuid) open = { uuid, line: number, texts: new Map() };
+          if (uuid) open = { uuid: detached(uuid), line: number, texts: new Map() };
           return true;
         }
         const [, column, value = ''] = COLUMN_LINE.exec(text) ?? [];
@@ -135,7 +135,7 @@ export const dumpedTables: ContextForm<OvnListing> = {
       }
       const location = { file: start.file, line };
       if (text.length > starts[starts.length - 1] && Object.values(cells).every(Boolean))
-        return addTo(tables, name, { uuid: text.split(' ', 1)[0], location, cells });
+        return addTo(tables, name, { uuid: detached(text.split(' ', 1)[0]), location, cells });
       isSound = false;
       start.problems.add(line, unreadLine("a row of OVN's", text));
     }

@@ -4,11 +4,14 @@ import type { Location } from '../../base/problem';
 import { epochStamp, type Stamp } from '../../base/time';
 import {
   addressesIn,
+  all,
   backendsIn,
   COLUMNS,
   endpointIn,
   isTableName,
+  KEPT_KEYS,
   one,
+  pairs,
   switchPortOf,
   tablesOf,
   type Cell,
@@ -35,8 +38,7 @@ export interface Transaction {
 const SETS = new Set(
   'acls addresses load_balancer load_balancer_group nat networks ports'.split(' '),
 );
-/** Of a map that has many other keys in every row, only these are kept. */
-const KEPT_IDS = new Set(['name', 'pod', 'neutron:port_name']);
+const OPTIONS = new Set(['options', 'other_config', 'external_ids']);
 const BACKEND_PORT = /(\]|\.\d+):\d+/g;
 const NONE: Cell = new Set();
 
@@ -45,12 +47,12 @@ const atomOf = (atom: unknown): string => String(Array.isArray(atom) ? atom[1] :
 function cellOf(value: unknown, column: string): Cell {
   const [kind, items] = Array.isArray(value) ? (value as [string, unknown[][]]) : [];
   if (kind === 'set') return new Set(items?.map(atomOf));
-  if (kind !== 'map') return new Set([atomOf(value)]);
+  if (kind !== 'map') return atomOf(value);
   const map = new Map<string, string>();
   for (const [key, item] of items ?? []) {
-    if (column !== 'external_ids' || KEPT_IDS.has(atomOf(key))) map.set(atomOf(key), atomOf(item));
+    if (!OPTIONS.has(column) || KEPT_KEYS.has(atomOf(key))) map.set(atomOf(key), atomOf(item));
   }
-  return map;
+  return map.size > 0 ? map : NONE;
 }
 
 function cellsOf(table: TableName, row: Json): Cells {
@@ -102,14 +104,17 @@ function applyDiff(old: Cell | undefined, diff: Cell, column: string): Cell {
     }
     return old;
   }
-  if (!(old instanceof Set) || old === NONE || !SETS.has(column)) return diff;
-  for (const item of diff.keys()) if (!old.delete(item)) old.add(item);
-  return old;
+  if (!SETS.has(column)) return diff === NONE && old instanceof Map ? old : diff;
+  const set = old instanceof Set && old !== NONE ? (old as Set<string>) : new Set(all(old));
+  for (const item of all(diff)) if (!set.delete(item)) set.add(item);
+  return set;
 }
 
 /** As they are written: most stay, and need not be parsed. */
 function backendAddresses({ vips }: Cells): string[] {
-  const backends = [...(vips?.values() ?? [])].join();
+  const backends = pairs(vips)
+    .map(([, text]) => text)
+    .join();
   return backendsIn(backends.replace(BACKEND_PORT, '$1'));
 }
 
@@ -120,10 +125,17 @@ const USES: Partial<Record<TableName, [Removal['of'], (cells: Cells) => string[]
   Logical_Switch_Port: ['port', (cells) => switchPortOf(cells).addresses],
 };
 
+/** Searching a list of up to this many is quicker than making a set of it. */
+const SHORT_LIST = 16;
+
+interface LiveRow extends RawRow {
+  /** Those that it puts in use, once it has changed. */
+  addresses?: string[];
+}
+
 export class Replay {
-  private readonly tables = new Map<TableName, Map<string, RawRow>>();
-  /** The last removal of each address. */
-  private readonly removals = new Map<string, Removal>();
+  private readonly tables = new Map<TableName, Map<string, LiveRow>>();
+  private readonly removals: Removal[] = [];
   private lastChange?: Stamp;
   private isBackup = false;
   private name?: string;
@@ -146,12 +158,12 @@ export class Replay {
       isWhole: true,
       node: isOfOneNode ? this.name : undefined,
       lastChange: this.lastChange,
-      removals: [...this.removals.values()],
+      removals: this.removals,
     };
   }
 
   private change([table, uuid, cells]: Transaction['changes'][number], by: Transaction): void {
-    const rows = remembered(this.tables, table, () => new Map<string, RawRow>());
+    const rows = remembered(this.tables, table, () => new Map<string, LiveRow>());
     const { location, time } = by;
     const changedAt = by.isSnapshot ? undefined : time;
     const row = rows.get(uuid);
@@ -159,28 +171,30 @@ export class Replay {
       if (!cells) return;
       // A file leaves out what is empty, where `show` leaves out what it does not know.
       for (const column of COLUMNS[table]) cells[column] ??= NONE;
-      rows.set(uuid, { uuid, location, changedAt, cells });
+      rows.set(uuid, { uuid, location, changedAt, cells, addresses: undefined });
       return;
     }
     if (cells && Object.keys(cells).length === 0) return;
 
     const [of, addressesOf] = USES[table] ?? [];
-    const before = addressesOf?.(row.cells) ?? [];
-    for (const [column, cell = NONE] of Object.entries(cells ?? {}))
+    const before = row.addresses ?? addressesOf?.(row.cells) ?? [];
+    for (const column in cells) {
+      const cell = cells[column] ?? NONE;
       row.cells[column] = by.isDiff ? applyDiff(row.cells[column], cell, column) : cell;
+    }
     row.location = location;
     row.changedAt = changedAt;
     if (!cells) rows.delete(uuid);
 
     if (!of) return;
-    const after = new Set(cells && addressesOf?.(row.cells));
-    const balancer = of === 'backend' ? uuid : undefined;
+    const after = (cells && addressesOf?.(row.cells)) ?? [];
+    row.addresses = after;
+    const kept = after.length > SHORT_LIST ? new Set(after) : undefined;
+    const balancer = of === 'backend' ? row.uuid : undefined;
     for (const written of before) {
-      const address = after.has(written) ? undefined : endpointIn(written)?.address;
-      if (address === undefined) continue;
-      const key = `${of} ${address} ${balancer ?? ''}`;
-      this.removals.delete(key);
-      this.removals.set(key, { of, address, balancer, location, time });
+      const address =
+        (kept?.has(written) ?? after.includes(written)) ? undefined : endpointIn(written)?.address;
+      if (address !== undefined) this.removals.push({ of, address, balancer, location, time });
     }
   }
 }

@@ -7,7 +7,7 @@ import { endpointIn, tablesOf, type Cell, type RawRow } from './columns';
 import type { OvnListing, TableName } from './model';
 import { endsCommand, printedCell, UUID } from './printed-tables';
 
-const cell = (text = ''): Cell => new Set([detached(text)]);
+const cell = (text = ''): Cell => detached(text);
 
 const DATAPATH_LINE = new RegExp(`^(switch|router) (${UUID}) \\((.*?)\\)(?: \\(aka .*\\))?$`);
 const MEMBER_LINE = /^(port|nat) (\S+)(?: \(aka .*\))?$/;

@@ -26,7 +26,8 @@ function byLists(subject: SnapshotSubject, backends: Groups): Source {
   const { snapshot, table } = subject;
   const { names } = snapshot.context;
   // OVN's rows give names too, and no lists of endpoints.
-  if (names.isEmpty || !snapshot.pieces.some(({ kind }) => kind === 'names')) return () => undefined;
+  if (names.isEmpty || !snapshot.pieces.some(({ kind }) => kind === 'names'))
+    return () => undefined;
   const otherwise = listsAllBackends(names) ? byBareList : byPort;
   const source = byServices(subject, backends, otherwise(subject, backends));
   const dialled = new Set(backends.first.map((row) => dialledAt(table, row).address));
