@@ -1,7 +1,6 @@
 import { expect, test } from 'vitest';
 import { VERDICTS } from '../../src/core';
 import { FIRST_QUERY } from '../../src/protocol/saved-state';
-import { FIRST_QUERY } from '../../src/protocol/saved-state';
 import { line, lines } from '../support/core.mjs';
 import { fixture, sample } from '../support/files.mjs';
 import { CLUSTER, onDisk, openPanel, texts } from '../support/panel.mjs';
