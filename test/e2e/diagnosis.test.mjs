@@ -204,6 +204,7 @@ test('analyze, click a bar, filter, sort, export and jump to the line', async ()
   );
   await matches().toBe(`${wanted.length} entries`);
 
+  await button('Hide Details').click();
   await button('Line').click();
   await text('#row-0 .line').toBe(String(wanted.at(-1)));
   await panel.locator('#row-0').dblclick();

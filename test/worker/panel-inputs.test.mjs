@@ -218,3 +218,9 @@ test('a table that conntrack counted as empty is no problem with the inputs', as
   expect(overview.shown.after.size).toBe('0 entries');
   expect(overview.inputs.problems).toEqual([]);
 });
+
+test('a file of nothing but NULs is no empty dump', async () => {
+  const panel = await openPanel('compare', texts({ ...PAIR, lost: '\0'.repeat(2000) }));
+  expect(panel.order()).toEqual([['before', 'after']]);
+  expect(fileNamed(panel, 'lost').isUsed).toBe(false);
+});

@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import { line, lines } from '../support/core.mjs';
+import { fixture } from '../support/files.mjs';
 import { BLOCKED_HOST, CLUSTER, onDisk, openPanel, texts } from '../support/panel.mjs';
 
 const RULES = BLOCKED_HOST['iptables-save.txt'].trim();
@@ -105,4 +106,10 @@ test('a sentence on two whole tables gets no suspects of a connection that it do
     (await openPanel('diagnose', texts(files))).overview.diagnosis.suspects;
   expect(await suspectsOf({ 'after.txt': oneWay })).not.toEqual([]);
   expect(await suspectsOf({ 'before.txt': healthy, 'after.txt': healthy + oneWay })).toEqual([]);
+});
+
+test('connections that were picked up mid-stream have lost their entries, and get no suspects', async () => {
+  const table = fixture('busy/zone0-flushed/after.txt');
+  const { diagnosis } = (await openPanel('analyze', texts({ table }))).overview;
+  expect(diagnosis).toMatchObject({ first: { code: 'midstream-pickup' }, suspects: [] });
 });

@@ -38,6 +38,7 @@ export class LineBlocks {
   /** The start of a line, or all of a text that is too short to sniff yet. */
   private rest = '';
   private isSniffed = false;
+  private hasInput = false;
   /** Of the line that is being gathered. */
   private limit: number;
 
@@ -66,6 +67,8 @@ export class LineBlocks {
 
   /** Returns whether the last line lacked its line break. */
   end(): boolean {
+    // A file that is all one hole has lost its text, and is no empty one.
+    if (!this.isSniffed && this.hasInput && !this.rest) throw new InputError(BINARY);
     if (!this.isSniffed) this.sniff();
     const last = this.rest.replace(/\0+$/, '');
     const isUnterminated = /[^\r\n]/.test(last.slice(-1));
@@ -74,6 +77,7 @@ export class LineBlocks {
   }
 
   private writeStart(piece: string): void {
+    this.hasInput = true;
     this.rest += this.rest ? piece : piece.replace(/^\0+/, '');
     if (this.rest.length >= SNIFFED_CHARACTERS) this.sniff();
   }

@@ -53,9 +53,11 @@ function mostTellingStep({ investigation, findings }: Examination): Comparison |
 
 function suspectsFor({ subject, findings }: Examination, doubtful: readonly Sighting[]): Suspect[] {
   const warning = findings.find(({ severity }) => severity === 'warning');
-  const ofSymptom = warning?.isSymptom
-    ? (sightingsOf(warning.entries).next().value as Sighting | undefined)
-    : undefined;
+  // What was picked up mid-stream has lost its entry, and no step of its way is to blame.
+  const ofSymptom =
+    warning?.isSymptom && warning.code !== 'midstream-pickup'
+      ? (sightingsOf(warning.entries).next().value as Sighting | undefined)
+      : undefined;
   const example = warning ? ofSymptom : doubtful.at(0);
   return example ? suspectsOf(subject, example) : [];
 }

@@ -37,7 +37,7 @@ export function Cause({
         )}
         <Suspects suspects={suspects} />
         {!isHarm(tone) && <Caveats caveats={caveats} />}
-        {suspects.length === 0 && <NextStep next={next} />}
+        {(suspects.length === 0 || isHarm(tone)) && <NextStep next={next} />}
         {first && <FindingLinks finding={first} />}
         {children}
         {first?.severity !== 'warning' && <CollectTheRest commands={collect} />}
@@ -62,11 +62,11 @@ function Told({ told }: Pick<DiagnosisView, 'told'>): VNode[] {
 
 /** All of a diagnosis but its cause. */
 export function diagnosisSections(diagnosis: DiagnosisView): (Section | false | undefined)[] {
-  const { first, warnings, notes, told, checks, suspects } = diagnosis;
+  const { first, warnings, notes, told, checks, suspects, tone } = diagnosis;
   const grounds = first && (
     <>
       <Grounds finding={first} />
-      {suspects.length > 0 && <Next finding={first} />}
+      {suspects.length > 0 && !isHarm(tone) && <Next finding={first} />}
     </>
   );
   return [
