@@ -80,6 +80,8 @@ export class Clock {
 
   /** Seconds since the last packet, in either direction, of an entry that is not TCP. */
   idleOf(row: number): number {
+    // An association that is being opened has only 3 s in all.
+    if (this.table.protocol[row] === SCTP && isUnreplied(this.table, row)) return 0;
     const timer = this.datagramTimer(row, false);
     return fallFrom(this.limits.of(timer).seconds, this.table.timeout[row]);
   }

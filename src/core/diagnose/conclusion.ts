@@ -34,6 +34,8 @@ export interface Grounds {
   examination?: Examination;
   /** Two dumps of one node: those that were asked about, or else the most telling. */
   step?: Comparison;
+  /** The two dumps were asked about, so it is worth saying that no flush lies between them. */
+  isComparing?: boolean;
   /** The connections that are not known to be fine, the most doubtful first. */
   doubtful?: readonly Sighting[];
 }
@@ -102,10 +104,16 @@ function coversFlagged({ entries }: Finding, step: Comparison): boolean {
 type Words = Pick<Opening, 'sentences' | 'caveats'>;
 
 /** What two dumps add to a cause that is no flush between them. */
-function besideCause(cause: Finding, account: Account, step: Comparison): Words {
+function besideCause(
+  cause: Finding,
+  account: Account,
+  step: Comparison,
+  { isComparing }: Grounds,
+): Words {
   const { shows, doubts, events, details, caveats, tone } = account;
-  if (shows === 'nothing')
-    return { sentences: [], caveats: tone === 'clear' ? [NO_FLUSH] : [...doubts, ...caveats] };
+  if (shows === 'nothing' && tone !== 'clear')
+    return { sentences: [], caveats: [...doubts, ...caveats] };
+  if (shows === 'nothing') return { sentences: [], caveats: isComparing ? [NO_FLUSH] : [] };
   const isTold = shows === 'harm' && coversFlagged(cause, step);
   return { sentences: isTold ? doubts : [...doubts, ...events, ...details], caveats };
 }
@@ -177,7 +185,7 @@ function draftOf(grounds: Grounds, account: Account | undefined): Opening {
     if (!first || (isAbout(first, step) && isFlushAsTold)) return ofEvent(account, warnings, step);
   }
   if (!first) return ofNoCause(grounds, account);
-  return ofCause(warnings, step && account && besideCause(first, account, step));
+  return ofCause(warnings, step && account && besideCause(first, account, step, grounds));
 }
 
 /** How far the search for a cause went, when it found none. */

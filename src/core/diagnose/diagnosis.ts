@@ -98,7 +98,7 @@ export function concludeStep(step: Comparison): Conclusion {
   const { investigation } = step.series;
   const examination = examineStep(step);
   const doubtful = examination && doubtfulConnections(examination);
-  const conclusion = conclude({ investigation, examination, step, doubtful });
+  const conclusion = conclude({ investigation, examination, step, doubtful, isComparing: true });
   if (!isLarge(step) || isVoid(step) || hasCause(step)) return conclusion;
   const tone = conclusion.tone === 'clear' ? 'doubt' : conclusion.tone;
   return { ...conclusion, tone, caveats: [...conclusion.caveats, NOT_CHECKED] };

@@ -31,6 +31,11 @@ test.each([
   ['a connection in use', line(), { kind: 'answered', seconds: 0 }],
   ['an idle connection', line({ timeout: 431_939 }), { kind: 'idle', seconds: 60 }],
   ['a closed one', line({ state: 'TIME_WAIT', timeout: 100 }), { kind: 'closed', seconds: 19 }],
+  [
+    'an SCTP association that is being opened',
+    line({ state: 'COOKIE_WAIT', timeout: 2, unreplied: true }).replace('tcp 6', 'sctp 132'),
+    { kind: 'sending', seconds: 0 },
+  ],
   ['UDP that goes on', line(UDP), { kind: 'sending', seconds: 0 }],
   ['UDP that has paused', line({ ...UDP, timeout: 99 }), { kind: 'idle', seconds: 20 }],
   ['UDP with a reply for each request', counted(line(UDP), 500, 500), { kind: 'answered' }],

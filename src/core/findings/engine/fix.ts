@@ -38,6 +38,10 @@ const NO_HARM = joined('no-harm', [
   'Leave these entries: nothing shows that they fail, and deleting one can reset its connection. ',
   'If clients do fail, take another dump while they wait.',
 ]);
+const MAY_WORK = joined('may-work', [
+  'Delete nothing yet: these connections may still get answers, and deleting an entry can reset one. ',
+  'Take another dump in some seconds, with ss -tuno of a client.',
+]);
 const SAME_NAT = say(
   'same-nat',
 )`Deleting these entries cures nothing while the rules give the same NAT. Change the rules first.`;
@@ -163,9 +167,9 @@ function fixOfEntries(entries: Entries, { severity, stale }: Observation, subjec
   const curable = judged.flatMap(({ rows, objection }) => (objection ? [] : rows));
   if (curable.length === 0) return { entries: [], instead: judged.at(0)?.objection };
 
-  const own = subject.at(snapshot);
-  const rows = severity === 'warning' ? curable.filter((row) => isHarmful(own, row, stale)) : [];
-  if (rows.length === 0) return { entries: [], instead: NO_HARM };
+  if (severity === 'info') return { entries: [], instead: NO_HARM };
+  const rows = curable.filter((row) => isHarmful(subject.at(snapshot), row, stale));
+  if (rows.length === 0) return { entries: [], instead: MAY_WORK };
   if (!hasCommand({ snapshot, rows }, subject)) return { entries: [], instead: NO_SAFE_COMMAND };
   return { entries: [{ snapshot, rows }] };
 }

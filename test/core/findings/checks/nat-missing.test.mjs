@@ -263,3 +263,15 @@ test('endpoints that were listed without a namespace belong to the Service of th
     'warning stale-backend',
   ]);
 });
+
+test('sources that no rule masquerades are shown the rule that serves the others', async () => {
+  const outbound = { ...WAITING, dialled: '203.0.113.9:443' };
+  const dump =
+    line({ ...outbound, client: '172.17.0.7:1' }) +
+    line({ ...outbound, client: '172.17.0.8:1' }) +
+    line({ client: '10.1.0.7:1', dialled: '203.0.113.8:443', seenAs: '198.51.100.2:1' });
+  const rules = saved({ nat: ['-A POSTROUTING -s 10.1.0.0/24 -j MASQUERADE'] });
+  expect(await onRouter('nat-missing', dump, { rules })).toMatchObject([
+    { evidence: [{ line: 6 }], fix: [] },
+  ]);
+});

@@ -27,6 +27,8 @@ describe('a listing of rules, and commands that change them', () => {
   test.each([
     ['an inserted rule', edit],
     ['a rule that is deleted by its number', typed('iptables -t nat -D PREROUTING 1')],
+    ['iptables-restore', typed('iptables-restore < new.rules')],
+    ['a file that nft loads', typed('nft -f /etc/nftables.conf')],
     ['a flush by nft', typed('nft flush ruleset')],
   ])('is out of date after %s', async (_, command) => {
     const result = await diagnosed(LISTING + command + TABLE);
@@ -35,6 +37,7 @@ describe('a listing of rules, and commands that change them', () => {
   });
 
   test.each([
+    ['only tests a file', LISTING + typed('iptables-restore --test new.rules') + TABLE],
     ['comes before it', edit + LISTING + TABLE],
     ['comes after the dump', LISTING + TABLE + edit],
     ['is followed by a new listing', LISTING + edit + LISTING + TABLE],

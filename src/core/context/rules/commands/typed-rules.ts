@@ -12,7 +12,9 @@ import { nftEdit } from './nft';
 const MOST_COMMANDS = 1000;
 const LONGEST_COMMAND = 2000;
 
-const MENTIONS_TOOL = /\b(?:ip6?tables(?:-legacy|-nft)?|nft) /;
+const MENTIONS_TOOL = /\b(?:ip6?tables(?:-legacy|-nft)?(?:-restore)?|nft)(?: |$)/;
+/** It loads rules that the text does not show. */
+const RELOAD = /^(?:ip6?tables(?:-legacy|-nft)?-restore(?!.* (?:-t|--test)\b)|nft (?:-f|--file)\b)/;
 /** In backticks, or from the program's name to the end of the sentence. */
 const IN_PROSE =
   /`([^`]+)`|\b((?:ip6?tables(?:-legacy|-nft)? -|nft ['"]?(?:add|insert|delete|flush) )[^`]*?)[.,]?$/g;
@@ -36,6 +38,11 @@ function commandsIn(text: string): string[] {
   return lines
     .flatMap((line) => line.split(BETWEEN_COMMANDS))
     .flatMap((part) => titleOf(part)?.command ?? []);
+}
+
+function editOf(command: string, line: number): Edit | undefined {
+  if (RELOAD.test(command)) return { action: 'forget' };
+  return iptablesEdit(command, line) ?? nftEdit(command, line);
 }
 
 const isSameRule = (a: Rule, b: Rule | undefined): boolean =>
@@ -110,7 +117,7 @@ export class TypedRules {
       return;
     }
     for (const command of commandsIn(whole.replaceAll(/\s+/g, ' '))) {
-      const edit = iptablesEdit(command, line) ?? nftEdit(command, line);
+      const edit = editOf(command, line);
       if (!edit) continue;
       this.typed.push({ edit, line, place });
       this.lastLine = number;

@@ -25,6 +25,10 @@ const NEXT = joined('check-routes', [
   'Make both directions pass the node, or SNAT there; or leave this traffic untracked, and accept it.',
 ]);
 
+const IF_BY_DESIGN = say(
+  'by-design',
+)`Under direct server return this is normal. Otherwise, run ip route get CLIENT on the server.`;
+
 /** What is known of a node's unanswered handshakes with one server. */
 interface Case extends Bypass {
   rows: number[];
@@ -118,7 +122,7 @@ function bypassedReplies(own: SnapshotSubject, subject: Subject): Observation[] 
         cause: `replies ${server}`,
         describe: ({ count }) =>
           say(CODE)`${cause}, which sees only the requests: ${effectWords(found, count)}.`,
-        next: NEXT,
+        next: found.fails ? NEXT : IF_BY_DESIGN,
         entries: [{ snapshot, rows: [...found.rows, ...stalled] }],
         evidence: found.evidence,
         node: own.node.name,

@@ -28,7 +28,7 @@ const DELETE = joined('delete-untranslated', [
 
 const ADD_RULE = joined('add-masquerade', [
   'Unless a router further on does the NAT, check that a MASQUERADE or SNAT rule covers these sources. ',
-  'Then delete the entries, since NAT is decided on the first packet.',
+  'Until one does, deleting entries cures nothing.',
 ]);
 
 function observe({ snapshot, table, services }: SnapshotSubject, missing: MissingNat): Observation {

@@ -209,6 +209,14 @@ function areLeftOut(subject: SnapshotSubject, rows: readonly number[]): boolean 
   return masqueraded.length > 0 && !masqueraded.some((row) => clients.has(table.original.src[row]));
 }
 
+/** The rule that gives other sources their SNAT is where these are missing. */
+function ruleOfOthers({ snapshot, table }: SnapshotSubject): Evidence[] {
+  if (!snapshot.context.rules) return [];
+  const other = table.flags.findIndex((_, row) => addressNat(table, row) === SNAT);
+  const rule = other < 0 ? undefined : explainerOf(snapshot).check(other)?.match?.snat?.rule;
+  return rule ? [{ ...rule, why: say('others-rule')`The rule that gives other sources SNAT` }] : [];
+}
+
 /** Private sources that go to public addresses as they are, where none that does is answered. */
 export function missingMasquerade(
   subject: SnapshotSubject,
@@ -267,6 +275,7 @@ export function missingMasquerade(
     rows,
     kind: 'SNAT',
     cause: 'private source',
+    evidence: ruleOfOthers(subject),
     clause: ['though the source is private and the server is not, and nothing has come back'],
   };
 }
