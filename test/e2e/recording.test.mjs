@@ -103,11 +103,12 @@ describe.skipIf(!HAS_REAL_TABLE)('on a real table', () => {
   test("the notification's Open Recording tells its flush, and once", async () => {
     const { workbench } = vscode;
     stage.gateway.run('conntrack -F');
-    const sockets = await stage.client.open(20, '10.0.2.2:80');
-    expect(await sockets.ask()).toBe(20);
     await workbench.run('Conntrack: Start Recording');
     await textOf(statusOf(workbench)).toMatch(/Recording \d/);
-    await until(() => recordingOf(vscode).tables().length > 2);
+    const recording = recordingOf(vscode);
+    const sockets = await stage.client.open(20, '10.0.2.2:80');
+    const holdsAll = (name) => recording.text(name).match(/ESTABLISHED src/g)?.length === 20;
+    await until(() => recording.tables().filter(holdsAll).length > 2);
 
     stage.gateway.run('conntrack -F');
     expect(await sockets.ask(), 'sockets that still work').toBe(0);

@@ -4,6 +4,7 @@ import type { Comparison } from '../../compare/comparison';
 import { incidentOf, type Incident } from '../../compare/incident';
 import { worstOf } from '../../compare/outcome';
 import { seriesOf, type Series } from '../../compare/series';
+import { flaggedIn } from '../../compare/verdicts/verdicts';
 import { Subject } from '../../connections/subject';
 import type { Examination } from '../../findings/engine/examination';
 import { hasDump, type DumpSnapshot, type Investigation } from '../../investigation/investigation';
@@ -105,7 +106,11 @@ export class PanelModel {
     if (this.kind === 'compare' && this.dumps.length > 1) return this.worstStep();
     const finding = this.diagnosis?.findings.find(({ entries }) => entries.length > 0);
     const listing = finding && listingsOf(finding, this.investigation).at(0);
-    return this.chosen(listing?.keys) ?? this.dumps.slice(-1);
+    // With no finding, the conclusion may still tell of flows that a step has flagged.
+    const step = this.diagnosis?.step;
+    const isFlagged = step !== undefined && flaggedIn(step.counts) > 0;
+    const ofStep = isFlagged ? [step.snapshots.before.key, step.snapshots.after.key] : undefined;
+    return this.chosen(listing?.keys ?? ofStep) ?? this.dumps.slice(-1);
   }
 
   private worstStep(): DumpSnapshot[] {
