@@ -1,5 +1,6 @@
 import { deletionOfEntry } from '../connections/deletion';
 import type { Sighting } from '../connections/sighting';
+import type { Diagnosis } from '../diagnose/diagnosis';
 import { explainerOf } from '../explain/explainer';
 import type { Investigation } from '../investigation/investigation';
 import { entryAt } from '../table/entry';
@@ -7,7 +8,7 @@ import { zoneAt } from '../table/table';
 import { describeEntry, describeRules } from '../wording/entry';
 import { cites, entryView, type Detail, type RulesView } from './detail';
 import { hasZones, type ListedSnapshot } from './panel/listed-snapshot';
-import { entryTraceView } from './panel/trace-view';
+import { entryTraceView, type TraceView } from './panel/trace-view';
 
 /** What the rules say of an entry. Undefined where its snapshot has none. */
 function rulesView(sighting: Sighting): RulesView | undefined {
@@ -31,6 +32,24 @@ function placesOf(hops: readonly Sighting[], { nodes }: Investigation): string[]
   });
 }
 
+/** A check may know of a fault that no step models, such as an ACL of OVN. Its word then stands alone. */
+function missesWarning(
+  { verdict, legs, suspects }: TraceView,
+  { snapshot, row }: Sighting,
+  { findings }: Diagnosis,
+): boolean {
+  const showsFault =
+    verdict === 'stops' || suspects.length > 0 || legs.some(({ end }) => end !== 'leaves');
+  if (showsFault) return false;
+  const shown = legs.flatMap(({ steps }) => steps).filter(({ isFolded }) => !isFolded);
+  return findings
+    .filter(
+      ({ severity, step }) => severity === 'warning' && shown.every((own) => own.step !== step),
+    )
+    .flatMap(({ entries }) => entries)
+    .some((own) => own.snapshot === snapshot && own.rows.includes(row));
+}
+
 /** One entry, with the same connection in other zones and on other nodes. */
 export function entryDetail({ snapshot, diagnosis, series }: ListedSnapshot, row: number): Detail {
   const { subject, investigation } = diagnosis;
@@ -49,7 +68,7 @@ export function entryDetail({ snapshot, diagnosis, series }: ListedSnapshot, row
       ...entryView(places[index], { ...hop.snapshot.dump, row: hop.row }, investigation.names),
       isOtherHop: hop.snapshot !== snapshot || hop.row !== row,
     })),
-    trace: trace.isTelling ? trace : undefined,
+    trace: trace.isTelling && !missesWarning(trace, selected, diagnosis) ? trace : undefined,
     rules: rulesView(selected),
     flushes: [],
     moreFlushes: 0,

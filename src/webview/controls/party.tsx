@@ -15,15 +15,15 @@ export function PartyName({ party: { name, address, parts } }: { party: Party })
   );
 }
 
-/** The pods of one Deployment share the hash in the middle of their names. */
-const TEMPLATE_HASH = /-[b-df-hj-np-tv-z\d]{8,10}(?=-[b-df-hj-np-tv-z\d]{5}$)/;
+/** The pods of one Deployment share their namespace, and the hash in the middle of their names. */
+const REPLICA = /^(?:.*\/)?(.+)-[b-df-hj-np-tv-z\d]{8,10}-([b-df-hj-np-tv-z\d]{5})$/;
 
 /** For a column. Names and addresses differ at their ends, so it is the start that is cut off. */
 export function BriefParty({ party: { name, address, parts } }: { party: Party }): VNode {
   const port = parts ? `:${parts.port}` : '';
   return (
     <span class="tail">
-      <bdi>{name ? name.replace(TEMPLATE_HASH, '-…') + port : address}</bdi>
+      <bdi>{name ? name.replace(REPLICA, '$1…$2') + port : address}</bdi>
     </span>
   );
 }

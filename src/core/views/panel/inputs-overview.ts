@@ -36,6 +36,8 @@ type Kind = InputRecord['takenFor'][number];
 const KIND_WORDS: Partial<Record<Kind, string>> = {
   routeRules: 'routing rules',
   origin: 'time or host',
+  ovn: "OVN's database",
+  zoneLimits: 'zone limits',
 };
 
 const kindWords = (kind: Kind): string => KIND_WORDS[kind] ?? kind;

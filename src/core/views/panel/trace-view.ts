@@ -53,7 +53,7 @@ export interface TraceView {
 }
 
 const words = say('trace');
-const NOTHING_SEEN = words`Nothing is seen to stop it.`;
+const NOTHING_SEEN = words`Nothing is seen to stop it, but some steps are not known.`;
 const NOTHING_STOPS = words`Nothing in the files stops it, yet it waits.`;
 
 function partyOf({ address, port }: TupleEnd, names: Names): Party {
