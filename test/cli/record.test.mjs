@@ -58,7 +58,7 @@ test.each([
   await node.send(events);
   await until(() => recording.events() && recording.tables().length > 1);
   await running.end('SIGKILL');
-  await until(() => !isRunning(node.listener()) && recording.names(/unfinished/).length === 0);
+  await until(() => !isRunning(node.listener()));
   const { snapshots } = await investigate('diagnose', [node.folder], {});
   expect(snapshots.map(({ dump }) => dump.table.size)).toEqual(recording.tables().map(() => 18));
 

@@ -30,11 +30,12 @@ describe('several dumps in one text', () => {
     expect([dumps.length, problems]).toMatchObject([1, [{ code: 'left-out' }]]);
   });
 
-  test('of three, the worst step is reported and says so', () => {
+  test('of three, the worst step is reported', () => {
     const { conclusion, steps, counts } = compared([
       [before, before, after, after].join('later:\n'),
     ]);
-    expect(conclusion).toMatch(/^Step 2 of 3, the worst/);
+    expect(conclusion).toMatch(/^Zone 0 was probably flushed/);
+    expect(steps.map((step) => Boolean(step.reported))).toEqual([false, true, false]);
     expect([counts.broken, steps.map((step) => step.counts.broken)]).toEqual([9, [0, 9, 0]]);
   });
 

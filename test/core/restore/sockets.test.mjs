@@ -54,13 +54,15 @@ describe.skipIf(!HAS_REAL_TABLE).concurrent('with real sockets', () => {
   }) => {
     const stage = await flushStage(onTestFinished, 'resets');
     const { connections, before, after } = await flushedUnderAll(stage);
+    const { status } = await runScript(stage.gateway, (await restore([before, after])).script);
+    expect(status).toBe(0);
+
+    // A retransmission can be reset until its entry is back, so they are counted only now.
     const reset = await stage.reset();
     const left = connections.filter(({ name }) => !reset.has(name));
     expect(reset.size).toBeGreaterThan(20);
+    expect(left.length).toBeGreaterThan(connections.length / 2);
     expect(left).toEqual(expect.arrayContaining(connections.filter((c) => c.speaker === 'nobody')));
-
-    const { status } = await runScript(stage.gateway, (await restore([before, after])).script);
-    expect(status).toBe(0);
     expect(await stage.failing(left)).toEqual([]);
   });
 

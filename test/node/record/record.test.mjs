@@ -209,10 +209,13 @@ describe('a gap is marked', () => {
   });
 
   test('when the connection drops inside a line, which is left out', async () => {
-    const node = newNode();
-    const recording = await started(node);
+    const ssh = `shift; sh -c "$*"; status=$?
+      case $* in *'conntrack -E'*) cat "$NODE/last-bytes";; esac; exit $status`;
+    const node = newNode({ ssh });
     const events = EVENTS.opened(1);
-    await node.send(events + events.slice(0, 60));
+    node.set('last-bytes', events.slice(0, 60));
+    const recording = await started(node);
+    await node.send(events);
     await until(() => recording.events());
     process.kill(node.listener(), 'SIGKILL');
     await recording.notice('no-events');
