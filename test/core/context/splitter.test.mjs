@@ -188,7 +188,11 @@ test.each([
     '$ date +%s\n1700000000\n$ hostname\ngw\n',
     [{ time: { ms: 1.7e12, zoned: true } }, { host: 'gw' }],
   ],
-  ['any.txt', 'Linux gw1 6.1.0-18-amd64 #1 SMP Debian x86_64 GNU/Linux\n', [{ host: 'gw1', kernel: [6, 1] }]],
+  [
+    'any.txt',
+    'Linux gw1 6.1.0-18-amd64 #1 SMP Debian x86_64 GNU/Linux\n',
+    [{ host: 'gw1', kernel: [6, 1] }],
+  ],
 ])('%s with %j says when or where', (name, text, origins) => {
   expect(readMixed(text, name).pieces.map(({ data }) => data)).toEqual(origins);
 });
