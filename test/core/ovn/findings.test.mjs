@@ -115,6 +115,23 @@ test('deleting is no cure while the load balancer has no backend', async () => {
   ]);
 });
 
+test.each([
+  ['10.1.0.9:5353', ['nat-missing']],
+  ['', []],
+])("the host's unanswered query to a VIP whose backends are '%s'", async (backends, codes) => {
+  const query = {
+    protocol: 'udp',
+    unreplied: true,
+    client: '10.0.0.1:4000',
+    dialled: '10.96.0.10:53',
+  };
+  const { findings } = await diagnosed({
+    'ct.txt': line(query),
+    db: databaseOf(nodeRows(), backendsChanged(1, backends)),
+  });
+  expect(findings.map(({ code }) => code).filter((code) => code === 'nat-missing')).toEqual(codes);
+});
+
 describe('an SNAT address that a new connection would not get', () => {
   const snat = (external_ip, logical_ip) => ({ type: 'snat', external_ip, logical_ip });
   const db = databaseOf(

@@ -151,3 +151,35 @@ test.skipIf(!HAS_REAL_TABLE)(
     expect(state()).toBe(before);
   },
 );
+
+test.skipIf(!HAS_REAL_TABLE)(
+  "Open vSwitch's table, zones and limits are taken only in the namespace that has its links",
+  async () => {
+    const [node] = hosts(onTestFinished, 'ovs');
+    const tools = scratch(
+      {
+        'ovs-vsctl': `#!/bin/sh\necho '{ct-zone-shop_web="7"}'\n`,
+        'ovs-appctl': `#!/bin/sh
+          case "$*" in
+            *nconns*) echo 1;;
+            *dump-dps*) echo netdev@ovs-netdev;;
+            *limits*) echo 'default limit=0';;
+            *) echo 'udp,orig=(src=10.0.0.1,dst=10.0.0.2,sport=1,dport=2),reply=(src=10.0.0.2,dst=10.0.0.1,sport=2,dport=1),zone=7';;
+          esac\n`,
+      },
+      onTestFinished,
+    );
+    const captured = () => {
+      const folder = scratch({}, onTestFinished);
+      node.run(`chmod +x ${tools}/*`, `cd ${folder}`, `PATH=${tools}:$PATH ${CAPTURE_COMMAND}`);
+      return opened(capturedIn(folder));
+    };
+    expect((await captured()).kinds).not.toContain('zones');
+    node.run('ip link add br-int type bridge', 'ip link add ovs-netdev type bridge');
+    expect(await captured()).toMatchObject({
+      dump: { tracker: { name: 'ovs' }, table: { size: 1 } },
+      kinds: expect.arrayContaining(['zones', 'zoneLimits']),
+      problems: [],
+    });
+  },
+);

@@ -16,12 +16,16 @@ function servicesIn({ tables }: OvnListing): Service[] {
       ports: [],
       location,
     };
-    for (const [vip] of vips) {
+    for (const [vip, backends] of vips) {
       const { address, port } = endpointIn(vip) ?? {};
       if (!address || !port || ofNodes.has(address) || /^(?:169\.254\.|fd69::)/.test(address))
         continue;
       if (!service.clusterAddresses.includes(address)) service.clusterAddresses.push(address);
-      if (!service.ports.some((each) => each.protocol === protocol && each.port === port))
+      // A port with no backend is served by nothing, so an entry to it lacks no DNAT.
+      if (
+        backends &&
+        !service.ports.some((each) => each.protocol === protocol && each.port === port)
+      )
         service.ports.push({ protocol, port });
       services.set(name, service);
     }
