@@ -1,6 +1,7 @@
 import { expect, test } from 'vitest';
 import { line, lines } from '../support/core.mjs';
 import { fixture } from '../support/files.mjs';
+import { recorded } from '../support/ovn.mjs';
 import { BLOCKED_HOST, CLUSTER, onDisk, openPanel, texts } from '../support/panel.mjs';
 
 const RULES = BLOCKED_HOST['iptables-save.txt'].trim();
@@ -112,4 +113,13 @@ test('connections that were picked up mid-stream have lost their entries, and ge
   const table = fixture('busy/zone0-flushed/after.txt');
   const { diagnosis } = (await openPanel('analyze', texts({ table }))).overview;
   expect(diagnosis).toMatchObject({ first: { code: 'midstream-pickup' }, suspects: [] });
+});
+
+test('an entry that an ACL of OVN blocks gets no trace that would seem to clear it', async () => {
+  const panel = await openPanel('diagnose', texts(recorded('acl')));
+  const traced = (filter) =>
+    panel.page({ filter }).rows.filter(({ id }) => panel.api.detail(id).trace);
+  expect(panel.page({ filter: 'finding == acl-blocked' }).matches).toBeGreaterThan(0);
+  expect(traced('finding == acl-blocked')).toEqual([]);
+  expect(traced('not finding')).not.toEqual([]);
 });
