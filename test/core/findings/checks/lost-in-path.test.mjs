@@ -153,6 +153,15 @@ describe('look-alikes', () => {
     expect(codesOf(result)).not.toContain('lost-in-path');
   });
 
+  test("the next node's dump went through grep", async () => {
+    const counted = 'conntrack v1.4.7 (conntrack-tools): 900 flow entries have been shown.\n';
+    const result = await diagnosed({
+      'a.txt': capture('node-a', near(3, WAITING) + near(2, IDLE, 500) + BYSTANDERS),
+      'b.txt': capture('node-b', far(2, IDLE, 500) + BYSTANDERS + counted),
+    });
+    expect(codesOf(result)).toEqual(['no-reply']);
+  });
+
   test('a node that tracks nothing', async () => {
     const result = await diagnosed({
       'client/conntrack.txt': near(3, WAITING),
