@@ -12,6 +12,8 @@ const connectionText = ({ protocol, original: { src, sport, dst, dport } }) =>
   `${PROTOCOLS[protocol]} ${src}:${sport} ${dst}:${dport}`;
 
 async function judge(name, files) {
+  // A thinning may leave no file, and diagnose refuses an empty folder. That counts as no warning.
+  if (Object.keys(files).length === 0) return { ...judged(name, []), warns: false };
   let remove;
   const folder = scratch(files, (removal) => (remove = removal));
   const { findings } = await diagnose([folder]);
