@@ -1,4 +1,4 @@
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { describe, expect, test } from 'vitest';
 import { line } from '../../../support/core.mjs';
 import { diagnosed } from '../../../support/diagnose.mjs';
 import { BYSTANDERS, capture, many as manyFrom, WAITING } from '../../../support/findings.mjs';
