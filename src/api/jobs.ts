@@ -88,10 +88,14 @@ export const analyzeJob: Job<AnalyzeResult> = async (dumps, options) => {
   return { investigation, report, flagged: hasWarning(analysis) };
 };
 
-/** Context alone is no answer where the table that it came with could not be read. */
-function refuseUnchecked({ checks, investigation }: Diagnosis): void {
+/** With no check, an exit status of 0 would say that all is well. */
+function refuseUnchecked({ checks, investigation, conclusion }: Diagnosis): void {
+  if (checks.some(({ ran }) => ran)) return;
   const lost = investigation.problems.find(isLostFile);
-  if (lost && !checks.some(({ ran }) => ran)) throw new InputError(lost, lost.file);
+  if (lost) throw new InputError(lost, lost.file);
+  const [first] = conclusion.sentences;
+  if (first.code === 'nothing-checked')
+    throw new InputError(say(first.code)`${first} Add a dump, such as that of conntrack -L.`);
 }
 
 export const diagnoseJob: Job<DiagnoseResult> = async (inputs, options) => {

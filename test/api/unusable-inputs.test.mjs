@@ -44,6 +44,12 @@ function folderOf(files) {
 }
 
 describe('an input that was named', () => {
+  it('is refused by diagnose if it is context with nothing to check', async () => {
+    await expect(diagnose(folderOf({ 'routes.txt': ROUTES })('routes.txt'))).rejects.toThrow(
+      /^Nothing could be checked.*Add a dump/,
+    );
+  });
+
   it.each([diagnose, compare, analyze, explain, flushes])('must exist for %o', async (command) => {
     const failure = await command(folderOf({})('incidnet')).catch((error) => error);
     expect(failure).toBeInstanceOf(InputError);

@@ -12,6 +12,7 @@ import { suspectsOf, type Suspect } from '../trace/suspects';
 import { isVoid } from '../wording/account';
 import { conclude, isAbout, type Conclusion } from './conclusion';
 import { coverageOf, type Coverage } from './gaps';
+import { isExcerpt } from './reservations';
 import { doubtfulConnections, tellEntries, type ToldEntry } from './standing';
 
 /** The findings and checks, and what they come to. */
@@ -66,12 +67,16 @@ export function diagnose(investigation: Investigation): Diagnosis {
   const examination = examine(investigation);
   const step = mostTellingStep(examination);
   const doubtful = doubtfulConnections(examination);
+  const conclusion = conclude({ investigation, examination, step, doubtful });
+  // Under a sentence on two whole tables, the suspects would be of a connection that it does not name.
+  const isOfTables =
+    step !== undefined && !isExcerpt(investigation) && !conclusion.tellsFirstFinding;
   return {
     ...examination,
-    conclusion: conclude({ investigation, examination, step, doubtful }),
+    conclusion,
     step,
     doubtful,
-    suspects: suspectsFor(examination, doubtful),
+    suspects: suspectsFor(examination, isOfTables ? [] : doubtful),
     coverage: coverageOf(examination),
     told: tellEntries(examination.subject),
   };

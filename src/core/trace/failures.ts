@@ -57,14 +57,25 @@ function isCredible(course: Course): boolean {
   return course.stop?.counter !== 'idle' && guesses.size <= MOST_GUESSES;
 }
 
+const isOfFirstPacket = ({ direction, phase }: Step): boolean =>
+  direction === 'request' && phase === 'opening';
+
+const hasEntryAtStop = ({ stop, course }: Blame): boolean =>
+  course.steps.some(({ isSeen, node }) => isSeen && node === stop.node);
+
+/** An entry is confirmed after the filter, so it outweighs a mere reading that its first packet is dropped there. */
+function isDisproved(blame: Blame): boolean {
+  const { stop } = blame;
+  const isFiltered = stop.step === 'filter' && isOfFirstPacket(stop);
+  return isFiltered && stop.counter !== 'rose' && hasEntryAtStop(blame);
+}
+
 /** A rule that asks what no file shows is settled by its own counter, if the first packet left no entry there. */
-function isCounted({ stop, course }: Blame): boolean {
-  const isFirstPacket = stop.direction === 'request' && stop.phase === 'opening';
-  const hasEntry = course.steps.some(({ isSeen, node }) => isSeen && node === stop.node);
+function isCounted(blame: Blame): boolean {
+  const { stop, course } = blame;
   const isRule = stop.kind === 'rule' || stop.kind === 'limit';
-  return (
-    isRule && stop.counter === 'rose' && isFirstPacket && !hasEntry && !hasQuestion(course, 'guess')
-  );
+  const leftNoEntry = isOfFirstPacket(stop) && !hasEntryAtStop(blame);
+  return isRule && stop.counter === 'rose' && leftNoEntry && !hasQuestion(course, 'guess');
 }
 
 /** The stop that a witness makes a cause, if the trace has one. */
@@ -77,7 +88,7 @@ export function blameOf({ courses, stop: certain }: Trace): Blame | undefined {
   if (certain) return stopping.find(({ isCertain }) => isCertain);
   const isLikely = courses.every((course) => course.stop ?? !course.isLikely);
   const likely = isLikely ? stopping.findLast(({ course }) => course.isLikely) : undefined;
-  if (likely)
+  if (likely && !isDisproved(likely))
     return {
       ...likely,
       isCertain: likely.stop.counter === 'rose' && !hasQuestion(likely.course, 'guess'),

@@ -33,6 +33,8 @@ export interface Question {
    * - `aside`: it lies outside what was asked, and leaves the verdict alone.
    */
   weight: 'fork' | 'guess' | 'gap' | 'aside';
+  /** Other software decides here, so no other doubt matters beside it. */
+  isOverriding?: boolean;
   /** A read-only command whose output would settle it. */
   test?: string;
   /** The fault that may hide here, as a sentence. */

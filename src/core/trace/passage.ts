@@ -92,7 +92,7 @@ export class Passage {
         packet.direction === 'request' ? tuple.destination : tuple.source,
       );
       journey = journey
-        .asks(spot, 'filter', sentence, { weight: 'guess', test, suspicion })
+        .asks(spot, 'filter', sentence, { weight: 'guess', isOverriding: true, test, suspicion })
         .with({ isLikely: false });
     }
     if (entry?.isForeign) return journey;

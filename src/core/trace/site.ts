@@ -60,7 +60,8 @@ export class Site {
     );
     this.isPlainHost =
       !dump && !context.rules && routes.length === 0 && this.outerInterfaces.size <= 1;
-    this.datapath = DATAPATHS.find(([sign]) => links.some(({ name }) => sign.test(name)))?.[1];
+    const interfaces = [...links.map(({ name }) => name), ...this.outerInterfaces];
+    this.datapath = DATAPATHS.find(([sign]) => interfaces.some((name) => sign.test(name)))?.[1];
   }
 
   get evaluator(): Evaluator {

@@ -172,6 +172,9 @@ export class Sites {
     const farthestOut = routers.filter(
       (site) => isRouter(site) && this.leadsOutside(site, source.address),
     );
+    const others = [...farthestOut, ...routers, ...this.all];
+    const reachesSource = ({ network }: Site): boolean =>
+      network?.route({ destination: source.address }).ways.length !== 0;
     return (
       this.homeOf(source.address) ??
       (target?.beside(source.address) ? target : undefined) ??
@@ -179,9 +182,8 @@ export class Sites {
       farthestOut.find((site) => site === target) ??
       farthestOut.find((site) => site.beside(destination.address)) ??
       target ??
-      farthestOut.at(0) ??
-      routers.at(0) ??
-      this.all.at(0)
+      others.find(reachesSource) ??
+      others.at(0)
     );
   }
 

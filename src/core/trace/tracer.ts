@@ -66,7 +66,8 @@ function traceOf(flow: Tuple, courses: readonly Course[]): Trace {
   const open = (['guess', 'fork', 'gap'] as const)
     .toSorted((a, b) => Number(!course.stop && b === 'gap') - Number(!course.stop && a === 'gap'))
     .flatMap((weight) => course.steps.find(({ question }) => question?.weight === weight) ?? []);
-  return { ...told('unknown', course), stop: undefined, open: open.at(0) };
+  const overriding = course.steps.find(({ question }) => question?.isOverriding);
+  return { ...told('unknown', course), stop: undefined, open: overriding ?? open.at(0) };
 }
 
 /** Follows connections through the nodes of one moment. */

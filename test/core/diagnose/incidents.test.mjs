@@ -1,5 +1,7 @@
 import { describe, expect, test } from 'vitest';
+import { trace } from '../../../src/api/library';
 import { diagnosed } from '../../support/diagnose.mjs';
+import { fixturePath } from '../../support/files.mjs';
 import { incidentFiles, INCIDENTS, judged, THINNINGS } from '../../support/incidents.mjs';
 
 /** What is true of failing connections, whatever their cause. */
@@ -36,4 +38,16 @@ describe.each(Object.entries(INCIDENTS))('%s', (name, { finding }) => {
       expect(judged(name, warnings).innocentsNamed).toBe(0);
     },
   );
+});
+
+test('a policy is not blamed, on a guess of interfaces, for connections whose entries passed it', async () => {
+  const files = THINNINGS['no addresses or routes'](await incidentFiles('asymmetric'));
+  expect((await diagnosed(files)).warnings).toMatchObject([{ code: 'asymmetric-route' }]);
+});
+
+test('a client that no node knows enters at one that has a route back to it', async () => {
+  const { traces } = await trace(fixturePath('incidents/multi-hop-look-alike.tar.gz'), {
+    flow: 'tcp 10.1.0.9 > 10.96.0.187:80',
+  });
+  expect(traces[0].steps[0]).toMatchObject({ node: 'node1', step: 'nat' });
 });

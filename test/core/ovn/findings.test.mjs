@@ -1,8 +1,9 @@
-import { describe, expect, test } from 'vitest';
+import { describe, expect, onTestFinished, test } from 'vitest';
+import { trace } from '../../../src/api/library';
 import { matches } from '../../../src/core/context/ovn/acl-match';
 import { line } from '../../support/core.mjs';
 import { diagnosed } from '../../support/diagnose.mjs';
-import { fixture } from '../../support/files.mjs';
+import { fixture, scratch } from '../../support/files.mjs';
 import {
   backendsChanged,
   change,
@@ -31,6 +32,23 @@ describe('on a real OVN', () => {
       { code, connectionCount, message: expect.stringMatching(message) },
     ]);
     expect(commandsOf(warnings[0])).toHaveLength(commands);
+  });
+
+  test("a file that is named for a router's table is not taken for another host's", async () => {
+    const files = Object.entries(recorded('stale-backend', /./));
+    const { warnings } = await diagnosed(
+      Object.fromEntries(files.map(([name, text]) => [`node/after/${name}`, text])),
+    );
+    expect(commandsOf(warnings[0])).toHaveLength(4);
+  });
+
+  test('a trace says first that Open vSwitch is not traced', async () => {
+    const { traces } = await trace(scratch(recorded('acl'), onTestFinished), {
+      flow: 'tcp 10.129.2.185:59087 > 172.30.114.144:5432',
+    });
+    expect(traces).toMatchObject([
+      { verdict: 'unknown', open: { message: expect.stringMatching(/^Open vSwitch handles/) } },
+    ]);
   });
 
   test('TCP that drains is left alone', async () => {

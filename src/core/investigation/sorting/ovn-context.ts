@@ -63,11 +63,14 @@ export function withDatabases(drafts: readonly Draft[], files: readonly ReadFile
     const nodes = new Set(listings.flatMap(({ node }) => node ?? []));
     // The one database that lies with a dump is that dump's, unless its host has another name.
     const isOnlyOne = isServed && nodes.size === 1 && draft.origin.host === undefined;
-    const node = isOnlyOne ? [...nodes][0] : nodeOf(draft, listings);
+    const matched = nodeOf(draft, listings);
+    const node = isOnlyOne ? [...nodes][0] : matched;
     const own = offered.filter(({ data }) => data.node === undefined || data.node === node);
-    // A file that is named for its command may end in a switch's name, which reads like a host's.
+    // A file is often named for its command, whose table or switch reads like a host's name.
+    const isNameIdle = (piece: ContextPiece): boolean =>
+      isOvn(piece) && (matched !== undefined || piece.data.form === 'summary');
     const misnamed = [...(draft.misnamed ?? [])].filter(
-      ([piece, doubt]) => !isOvn(piece) || piece.data.form !== 'summary' || doubt !== 'other-node',
+      ([piece, doubt]) => doubt !== 'other-node' || !isNameIdle(piece),
     );
     const others = draft.pieces.filter((piece) => !isOvn(piece));
     return { ...draft, pieces: [...others, ...own], misnamed: new Map(misnamed) };

@@ -6,7 +6,6 @@ import { locationOf } from '../../connections/sighting';
 import type { Subject } from '../../connections/subject';
 import { conclusionText, type Conclusion } from '../../diagnose/conclusion';
 import type { Diagnosis } from '../../diagnose/diagnosis';
-import { isExcerpt } from '../../diagnose/reservations';
 import type { CheckRun, Finding, Severity } from '../../findings/finding';
 import { ZoneNames } from '../../logs/zone-names';
 import { failures } from '../../trace/failures';
@@ -164,8 +163,6 @@ export function diagnosisView(diagnosis: Diagnosis): DiagnosisView {
   const [headline, ...rest] = conclusion.sentences;
   const isTold =
     findings.at(0)?.severity === 'warning' || findings.at(0)?.sentence.code === headline.code;
-  // Under a sentence on two whole tables, the suspects would be of a connection that it does not name.
-  const isOfStep = !isTold && step !== undefined && !isExcerpt(investigation);
   const others = findings.slice(isTold ? 1 : 0);
   return {
     tone: toneOf(diagnosis),
@@ -176,7 +173,7 @@ export function diagnosisView(diagnosis: Diagnosis): DiagnosisView {
     next: conclusion.next,
     paragraph: conclusionText(conclusion),
     stepKeys: step && [step.snapshots.before.key, step.snapshots.after.key],
-    suspects: isOfStep ? [] : diagnosis.suspects,
+    suspects: diagnosis.suspects,
     first: isTold ? findings[0] : undefined,
     warnings: others.filter(({ severity }) => severity === 'warning'),
     notes: others.filter(({ severity }) => severity === 'info'),
