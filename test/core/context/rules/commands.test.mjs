@@ -67,10 +67,10 @@ test('gives way to a whole listing', () => {
   expect(sentBy(ADD, { rules: saved({ raw: [], filter: [] }) })).toBeUndefined();
 });
 
-test('is not taken from a script beside the dump', () => {
+test('is not taken from notes beside the dump', () => {
   const inputs = [
     inputOf(undefined, 'dump.txt', ENTRY),
-    inputOf(undefined, 'forward.sh', `#!/bin/sh\n${ROUTER.routes}${ADD}\n`),
+    inputOf(undefined, 'notes.txt', `${ROUTER.routes}${ADD}\n`),
   ];
   const [{ context }] = investigated('diagnose', inputs).snapshots;
   expect(context.network).toBeDefined();
