@@ -1,6 +1,7 @@
 // A rule that is posted as the command that added it.
 import { describe, expect, test } from 'vitest';
-import { inputOf, investigated, line } from '../../../support/core.mjs';
+import { line } from '../../../support/core.mjs';
+import { diagnosed } from '../../../support/diagnose.mjs';
 import { explained, ROUTER, saved } from '../../../support/rules.mjs';
 
 const ENTRY = line({
@@ -67,12 +68,12 @@ test('gives way to a whole listing', () => {
   expect(sentBy(ADD, { rules: saved({ raw: [], filter: [] }) })).toBeUndefined();
 });
 
-test('is not taken from notes beside the dump', () => {
-  const inputs = [
-    inputOf(undefined, 'dump.txt', ENTRY),
-    inputOf(undefined, 'notes.txt', `${ROUTER.routes}${ADD}\n`),
-  ];
-  const [{ context }] = investigated('diagnose', inputs).snapshots;
+test('is not taken from notes beside the dump', async () => {
+  const { diagnosis } = await diagnosed({
+    'dump.txt': ENTRY,
+    'notes.txt': `${ROUTER.routes}${ADD}\n`,
+  });
+  const [{ context }] = diagnosis.investigation.snapshots;
   expect(context.network).toBeDefined();
   expect(context.rules).toBeUndefined();
 });
