@@ -1,5 +1,4 @@
 import fs from 'node:fs';
-import path from 'node:path';
 import { expect, test } from 'vitest';
 import { fixture, sample, sosreport } from '../support/files.mjs';
 import {
@@ -179,7 +178,7 @@ test('the dumps of a paste can be swapped, and the panel follows when it is save
   await expect.poll(() => name.inputValue()).toMatch(/\.conntrack$/);
   const saved = await name.inputValue();
   await page.locator('.quick-input-widget').getByRole('button', { name: 'OK' }).click();
-  await page.locator('.tab', { hasText: `Comparison: ${path.basename(saved)}` }).click();
+  await page.locator('.tab', { hasText: /^Comparison: tcp.*\.conntrack/ }).click();
   await text('header').toMatch(/conntrack:18[^]*conntrack:1 /);
   await headline().toContain('9 connections broke');
   fs.rmSync(saved);
