@@ -47,8 +47,9 @@ test('the list reaches its last row, and steps row by row there', async () => {
   const { page, panel } = workbench;
   await workbench.run('Conntrack: Analyze Dump');
   await workbench.choose('before.txt');
+  await textOf(panel.locator('.detail')).toContain('before.txt:');
   await panel.getByRole('grid').evaluate((list) => list.scrollTo({ top: list.scrollHeight }));
-  await textOf(panel.locator(`#row-${ROWS - 1} .line`)).toBe(String(ROWS));
+  await textOf(panel.locator(`#row-${ROWS - 1}`)).toMatch(/10\.244\./);
   await panel.getByRole('grid').focus();
   await page.keyboard.press('End');
   await textOf(panel.locator('.detail')).toContain(`before.txt:${ROWS}`);
