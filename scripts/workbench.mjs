@@ -11,6 +11,7 @@ import { VSIX } from './run.mjs';
 /** @import { Browser, FrameLocator, Locator, Page } from 'playwright-core' */
 /** @typedef {{ url: string, profile: string }} Server */
 
+const NEXT_CHARACTERS_PX = 24;
 const SETTINGS = {
   'workbench.startupEditor': 'none',
   'workbench.tips.enabled': false,
@@ -249,7 +250,10 @@ export class Workbench {
     return retrying(async () => {
       await this.page.mouse.move(0, 0);
       await hover.first().waitFor({ state: 'hidden', timeout: 2000 });
-      await this.page.mouse.move(...(await this.pointAt(line, text)), { steps: 3 });
+      const [x, y] = await this.pointAt(line, text);
+      // VS Code does not ask twice about one character, even if no provider had started at first.
+      await this.page.mouse.move(x + NEXT_CHARACTERS_PX, y);
+      await this.page.mouse.move(x, y, { steps: 3 });
       await hover.filter({ hasText: expected }).first().waitFor({ timeout: 2500 });
       return hover.first();
     });
