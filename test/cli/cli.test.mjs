@@ -67,7 +67,6 @@ test.each([
   ['analyze stale.txt', 0],
   ['analyze stale.txt --endpoints endpoints.txt', 1],
   ['diagnose stale.txt endpoints.txt', 1],
-  ['diagnose endpoints.txt', 0],
   ['explain stale.txt --context endpoints.txt', 0],
   ['parse after.txt', 0],
   ['flushes ovs.log', 0],
@@ -89,6 +88,7 @@ test.each([
   ['compare - -', /only once/],
   ['parse after.txt --format yaml', /choices/],
   ['parse gather', /no conntrack dump found/],
+  ['diagnose endpoints.txt', /Nothing could be checked/],
 ])('%s is refused', (command, message) =>
   expect(run(command)).toMatchObject({
     status: 2,
