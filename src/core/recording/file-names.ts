@@ -15,14 +15,13 @@ export interface RecordedName {
 
 // The shell script gives these patterns to `grep -E`, so they keep to what both dialects have.
 const TIME = '[0-9]{8}T[0-9]{6}Z(_[0-9]+)?';
-const UUID = '[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}';
 const PATTERNS: Record<RecordedKind, string> = {
   table: `table-${TIME}[.]conntrack`,
   events: `events-${TIME}[.]log`,
   thinned: `events-${TIME}[.]thinned[.]log`,
 };
 export const RECORDED_PATTERN = Object.values(PATTERNS).join('|');
-export const DRAFT_PATTERN = `(table-${TIME}[.]${UUID}|${PATTERNS.table}|${PATTERNS.thinned})[.]unfinished`;
+export const DRAFT_PATTERN = `(${PATTERNS.table}|${PATTERNS.thinned})[.]unfinished`;
 
 const whole = (pattern: string): RegExp => new RegExp(`^(?:${pattern})$`);
 const NAMES = Object.entries(PATTERNS).map(

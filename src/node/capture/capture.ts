@@ -1,4 +1,4 @@
-import { randomUUID } from 'node:crypto';
+import { lstatSync } from 'node:fs';
 import fs, { type FileHandle } from 'node:fs/promises';
 import os from 'node:os';
 import path from 'node:path';
@@ -156,8 +156,7 @@ async function runPlain(draft: UnfinishedFile, request: CaptureRequest): Promise
   return { ...survey, missing: [] };
 }
 
-async function fill(file: string, request: CaptureRequest): Promise<Content> {
-  const draft = { file, handle: await fs.open(file, 'ax', OWNER_ONLY) };
+async function fill(draft: UnfinishedFile, request: CaptureRequest): Promise<Content> {
   try {
     const content = await (takesScript(request.command) ? runScript : runPlain)(draft, request);
     // Otherwise a power cut could leave the final name on an empty file.
@@ -172,32 +171,39 @@ async function fill(file: string, request: CaptureRequest): Promise<Content> {
   }
 }
 
-/** Claims a name that no file has, and moves the finished capture there. */
-async function publish(unfinished: string, stem: string, attempt = 1): Promise<string> {
-  const file = `${stem}${attempt > 1 ? `_${attempt}` : ''}.conntrack`;
+/**
+ * The draft is the claim on its final name. So no file has that name before it is whole, even if
+ * this process is killed.
+ */
+async function openDraft(stem: string, attempt = 1): Promise<UnfinishedFile> {
+  const finalName = `${stem}${attempt > 1 ? `_${attempt}` : ''}.conntrack`;
+  const file = finalName + UNFINISHED;
   try {
-    await fs.writeFile(file, '', { flag: 'wx' });
+    const handle = await fs.open(file, 'ax', OWNER_ONLY);
+    // Asked after the claim, because another capture may have just finished under this name.
+    if (!lstatSync(finalName, { throwIfNoEntry: false })) return { file, handle };
+    await handle.close();
+    await fs.rm(file);
   } catch (error) {
-    const isTaken = (error as NodeJS.ErrnoException).code === 'EEXIST';
-    if (isTaken) return publish(unfinished, stem, attempt + 1);
-    throw error;
+    if ((error as NodeJS.ErrnoException).code !== 'EEXIST') throw error;
   }
-  await fs.rename(unfinished, file);
-  return file;
+  return openDraft(stem, attempt + 1);
 }
 
 /** Runs the command into a new file. A capture that fails leaves none. */
 export async function capture(request: CaptureRequest): Promise<Capture> {
   const { command, folder, name = `capture-${timeInName(Date.now())}` } = request;
   if (!command[0]) throw new InputError(say('no-command')`The capture command is empty.`);
-  const stem = path.join(folder, name);
-  const unfinished = `${stem}.${randomUUID()}${UNFINISHED}`;
+  let draft: UnfinishedFile | undefined;
   try {
     await fs.mkdir(folder, { recursive: true });
-    const content = await fill(unfinished, request);
-    return { ...content, file: await publish(unfinished, stem) };
+    draft = await openDraft(path.join(folder, name));
+    const content = await fill(draft, request);
+    const file = draft.file.slice(0, -UNFINISHED.length);
+    await fs.rename(draft.file, file);
+    return { ...content, file };
   } catch (error) {
-    await fs.rm(unfinished, { force: true }).catch(() => undefined);
+    if (draft) await fs.rm(draft.file, { force: true }).catch(() => undefined);
     throw error instanceof InputError ? error : notWritten(folder, error);
   }
 }

@@ -54,10 +54,23 @@ describe("a command of the user's own", () => {
     const request = local(CONNTRACK);
     vi.useFakeTimers({ toFake: ['Date'] });
     onTestFinished(() => vi.useRealTimers());
-    const names = [await capture(request), await capture(request)].map(({ file }) =>
-      path.basename(file),
-    );
-    expect(fs.readdirSync(request.folder).sort()).toEqual(names);
+    const first = await capture(request);
+    const atOnce = await Promise.all([capture(request), capture(request)]);
+    const names = [first, ...atOnce].map(({ file }) => path.basename(file));
+    expect(fs.readdirSync(request.folder).sort()).toEqual(names.sort());
+  });
+
+  test('has no file under its final name until that is whole, whenever it is killed', async () => {
+    const request = local(CONNTRACK);
+    const { rename } = fs.promises;
+    let namesBefore;
+    const spy = vi.spyOn(fs.promises, 'rename').mockImplementation((...names) => {
+      namesBefore = fs.readdirSync(request.folder);
+      return rename(...names);
+    });
+    onTestFinished(() => spy.mockRestore());
+    const { file } = await capture(request);
+    expect(namesBefore).toEqual([`${path.basename(file)}.unfinished`]);
   });
 
   test.each([
