@@ -1,8 +1,9 @@
-import ipaddr from 'ipaddr.js';
 import { allOf, equals, type Condition } from '../base/condition';
-import { portCode, type End } from '../table/ports';
-import { protocolName, PROTOCOLS } from '../table/protocols';
-import { hasReply, type Table } from '../table/table';
+import { BROADCAST, inAnyOf, MULTICAST, scalarOf, sizeOf, spanOf } from '../explain/facts/address';
+import type { DumpSnapshot } from '../investigation/investigation';
+import { isDns, portCode, type End } from '../table/ports';
+import { protocolName, PROTOCOLS, TCP } from '../table/protocols';
+import { DNAT, hasReply, isUnreplied, natOf, type Table } from '../table/table';
 import { addressOf, endpoint, valueOf } from '../table/values';
 
 /** Where connections go. */
@@ -48,5 +49,32 @@ export function backendCondition({ address, port }: Destination): Condition {
   return allOf(equals('reply.src', address), ...ports);
 }
 
-export const isUnicast = (address: string): boolean =>
-  ipaddr.isValid(address) && !['multicast', 'broadcast'].includes(ipaddr.parse(address).range());
+const isMulticast = inAnyOf(MULTICAST);
+const isBroadcast = inAnyOf(BROADCAST);
+/** A /31 or a /32 has no broadcast address. */
+const SMALLEST_BROADCAST_SUBNET = 4n;
+
+/** `likely-broadcast`: no subnet is known, and the address ends as a broadcast's usually does. */
+export type Group = 'multicast' | 'broadcast' | 'likely-broadcast';
+
+/**
+ * Any host may answer a multicast or a broadcast, but from its own address. So the entry stays
+ * UNREPLIED when all is well.
+ */
+export function groupAt(
+  { dump: { table }, context }: DumpSnapshot,
+  row: number,
+): Group | undefined {
+  if (table.protocol[row] === TCP || !isUnreplied(table, row)) return undefined;
+  const { address } = backendAt(table, row);
+  const bits = scalarOf(address);
+  if (bits === undefined) return undefined;
+  if (isMulticast(bits)) return 'multicast';
+  if (isBroadcast(bits)) return 'broadcast';
+  if (typeof bits !== 'number' || natOf(table, row) & DNAT) return undefined;
+  const subnet = context.network?.subnetOf(address)?.subnet;
+  if (subnet === undefined)
+    return address.endsWith('.255') && !isDns(table, row) ? 'likely-broadcast' : undefined;
+  const span = spanOf(subnet);
+  return span.most === bits && sizeOf(span) >= SMALLEST_BROADCAST_SUBNET ? 'broadcast' : undefined;
+}

@@ -9,7 +9,7 @@ import { keyOf, RowIndex, type Key } from '../table/row-index';
 import { DNAT, Flag, hasSeveralZones, isUnreplied, type Table } from '../table/table';
 import { addressOf, differ } from '../table/values';
 import { connectionAt } from './connection';
-import { isUnicast } from './ends';
+import { groupAt } from './ends';
 import { SEVERAL } from './measures';
 import { hasPackets, isAck, isSyn, packetsTo } from './packets';
 import { isUnrepliedAt } from './sighting';
@@ -57,12 +57,6 @@ function inOtherZones(table: Table, unanswered: readonly number[]): Stray[] {
   return [...mirrors].map(([row, entry]) => ({ kind: 'zone', row, entry }));
 }
 
-/** Any host may answer a multicast or a broadcast. Without addresses, one is known by its last byte. */
-function isForOneHost({ snapshot }: SnapshotSubject, address: string): boolean {
-  if (!isUnicast(address)) return false;
-  return !address.endsWith('.255') || snapshot.context.network?.isLocal(address) === true;
-}
-
 function areOneHost({ snapshot }: SnapshotSubject, asked: string, source: string): boolean {
   const { network } = snapshot.context;
   return network?.isLocal(asked) === true && network.isLocal(source) === true;
@@ -88,7 +82,7 @@ function fromOtherAddresses(subject: SnapshotSubject, unanswered: readonly numbe
     const mayBeChance =
       reply.sport[row] === reply.dport[row] || reply.dst[entry] === reply.src[row];
     const isTelling = !mayBeChance || areOneHost(subject, asked, source);
-    return isTelling && isForOneHost(subject, asked)
+    return isTelling && !groupAt(subject.snapshot, row)
       ? [{ kind: 'source', row, source, entry }]
       : [];
   });
@@ -108,7 +102,7 @@ function inPackets(subject: SnapshotSubject, unanswered: readonly number[]): Str
     const packet = packetsTo(table.protocol[row], client, all).find(
       (each) => isAnswer(each) && !isRecognised.has(each),
     );
-    if (!packet || !hops.every(isUnrepliedAt) || !isForOneHost(subject, server.address)) return [];
+    if (!packet || !hops.every(isUnrepliedAt) || groupAt(snapshot, row)) return [];
     return [{ kind: 'source', row, source: packet.src, packet }];
   });
 }

@@ -1,11 +1,13 @@
 // How several connections fare that share a suspect translation.
 import { groupRows, rowsByGroup } from '../table/groups';
-import { SYN_SENT, TCP } from '../table/protocols';
-import type { Table } from '../table/table';
+import { DCCP, SCTP, SYN_SENT, TCP } from '../table/protocols';
+import { isUnreplied, type Table } from '../table/table';
+import { mayBeFinishedQuery } from './bare-queries';
 import { clockOf, isShortExchange } from './clock';
 import { progressOf, type Progress } from './connection';
 import { backendAt, placeLabel } from './ends';
 import { IN_USE, LONGER_THAN_IN_FLIGHT, SEVERAL, SLACK } from './measures';
+import { replyCounts } from './reply-counts';
 import { SnapshotSubject } from './subject';
 import { isOverdue, type Wait } from './wait';
 
@@ -16,13 +18,24 @@ const LAST_PART = 1 / 3;
 /** In seconds. Keepalives that hold a NAT open come at least this often. */
 const LONGEST_KEEPALIVE = 30;
 
+/** Another backend resets a connection of these that it does not know, so they are left to drain. */
+export const WITH_HANDSHAKE: readonly number[] = [TCP, SCTP, DCCP];
+
+/** What is known against a translation. */
+export interface Suspicion {
+  /** The seconds for which it is known to have been wrong. */
+  wrongFor?: number;
+  /** Its address is gone, so nothing can be draining. */
+  isGone?: boolean;
+}
+
 /** Rows of one table, each in one list. */
 export interface Traffic {
   /** Handshakes and data that get no answer. */
   stuck: number[];
   /** Flows that are not TCP and go on sending. Their entries never expire, and cannot show a fault. */
   sending: number[];
-  /** Open connections that send nothing now. */
+  /** Open connections that send nothing now, or that may well be answered. */
   quiet: number[];
   /** Exchanges that are over, and flows that have long been silent. They only age out. */
   ended: number[];
@@ -103,23 +116,38 @@ function sortDatagrams(
     : { sending, quiet, ended };
 }
 
-/** `wrongFor`: the seconds for which the translation is known to have been wrong. */
+/** Of a flow that is not TCP: that it goes on is no sign that it fails. */
+function mayDrain(
+  subject: SnapshotSubject,
+  { row, progress }: Row,
+  { wrongFor = 0, isGone }: Suspicion,
+): boolean {
+  const { table, interval = Infinity } = subject;
+  if (progress.kind === 'answered') return true;
+  if (progress.kind === 'waiting' || isGone || isUnreplied(table, row)) return false;
+  if (WITH_HANDSHAKE.includes(table.protocol[row])) return true;
+  // Replies came, however few, when the translation was wrong already.
+  return wrongFor >= interval && subject.shared(replyCounts).get(row) === 'some';
+}
+
 export function trafficOf(
   subject: SnapshotSubject,
   rows: readonly number[],
-  wrongFor = 0,
+  suspicion: Suspicion = {},
 ): Traffic {
   const { table } = subject;
+  const { wrongFor = 0 } = suspicion;
   const [waiting, idle, datagrams, finished]: number[][] = [[], [], [], []];
   const waits: Wait[] = [];
   let latestAnswer = Infinity;
   for (const row of rows) {
     const progress = progressOf(subject, row);
     latestAnswer = Math.min(latestAnswer, lastAnswer(table, { row, progress }) ?? Infinity);
-    if (isShortExchange(table, row)) finished.push(row);
+    if (isShortExchange(table, row) || mayBeFinishedQuery(subject, row, wrongFor))
+      finished.push(row);
     else if (progress.kind === 'closed') continue;
     else if (table.protocol[row] !== TCP && table.state[row] !== SYN_SENT) {
-      (progress.kind === 'answered' ? idle : datagrams).push(row);
+      (mayDrain(subject, { row, progress }, suspicion) ? idle : datagrams).push(row);
     } else if (progress.kind === 'waiting') {
       waiting.push(row);
       waits.push(progress);

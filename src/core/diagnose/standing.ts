@@ -2,13 +2,11 @@
 import { say, type Sentence } from '../base/sentence';
 import { counted } from '../base/words';
 import { connectionAt } from '../connections/connection';
-import { dialledAt } from '../connections/ends';
+import { groupAt } from '../connections/ends';
 import type { Sighting } from '../connections/sighting';
 import type { Subject } from '../connections/subject';
 import { isOverdue } from '../connections/wait';
 import { waitingConnections } from '../connections/waiting';
-import { prefixTest } from '../context/network/prefix';
-import { BROADCAST, MULTICAST } from '../explain/facts/address';
 import type { Examination } from '../findings/engine/examination';
 import { hasDump } from '../investigation/investigation';
 import { STATES } from '../table/protocols';
@@ -47,14 +45,6 @@ export function tellEntries(subject: Subject): ToldEntry[] {
 const isBare = (table: Table, row: number): boolean =>
   table.state[row] === ABSENT && !(table.flags[row] & Flag.KNOWN);
 
-const GROUPS = [...MULTICAST, ...BROADCAST].map(prefixTest);
-
-/** No reply comes from a group's address, so such an entry stays UNREPLIED when all is well. */
-function isToGroup(table: Table, row: number): boolean {
-  const { address } = dialledAt(table, row);
-  return GROUPS.some((has) => has(address));
-}
-
 /** Each by its entry nearest to the client, the longest wait first. A connection may come twice. */
 function* candidates(subject: Subject): Generator<Sighting> {
   // A busy connection has data in flight at any moment.
@@ -66,7 +56,7 @@ function* candidates(subject: Subject): Generator<Sighting> {
   const isPicked = isExcerpt(subject.investigation);
   for (const { snapshot, table } of subject.latest) {
     for (let row = 0; row < table.size; row++) {
-      const lacksAnswer = isUnreplied(table, row) && !isToGroup(table, row);
+      const lacksAnswer = isUnreplied(table, row) && !groupAt(snapshot, row);
       const looksBad = lacksAnswer || (isPicked && table.state[row] === RESET);
       if (!looksBad && !(isPicked && isBare(table, row))) continue;
       const { hops, progress } = connectionAt(subject, { snapshot, row });

@@ -3,6 +3,7 @@ import { joined, say, type Part, type Sentence } from '../base/sentence';
 import { counted, duration } from '../base/words';
 import { connectionAt, type Progress } from '../connections/connection';
 import { addressWords, endWords } from '../connections/end-words';
+import { groupAt, type Group } from '../connections/ends';
 import { zoneWords } from '../connections/ovn-zones';
 import type { Sighting } from '../connections/sighting';
 import type { Subject } from '../connections/subject';
@@ -37,6 +38,12 @@ const CLOSING_WORDS: Readonly<Record<string, string>> = {
   LAST_ACK: 'both ends have closed it, and the last ACK is awaited',
   TIME_WAIT: 'it has closed normally',
   CLOSE: 'it was reset',
+};
+
+const GROUP_WORDS: Readonly<Record<Group, string>> = {
+  multicast: 'no answer is due from that multicast address',
+  broadcast: 'no answer is due from that broadcast address',
+  'likely-broadcast': 'no answer is due if that is a broadcast address',
 };
 
 /** "asked" a question, "connected" for a stream, "sent" for what may go one way. */
@@ -127,6 +134,8 @@ function progressWords(progress: Progress, { snapshot, row }: Sighting): string 
     const to = table.flags[row] & Flag.HW_OFFLOAD ? 'hardware' : 'a flowtable';
     return `is offloaded to ${to}, so its packets bypass the rules`;
   }
+  const group = groupAt(snapshot, row);
+  if (group) return GROUP_WORDS[group];
   if (progress.kind === 'waiting') return waitWords(progress, table, row);
   // The userspace datapath prints no flags, so only TCP's state tells.
   const isUntold = isOfUserspace(snapshot.dump) && table.protocol[row] !== TCP;

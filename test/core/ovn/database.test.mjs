@@ -53,6 +53,8 @@ describe('the forms of one real database', () => {
     ...recorded('stale-backend', /^(?:dump|ovn-appctl)/),
     ...recorded('stale-backend', pattern),
   });
+  /** With the timeouts that `-s` would have shown. */
+  const inUse = (dump) => dump.replaceAll(/^udp.*status=0/gm, '$&,timeout=29');
   const count = (verdicts, wanted) => verdicts.filter((each) => each === wanted).length;
 
   test.each([
@@ -72,13 +74,16 @@ describe('the forms of one real database', () => {
     const isKnown = (verdict) => verdict === 'agrees' || verdict === 'differs';
     expect(own.filter((verdict, row) => isKnown(verdict) && verdict !== ofFile[row])).toEqual([]);
     expect(count(own, 'agrees')).toBeGreaterThan(35);
-    expect((await diagnosed(files)).warnings).toMatchObject([{ code: 'stale-backend', count: 4 }]);
+    const { warnings } = await diagnosed({ ...files, 'dump.txt': inUse(files['dump.txt']) });
+    expect(warnings).toMatchObject([{ code: 'stale-backend', count: 4 }]);
   });
 
   test("one switch's load balancers, pasted, name the fault and earn no command", async () => {
     const [list] = Object.values(recorded('stale-backend', /ls-lb-list/));
     const [dump] = Object.values(recorded('stale-backend', /^dump/));
-    const { warnings } = await diagnosed(`${dump}\n$ ovn-nbctl ls-lb-list worker-1\n${list}`);
+    const { warnings } = await diagnosed(
+      `${inUse(dump)}\n$ ovn-nbctl ls-lb-list worker-1\n${list}`,
+    );
     expect(warnings).toMatchObject([{ code: 'stale-backend', count: 4, fix: [] }]);
     expect(warnings[0].next).toMatch(/ovn-nbctl list Load_Balancer/);
   });

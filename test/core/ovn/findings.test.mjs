@@ -19,9 +19,49 @@ const marked = (mark, fields) => line(fields).replace('mark=0', `mark=${mark}`);
 const commandsOf = ({ fix }) => String(fix ?? '').match(/flush-conntrack zone=\d+/g) ?? [];
 const withoutDatabase = (name) => recorded(name, /^(?:dump|ovs-appctl)/);
 
+const at = (clock) => `Thu Dec 31 19:${clock} UTC 2026\n`;
+
+describe('DNS entries with no flags, whose backend was removed at 19:20:55', () => {
+  const { 'dump.txt': dump, ...context } = recorded('stale-backend', /^(?:dump|ovn-appctl|ovnnb)/);
+  const isQuery = (row) => /^udp.*dport=53\)/.test(row);
+  const rewritten = (change) =>
+    dump
+      .split('\n')
+      .map((row) => (isQuery(row) ? change(row) : row))
+      .join('\n');
+  const withTimeout = (seconds) =>
+    rewritten((row) => row.replace('status=0', `$&,timeout=${seconds}`));
+  const otherPorts = rewritten((row) => row.replaceAll(/port=[3-5](\d{4})/g, 'port=2$1'));
+  const once = (clock, rows = dump) => ({ 'dump.txt': at(clock) + rows });
+  const twice = (first) => ({ 'a.txt': at('20:53') + first, 'b.txt': at('21:02') + dump });
+
+  test.each([
+    ['have outlived a query', once('21:35')],
+    ['stay, as do all the others', twice(dump)],
+    ['have the timeout of one that is unanswered', once('21:02', withTimeout(59))],
+    ['were used since', once('21:02', withTimeout(29))],
+  ])('are stuck if they %s', async (_, dumps) => {
+    const { warnings } = await diagnosed({ ...context, ...dumps });
+    expect(warnings).toMatchObject([
+      { code: 'stale-backend', connectionCount: 4, message: expect.stringMatching(/19:20:55 UTC/) },
+    ]);
+    expect(commandsOf(warnings[0])).toHaveLength(4);
+  });
+
+  test.each([
+    ['one dump is taken 7 s later', once('21:02')],
+    ['queries come and go', twice(otherPorts)],
+    ['their last packet came before that', once('20:56', withTimeout(28))],
+  ])('may be over if %s', async (_, dumps) => {
+    const { findings } = await diagnosed({ ...context, ...dumps });
+    expect(
+      findings.filter(({ message }) => /dns-default.*may have ended/.test(message)),
+    ).toMatchObject([{ severity: 'info', connectionCount: 4, fix: [] }]);
+  });
+});
+
 describe('on a real OVN', () => {
   test.each([
-    ['stale-backend', 'stale-backend', 4, 4, /removed from the load balancer at 19:20:55 UTC/],
     ['egress-ip', 'stale-snat', 5, 5, /10\.0\.128\.4, which OVN's router lost at 19:21:35/],
     ['before-balancer', 'nat-missing', 5, 10, /load balancer Service_logging\/syslog_UDP_cluster/],
     ['acl', 'acl-blocked', 4, 0, /port of shop\/db-0\): the ACL NP:shop:allow-worker:Ingress:0/],
@@ -35,7 +75,7 @@ describe('on a real OVN', () => {
   });
 
   test("a file that is named for a router's table is not taken for another host's", async () => {
-    const files = Object.entries(recorded('stale-backend', /./));
+    const files = Object.entries({ ...recorded('stale-backend', /./), 'date.txt': at('21:35') });
     const { warnings } = await diagnosed(
       Object.fromEntries(files.map(([name, text]) => [`node/after/${name}`, text])),
     );
@@ -53,9 +93,7 @@ describe('on a real OVN', () => {
 
   test('TCP that drains is left alone', async () => {
     const { findings } = await diagnosed(recorded('stale-backend'));
-    const draining = findings.find(
-      ({ code, severity }) => code === 'stale-backend' && severity === 'info',
-    );
+    const draining = findings.find(({ message }) => message.includes('may be draining'));
     expect(draining).toMatchObject({ connectionCount: 8, fix: [] });
   });
 

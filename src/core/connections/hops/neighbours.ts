@@ -1,10 +1,11 @@
 import { addTo } from '../../base/lists';
 import { secondsBetween } from '../../base/time';
+import { scalarOf } from '../../explain/facts/address';
 import type { DumpSnapshot } from '../../investigation/investigation';
 import { TIME_WAIT } from '../../table/protocols';
 import { Flag, isIpv6, type Table } from '../../table/table';
 import { addressOf } from '../../table/values';
-import { isUnicast } from '../ends';
+import { groupAt } from '../ends';
 import { fallFrom, limitsOf } from '../limits';
 import type { Sighting } from '../sighting';
 import { Nearness } from './nearness';
@@ -102,7 +103,7 @@ export class Neighbours {
     const { reply, texts } = snapshot.dump.table;
     const server = addressOf(reply.src[row], texts);
     const isHere = this.paths.nearnessTo(snapshot, server) >= Nearness.HOSTED;
-    if (isHere || !isUnicast(server)) return [];
+    if (isHere || scalarOf(server) === undefined || groupAt(snapshot, row)) return [];
     const waypoints = [...gatewayTo(server, snapshot), server];
     const nodes = waypoints.flatMap((address) => this.nodeOf(address, snapshot) ?? []);
     const candidates = nodes.filter((next) => next !== snapshot);

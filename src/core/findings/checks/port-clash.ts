@@ -4,7 +4,7 @@ import { joined, say, type Sentence } from '../../base/sentence';
 import { counted, plural } from '../../base/words';
 import { progressOf } from '../../connections/connection';
 import { addressWords, placeWords } from '../../connections/end-words';
-import { backendAt } from '../../connections/ends';
+import { backendAt, groupAt } from '../../connections/ends';
 import { straysIn } from '../../connections/strays';
 import type { SnapshotSubject } from '../../connections/subject';
 import { isOverdue } from '../../connections/wait';
@@ -89,6 +89,7 @@ function withoutChance(clashes: Clash[], rewritten: readonly number[], table: Ta
 /** A UDP flow whose port was rewritten expects an answer, whatever its protocol. */
 function isUnanswered(subject: SnapshotSubject, row: number): boolean {
   const { table } = subject;
+  if (groupAt(subject.snapshot, row)) return false;
   if (table.protocol[row] === UDP) return isUnreplied(table, row) && !isFreshQuery(subject, row);
   const progress = progressOf(subject, row);
   if (progress.kind !== 'waiting') return false;
@@ -123,6 +124,7 @@ function harmOf(
   failing: Set<number>,
 ): Harm {
   const { snapshot, table } = subject;
+  if (groupAt(snapshot, loser)) return 'none';
   const isHolderUnanswered = isUnreplied(table, holder);
   // A TCP packet of an old connection can come late. It is the flush that made it stray.
   if (isInbound && isHolderUnanswered)

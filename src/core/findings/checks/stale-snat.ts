@@ -166,8 +166,8 @@ function weigh(subject: SnapshotSubject, astray: Astray): Observation[] {
   const isDisowned = doRulesDisown(subject, astray);
   const isMoved = hasMoved(subject, astray);
   if (!isDisowned && !isMoved) return [];
-  const traffic = trafficOf(subject, astray.rows);
   const { by, isGone, unless } = stalenessOf(subject, astray);
+  const traffic = trafficOf(subject, astray.rows, { isGone });
   const broken = brokenIn(traffic, by === 'ovn');
   // Flows that only send cannot show that they fail, so the files must leave no other reading.
   const isProven = isGone || (isDisowned && unless === undefined);

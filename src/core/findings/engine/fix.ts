@@ -9,11 +9,11 @@ import { LONGER_THAN_IN_FLIGHT } from '../../connections/measures';
 import { replyCounts } from '../../connections/reply-counts';
 import type { Entries, Sighting } from '../../connections/sighting';
 import { SnapshotSubject, Subject } from '../../connections/subject';
+import { WITH_HANDSHAKE } from '../../connections/traffic';
 import { explainerOf } from '../../explain/explainer';
 import { LEGACY_COMMAND, NFT_COMMAND } from '../../explain/gaps';
 import type { RuleCheck } from '../../explain/rule-check';
 import type { Doubt } from '../../investigation/ownership';
-import { DCCP, SCTP, TCP } from '../../table/protocols';
 import { isIpv6, isUnreplied } from '../../table/table';
 import { stopOfRepeat } from '../../trace/failures';
 import { placeParts } from '../../trace/words';
@@ -117,9 +117,6 @@ function objectionToCure(sighting: Sighting, subject: Subject): Sentence | undef
   )`Deleting these entries cures nothing. New connections stop too, as ${stop.sentence}${placeParts(stop)}.`;
 }
 
-/** Another backend resets a connection of these that it does not know. */
-const WITH_HANDSHAKE: readonly number[] = [TCP, SCTP, DCCP];
-
 /** Deleting the entry of an open connection resets it. Any other is made again by its next packet. */
 function isHarmful(subject: SnapshotSubject, row: number, { isGone }: Staleness): boolean {
   const { table } = subject;
@@ -133,7 +130,7 @@ function isHarmful(subject: SnapshotSubject, row: number, { isGone }: Staleness)
 /** Rising reply counters show that replies come. ASSURED shows only that one once did. */
 function isSeenAnswered(subject: SnapshotSubject, row: number): boolean {
   const replies = subject.shared(replyCounts).get(row);
-  return replies === 'all' || replies === 'some';
+  return replies !== undefined && replies !== 'stopped';
 }
 
 /** Entries that the rules treat alike share one check, so one of them stands for all. */

@@ -135,8 +135,8 @@ describe('connections that leave no pickup behind', () => {
         'a.txt': captureAt(0, limit(32) + busy + closed(5)),
         'b.txt': captureAt(40, limit(32) + after + closed(5, 40)),
       });
-    expect(codesOf(await later(elsewhere))).toEqual([]);
-    expect(codesOf(await later(fromClient()))).toEqual(['idle-timeout']);
+    expect((await later(elsewhere)).findings).toEqual([]);
+    expect((await later(fromClient())).findings).toMatchObject([{ code: 'idle-timeout' }]);
   });
 
   test('the entries of a client that has left run out harmlessly', async () => {
@@ -146,8 +146,18 @@ describe('connections that leave no pickup behind', () => {
   test.each([
     ['random ports', idle],
     ['backends', balanced],
-  ])('an idle pool that goes unclosed has lost its %s', async (_, before) => {
-    expect((await between(before, elsewhere)).warnings).toMatchObject([
+  ])('an idle pool that goes unclosed may have lost its %s, or been reset', async (_, before) => {
+    expect((await between(before, elsewhere)).findings).toMatchObject([
+      { severity: 'info', connectionCount: 4, message: expect.stringContaining('client reset') },
+    ]);
+  });
+
+  test('it ran out if a reset would still show', async () => {
+    const { warnings } = await diagnosed({
+      'a.txt': captureAt(0, limit(60) + pool(() => ({ timeout: 3 })) + closed(5)),
+      'b.txt': captureAt(8, limit(60) + elsewhere + closed(5, 8)),
+    });
+    expect(warnings).toMatchObject([
       { code: 'idle-timeout', connectionCount: 4, message: expect.stringContaining('probably') },
     ]);
   });

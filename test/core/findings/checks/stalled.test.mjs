@@ -109,6 +109,15 @@ test.each([
   expect(warnings.map(({ code }) => code)).toEqual(codes);
 });
 
+test('UDP that was answered only at its opening has not stalled', async () => {
+  const dump = (requests) =>
+    many(2, { protocol: 'udp', timeout: 119, dialled: '10.0.0.8:6514' })
+      .replaceAll('dport=6514', `$& packets=${requests} bytes=9`)
+      .replaceAll('[ASSURED]', 'packets=4 bytes=9 $&');
+  const files = { 'a.txt': capture('gw', dump(40)), 'b.txt': capture('gw', dump(900), 30) };
+  expect((await diagnosed(files)).findings).toEqual([]);
+});
+
 test.skipIf(!HAS_REAL_TABLE)(
   'a real backend that hangs is told from the one that works',
   async () => {

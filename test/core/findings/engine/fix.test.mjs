@@ -45,9 +45,22 @@ describe('the entries must be shown to do harm', () => {
     expect(await judged(dump)).toMatchObject({ code: 'stale-backend', severity, commands });
   });
 
-  test('an open SCTP association is spared, as its timeout shows no wait', async () => {
-    const dump = open(4, 209).replaceAll(/^tcp +6/gm, 'sctp 132');
-    expect(await judged(dump)).toMatchObject({ severity: 'warning', commands: 0 });
+  const asSctp = (rows) => rows.replaceAll(/^tcp +6/gm, 'sctp 132');
+
+  test.each([
+    ['SCTP', asSctp(open(4, 209))],
+    ['DCCP', open(4, 43199).replaceAll(/^tcp +6 (\d+) ESTABLISHED/gm, 'dccp 33 $1 OPEN')],
+  ])('open %s may be draining, as its timeout shows no wait', async (_, dump) => {
+    expect(await judged(dump)).toMatchObject({
+      severity: 'info',
+      commands: 0,
+      message: expect.stringMatching(/may be draining/),
+    });
+  });
+
+  test('SCTP whose INIT has had no answer is stuck', async () => {
+    const rows = many(3, { ...TO_OLD, state: 'COOKIE_WAIT', unreplied: true, timeout: 2 });
+    expect(await judged(asSctp(rows))).toMatchObject({ severity: 'warning', commands: 3 });
   });
 
   test('two short waits among many idle connections are no dead backend', async () => {
@@ -57,20 +70,33 @@ describe('the entries must be shown to do harm', () => {
     ]);
   });
 
-  test.each([
-    ['keep pace', 2000, 'info', 0],
-    ['came for a while', 1500, 'warning', 0],
-    ['stopped', 1000, 'warning', 1],
-  ])('UDP whose replies %s', async (_, replies, severity, commands) => {
-    const counting = (requests, answers) =>
-      line(STREAM)
+  /** `counts`: its requests and replies, in each of some dumps that are 30 s apart. */
+  async function counted(row, counts) {
+    const counting = ([requests, answers]) =>
+      row
         .replace(/dport=5432/, `$& packets=${requests} bytes=1`)
         .replace(' [ASSURED]', ` packets=${answers} bytes=1$&`);
-    const { findings } = await diagnosed({
-      '1.txt': capture('n', counting(1000, 1000) + RULES),
-      '2.txt': capture('n', counting(2000, replies) + RULES, 30),
-    });
-    expect([findings[0].severity, commandsOf(findings[0]).length]).toEqual([severity, commands]);
+    const dumps = counts.split(' ').map((pair) => counting(pair.split('/')) + RULES);
+    const files = dumps.map((dump, at) => [`${at}.txt`, capture('n', dump, at * 30)]);
+    const { findings } = await diagnosed(Object.fromEntries(files));
+    return [findings[0].severity, commandsOf(findings[0]).length];
+  }
+
+  test.each([
+    ['keep pace', '1000/1000 2000/2000', 'info', 0],
+    ['came for a while', '1000/1000 2000/1500', 'warning', 0],
+    ['stopped', '1000/1000 2000/1000', 'warning', 1],
+    ['stopped before the last two dumps', '100/100 200/110 300/110', 'warning', 1],
+    ['are few, and go on', '100/60 600/80', 'info', 0],
+    ['kept pace only at first, and go on', '100/100 600/120 1100/140', 'info', 0],
+  ])('UDP whose replies %s', async (_, counts, ...result) => {
+    expect(await counted(line(STREAM), counts)).toEqual(result);
+  });
+
+  test('SCTP warns once its counters show that replies have stopped', async () => {
+    const row = asSctp(line({ ...TO_OLD, timeout: 209 }));
+    expect(await counted(row, '100/50 200/100')).toEqual(['info', 0]);
+    expect(await counted(row, '100/50 200/50')).toEqual(['warning', 0]);
   });
 });
 

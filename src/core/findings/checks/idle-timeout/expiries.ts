@@ -40,6 +40,14 @@ export function expiredUdp({ pairing, evidence: { signs } }: Comparison): number
 }
 
 const CLOSE = STATES.indexOf('CLOSE');
+/** In seconds. A reset leaves its entry in CLOSE for this long. */
+const CLOSE_TIMEOUT = 10;
+
+/** A connection that its client reset between the dumps may have left no entry either. */
+export function mayHideResets({ evidence, snapshots }: Comparison): boolean {
+  const lasts = snapshots.after.context.counters?.timeout('tcp', 'close')?.value ?? CLOSE_TIMEOUT;
+  return (evidence.timing.interval ?? Infinity) >= lasts;
+}
 
 /** One client's connections to one service. */
 const poolOf = ({ original, zone }: Table, row: number): string =>

@@ -22,7 +22,7 @@ import { isPickup, natOf } from '../../../table/table';
 import { NEEDS } from '../../engine/needs';
 import { whereWords } from '../../engine/tally-words';
 import type { Check, Observation, Tally } from '../../finding';
-import { expirableTcp, expiredUdp, vanishedPools } from './expiries';
+import { expirableTcp, expiredUdp, mayHideResets, vanishedPools } from './expiries';
 
 const CODE = 'idle-timeout';
 /** Linux sends its first keepalive after two idle hours. */
@@ -36,12 +36,18 @@ const NEXT_FOR_UDP = joined('raise-udp-timeout', [
   'Send keepalives more often than that, or raise nf_conntrack_udp_timeout_stream. ',
   'Flows that have another port now must register with their server again.',
 ]);
+const WHO_RESET = joined('who-reset', [
+  'If the client logs "connection reset by peer", send keepalives more often than that timeout. ',
+  'A recording shows which it is.',
+]);
 
 /** What one way of looking saw. */
 interface Seen extends Pick<Observation, 'entries' | 'from' | 'to'> {
   sockets?: Evidence[];
   /** Their entries are seen to have run out, while others lived on. */
   isSure: boolean;
+  /** They may as well have been ended by their own client. */
+  mayBeReset?: boolean;
   isUdp?: boolean;
 }
 
@@ -76,9 +82,13 @@ function lossWords({ entries }: Seen, count: number): string {
 function describe(seen: Seen, limit: Limit | undefined, { count, ...where }: Tally): Sentence {
   const number = Math.max(count, seen.sockets?.length ?? 0);
   const length = limit ? ` of ${limit.location ? '' : 'about '}${duration(limit.seconds)}` : '';
+  const connections = [counted(number, 'idle connection'), commonPlace(seen)];
+  if (seen.mayBeReset) {
+    const readings = `They outlived the conntrack timeout${length}, or their client reset them.`;
+    return joined(CODE, [...connections, whereWords(where), ` went with no FIN. ${readings}`]);
+  }
   return joined(CODE, [
-    counted(number, 'idle connection'),
-    commonPlace(seen),
+    ...connections,
     seen.isSure ? ' ' : ' probably ',
     `outlived the conntrack timeout${length}`,
     whereWords(where),
@@ -98,10 +108,10 @@ function observe({ snapshot }: SnapshotSubject, seen: Seen, fewest: number): Obs
   };
   return [
     {
-      severity: count >= fewest ? 'warning' : 'info',
-      cause: `${snapshot.node} ${seen.isUdp ? 'udp' : 'tcp'}`,
+      severity: count >= fewest && !seen.mayBeReset ? 'warning' : 'info',
+      cause: `${snapshot.node} ${seen.isUdp ? 'udp' : 'tcp'}${seen.mayBeReset ? ' or reset' : ''}`,
       describe: (tally) => describe(seen, limit, tally),
-      next: seen.isUdp ? NEXT_FOR_UDP : NEXT,
+      next: seen.mayBeReset ? WHO_RESET : seen.isUdp ? NEXT_FOR_UDP : NEXT,
       entries,
       evidence: [...(setting ? [setting] : []), ...sockets.slice(0, FEW)],
       node: snapshot.node,
@@ -142,7 +152,8 @@ function betweenDumps(subject: SnapshotSubject, comparison: Comparison): Seen {
 function withNoTrace(comparison: Comparison): Seen {
   const snapshot = comparison.snapshots.before;
   const rows = shortLimitOf(snapshot) ? vanishedPools(comparison) : [];
-  return { entries: [{ snapshot, rows }], isSure: false, ...spanOf(comparison) };
+  const mayBeReset = mayHideResets(comparison);
+  return { entries: [{ snapshot, rows }], isSure: false, mayBeReset, ...spanOf(comparison) };
 }
 
 function udpBetweenDumps(comparison: Comparison): Seen {
@@ -175,11 +186,11 @@ function checkTcp(subject: SnapshotSubject, unflushed: readonly Comparison[]): O
   const seen = unflushed.flatMap((step) => observe(subject, betweenDumps(subject, step), SEVERAL));
   if (seen.some(isWarning)) return seen;
   if (unflushed.length < steps.length) return seen;
-  const unseen = [
-    ...(shortLimitOf(subject.snapshot) ? [inLastDump(subject, steps.at(-1))] : []),
-    ...steps.map(withNoTrace),
-  ].flatMap((each) => observe(subject, each, FEW));
-  return [...seen, ...unseen.filter(isWarning)];
+  const pickups = shortLimitOf(subject.snapshot)
+    ? observe(subject, inLastDump(subject, steps.at(-1)), FEW)
+    : [];
+  const pools = steps.flatMap((step) => observe(subject, withNoTrace(step), FEW));
+  return [...seen, ...pickups.filter(isWarning), ...pools];
 }
 
 function run(subject: SnapshotSubject): Observation[] {

@@ -1,7 +1,7 @@
 import { namePart, say, type Part } from '../../../base/sentence';
 import { digits, plural } from '../../../base/words';
 import { overdueWait } from '../../../connections/connection';
-import { dialledAt } from '../../../connections/ends';
+import { dialledAt, groupAt } from '../../../connections/ends';
 import { isRepeated } from '../../../connections/entry-waits';
 import { serviceAt, serviceAtLikelyNodePort } from '../../../connections/services';
 import { isUnrepliedAt, type Evidence } from '../../../connections/sighting';
@@ -59,6 +59,7 @@ function hasLostListener({ snapshot, earlier, table }: SnapshotSubject, row: num
 
 /** The rows share what they dialled. A UDP entry that was answered once says so for ever. */
 function unansweredIn(subject: SnapshotSubject, rows: number[]): number[] {
+  if (groupAt(subject.snapshot, rows[0])) return [];
   const isDeserted = subject.table.protocol[rows[0]] === UDP && hasLostListener(subject, rows[0]);
   // Nothing answers at a VIP of OVN's, and the userspace datapath's entries do not say so.
   const isAtVip = explainerOf(subject.snapshot).ovnGrounds(rows[0]) !== undefined;
@@ -74,7 +75,7 @@ function weighed(
   rows: number[],
   wrongFor = 0,
 ): Pick<MissingNat, 'severity' | 'rows'> | undefined {
-  const broken = brokenIn(trafficOf(subject, unansweredIn(subject, rows), wrongFor));
+  const broken = brokenIn(trafficOf(subject, unansweredIn(subject, rows), { wrongFor }));
   if (broken.length > 0) return { severity: 'warning', rows: broken };
   const { sending, quiet } = trafficOf(subject, rows);
   const open = [...sending, ...quiet];
@@ -178,6 +179,7 @@ export function missingBySiblings(
   const lacking = rows.filter((row) => isLive(table, row) && (kind === 'DNAT' || !isOwn(row)));
   if (lacking.length === 0) return undefined;
   // What is answered without NAT may need none: a proxy dials the very place that it stands in for.
+  if (groupAt(snapshot, lacking[0])) return undefined;
   const failing = lacking.filter((row) => isUnreplied(table, row));
   const isWarning = failing.length > 0 && others.length >= lacking.length;
   return {

@@ -17,7 +17,7 @@ const WAITS: Readonly<Record<Awaited, { one: string; many: string; state: string
     state: 'stalled with unacknowledged data',
   },
   resumption: { one: 'connection', many: 'connections', state: 'picked up and unanswered' },
-  replies: { one: 'UDP flow', many: 'UDP flows', state: 'still sending but no longer answered' },
+  replies: { one: 'flow', many: 'flows', state: 'still sending but no longer answered' },
 };
 
 /** "25 handshakes are unanswered, and 4 established connections are stalled with…" */

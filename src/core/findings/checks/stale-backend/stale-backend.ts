@@ -2,13 +2,13 @@ import { grouped } from '../../../base/lists';
 import { joined } from '../../../base/sentence';
 import { counted, duration, plural } from '../../../base/words';
 import { backendAt, dialledAt, placeLabel } from '../../../connections/ends';
+import { replyCounts } from '../../../connections/reply-counts';
 import { backendWords, dialledWords } from '../../../connections/services';
 import type { SnapshotSubject } from '../../../connections/subject';
-import { brokenIn, trafficOf } from '../../../connections/traffic';
+import { brokenIn, trafficOf, WITH_HANDSHAKE, type Traffic } from '../../../connections/traffic';
 import { addressNat, secondsWrong } from '../../../connections/translation';
 import { explainerOf } from '../../../explain/explainer';
 import { groupRows, rowsByGroup } from '../../../table/groups';
-import { TCP } from '../../../table/protocols';
 import { DNAT, hasExtra, isLive } from '../../../table/table';
 import { NEEDS, onEachNode, orElse } from '../../engine/needs';
 import { whereWords } from '../../engine/tally-words';
@@ -35,6 +35,7 @@ const MOST_APART = 2;
 const ALL_ENDPOINTS = 'kubectl get services,endpointslices -A -o yaml';
 const DRAINING = '. Nothing shows that it is down, so that backend may be draining';
 const PAUSED = '. They send nothing now, and may have ended';
+const UNDATED = '. They may have ended: a second dump, 35 s later, shows if they are still in use';
 
 function observe(
   subject: SnapshotSubject,
@@ -85,6 +86,14 @@ function stalenessOf({ restsOn, certainty, isAddressGone }: Gone, isOvns: boolea
   };
 }
 
+function whyHarmless(subject: SnapshotSubject, rows: number[], traffic: Traffic): string {
+  const { table } = subject;
+  const hasReplies = (row: number): boolean => subject.shared(replyCounts).get(row) === 'some';
+  if (traffic.isAnswered || WITH_HANDSHAKE.includes(table.protocol[rows[0]])) return DRAINING;
+  if (traffic.quiet.some(hasReplies)) return DRAINING;
+  return rows.every((row) => table.timeout[row] < 0) ? UNDATED : PAUSED;
+}
+
 function weigh(subject: SnapshotSubject, rows: number[], gone: Gone): Observation[] {
   const ovn = explainerOf(subject.snapshot).ovnGrounds(rows[0]);
   const reason = { ...gone, stale: stalenessOf(gone, ovn !== undefined) };
@@ -93,15 +102,14 @@ function weigh(subject: SnapshotSubject, rows: number[], gone: Gone): Observatio
   const wrongFor = isByRules
     ? secondsWrong(subject, rows[0], ({ dnat }) => dnat?.address === address)
     : 0;
-  const traffic = trafficOf(subject, rows, wrongFor);
+  const traffic = trafficOf(subject, rows, { wrongFor, isGone: gone.isAddressGone });
   const broken = brokenIn(traffic, ovn?.isGone);
   if (broken.length > 0)
     return [observe(subject, broken, reason, reason.certainty === 'doubtful' ? 'info' : 'warning')];
   // TCP that is still acknowledged drains. The rest ages out, unless a client uses its port again.
   const open = [...traffic.sending, ...traffic.quiet, ...traffic.ended];
   if (open.length === 0) return [];
-  const isPaused = !traffic.isAnswered && subject.table.protocol[rows[0]] !== TCP;
-  const clause = [...reason.clause, isPaused ? PAUSED : DRAINING];
+  const clause = [...reason.clause, whyHarmless(subject, open, traffic)];
   return [observe(subject, open, { ...reason, clause }, 'info')];
 }
 
