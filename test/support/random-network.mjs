@@ -25,6 +25,9 @@ function filesOf({ family, syntax }) {
       syntax === 'nft' ? 'nft list ruleset' : `${save} -c`,
     'ip-rule.txt': `ip -${family} rule`,
     'ip-link.txt': 'ip -d link',
+    'tc-qdisc.txt': 'tc qdisc',
+    'nfnetlink_queue.txt': 'cat /proc/net/netfilter/nfnetlink_queue 2>/dev/null || true',
+    'ip-xfrm-policy.txt': 'ip xfrm policy',
     'nstat.txt': 'nstat -as',
     'ss.txt': 'ss -tuanoi',
     'sysctl.txt':

@@ -1,6 +1,9 @@
 import { Counters } from './counters/counters';
+import type { EmptyListing } from './empty-listings';
 import { Names } from './names/names';
+import type { IpsecPolicy } from './network/ipsec';
 import { Network } from './network/network';
+import type { Qdisc } from './network/qdiscs';
 import { namesInListing } from './ovn/names';
 import { Northbound } from './ovn/northbound';
 import type { ZoneLimit } from './ovn/zones';
@@ -13,6 +16,11 @@ import { Sockets } from './sockets/sockets';
 export interface Context {
   rules?: RuleSet;
   network?: Network;
+  qdiscs?: readonly Qdisc[];
+  ipsecPolicies?: readonly IpsecPolicy[];
+  /** The numbers of netfilter's queues that a program reads. */
+  queues?: readonly number[];
+  emptyListings?: readonly EmptyListing[];
   sockets?: Sockets;
   counters?: Counters;
   packets?: Packets;
@@ -48,6 +56,9 @@ export function contextOf(pieces: readonly ContextPiece[], names = namesOf(piece
   const neighbours = dataOf('neighbours');
   const ovn = dataOf('ovn');
   const zones = dataOf('zones').at(-1);
+  const qdiscs = dataOf('qdiscs');
+  const policies = dataOf('ipsecPolicies');
+  const emptyListings = dataOf('emptyListings');
   const hasNetwork = [addresses, routes, routeRules, links, neighbours].flat().length > 0;
   return {
     rules:
@@ -57,6 +68,10 @@ export function contextOf(pieces: readonly ContextPiece[], names = namesOf(piece
     network: hasNetwork
       ? new Network([...addresses, ...links], routes, routeRules, neighbours)
       : undefined,
+    qdiscs: qdiscs.length > 0 ? qdiscs.flat() : undefined,
+    ipsecPolicies: policies.length > 0 ? policies.flat() : undefined,
+    queues: dataOf('queues').at(-1),
+    emptyListings: emptyListings.length > 0 ? emptyListings : undefined,
     sockets: sockets.length > 0 ? new Sockets(sockets) : undefined,
     counters: counters.length > 0 ? new Counters(counters) : undefined,
     packets: packets.length > 0 ? new Packets(packets) : undefined,

@@ -1,9 +1,12 @@
 import { counters } from './counters/kind';
+import { emptyListings } from './empty-listings';
 import type { ContextKind } from './kind';
 import { maskNamespace, type Masks } from './masks';
 import { names } from './names/kind';
 import { addresses, links } from './network/addresses';
+import { ipsecPolicies } from './network/ipsec';
 import { neighbours } from './network/neighbours';
+import { qdiscs } from './network/qdiscs';
 import { routeRules } from './network/route-rules';
 import { routes } from './network/routes';
 import { origin } from './origin';
@@ -14,17 +17,21 @@ import type { ContextData, ContextPiece, KindName, PieceOf } from './piece';
 import { ipsets } from './rules/ipsets/kind';
 import { legacyTables } from './rules/legacy-tables';
 import { rules } from './rules/kind';
+import { queues } from './rules/queues';
 import { sockets } from './sockets/kind';
 
 /** Where two kinds know a line, the earlier one gets it. */
 export const KINDS: { [Kind in KindName]: ContextKind<ContextData[Kind]> } = {
   rules,
   legacyTables,
+  queues,
   links,
   addresses,
   neighbours,
   routes,
   routeRules,
+  qdiscs,
+  ipsecPolicies,
   sockets,
   counters,
   packets,
@@ -34,6 +41,7 @@ export const KINDS: { [Kind in KindName]: ContextKind<ContextData[Kind]> } = {
   zones,
   zoneLimits,
   origin,
+  emptyListings,
 };
 
 export const KIND_NAMES = Object.keys(KINDS) as KindName[];

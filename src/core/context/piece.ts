@@ -2,8 +2,11 @@ import type { Problem } from '../base/problem';
 import type { Namespace, Origin, RanIn } from '../base/source';
 import type { Stamp } from '../base/time';
 import type { CounterList } from './counters/counters';
+import type { EmptyListing } from './empty-listings';
 import type { NameList } from './names/model';
+import type { IpsecPolicy } from './network/ipsec';
 import type { AddressList, NeighbourList, RouteList, RouteRuleList } from './network/model';
+import type { Qdisc } from './network/qdiscs';
 import type { OvnListing } from './ovn/model';
 import type { ZoneLimit, ZoneOwners } from './ovn/zones';
 import type { PacketList } from './packets/packets';
@@ -15,12 +18,16 @@ export interface ContextData {
   rules: RuleListing;
   ipsets: IpsetList;
   legacyTables: LegacyTables;
+  /** The numbers of those that a program reads. */
+  queues: number[];
   addresses: AddressList;
   /** `ip link`, which lists no addresses. */
   links: AddressList;
   neighbours: NeighbourList;
   routes: RouteList;
   routeRules: RouteRuleList;
+  qdiscs: Qdisc[];
+  ipsecPolicies: IpsecPolicy[];
   names: NameList;
   sockets: SocketList;
   counters: CounterList;
@@ -30,6 +37,7 @@ export interface ContextData {
   zoneLimits: ZoneLimit[];
   /** The output of `date` or `hostname`. */
   origin: Origin;
+  emptyListings: EmptyListing;
 }
 
 export type KindName = keyof ContextData;

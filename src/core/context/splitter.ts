@@ -11,6 +11,7 @@ import { quote, say } from '../base/sentence';
 import { findStamp, type Stamp } from '../base/time';
 import { originOf } from '../paste/origin';
 import { SUMMARY_SIGN } from '../paste/summary';
+import { emptyListingOf } from './empty-listings';
 import type { ContextLine, SectionReader, SectionStart } from './kind';
 import { KIND_NAMES, KINDS } from './kinds';
 import type { ContextPiece, ContextReading, KindName } from './piece';
@@ -61,6 +62,8 @@ export class ContextSplitter {
   /** How many pieces there were before the latest command. */
   private piecesBefore = 0;
   private isInCapture = false;
+  /** Of the mark of a capture's latest command. */
+  private runLine?: number;
   private captureTime?: Stamp;
   /** Of the latest `date`. */
   private date?: Stamp;
@@ -142,7 +145,9 @@ export class ContextSplitter {
   private takeMark(mark: CaptureMark, text: string): void {
     this.closeSection();
     const line = this.latestLine ?? 0;
+    if (mark.kind === 'run' || mark.kind === 'end') this.noteEmptyOutput(line);
     if (mark.kind === 'run') {
+      this.runLine = line;
       this.beginOutput(mark.command);
       return this.terminal.noteCommand({ command: mark.command }, line);
     }
@@ -155,6 +160,23 @@ export class ContextSplitter {
     const origin = mark.kind === 'header' ? originOf(text) : undefined;
     this.captureTime = origin?.time;
     if (origin) this.terminal.noteCapture(origin, isOutput, line);
+  }
+
+  /** A command that fails has a mark of its own before the next, so this one ran and printed nothing. */
+  private noteEmptyOutput(nextMark: number): void {
+    const { file, runLine: line, captureTime: savedAt } = this;
+    const data = emptyListingOf(this.start.command ?? '');
+    if (!data || line !== nextMark - 1) return;
+    const { place } = this.terminal;
+    this.pieces.push({
+      kind: 'emptyListings',
+      file,
+      line,
+      lastLine: line,
+      ...place,
+      savedAt,
+      data,
+    });
   }
 
   private takeFailure({ command, status, said }: Extract<CaptureMark, { kind: 'failed' }>): void {

@@ -96,6 +96,8 @@ export interface Drop {
   limit?: string;
   /** The rule may do anything, so its counter does not count drops. */
   isSupposed?: boolean;
+  /** The rule hands the packet to a queue that no program reads. */
+  isUnreadQueue?: boolean;
   /** It is the policy of a chain, and no rule. */
   policy: boolean;
   /** The rule's packet counter, if the listing has counters. */

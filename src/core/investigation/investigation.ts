@@ -3,7 +3,7 @@ import type { Sentence } from '../base/sentence';
 import { sameNamespace, type Namespace } from '../base/source';
 import { contextOf, givesNames, namesOf, type Context } from '../context/context';
 import type { Names } from '../context/names/names';
-import type { Family } from '../context/network/prefix';
+import type { EmptyListing } from '../context/empty-listings';
 import type { ContextPiece, KindName } from '../context/piece';
 import type { Reading } from '../dump/dump-reader';
 import type { Dump } from '../dump/dumps';
@@ -68,8 +68,8 @@ export interface InputRecord {
   takenFor: ('dump' | 'log' | KindName)[];
   /** The keys of the snapshots that it serves. */
   snapshots: string[];
-  /** It is an empty listing of rules, which says that these families have none. */
-  listsNoRulesOf?: Family[];
+  /** It is an empty listing, which says that there is none of that. */
+  emptyListing?: EmptyListing;
   /** Why it was not used. */
   unused?: Sentence;
 }

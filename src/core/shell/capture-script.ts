@@ -141,6 +141,8 @@ const TAKE_OVN = [
   'fi',
 ].join('; ');
 
+const QUEUES = '/proc/net/netfilter/nfnetlink_queue';
+
 export const TAKE_CONTEXT = [
   take('iptables-save -c'),
   take('ip6tables-save -c'),
@@ -148,6 +150,7 @@ export const TAKE_CONTEXT = [
   takeLegacyRules('ip6'),
   take('nft list ruleset'),
   takeEither('ipset list -n', 'ipset save'),
+  `[ -r ${QUEUES} ] && ${take(`cat ${QUEUES}`)}`,
   take('ip addr'),
   takeEither('ip -d link show lo', 'ip -d link'),
   takeEither('ip neigh', 'ip neigh'),
@@ -155,6 +158,8 @@ export const TAKE_CONTEXT = [
   take('ip -6 route show table all'),
   take('ip rule'),
   take('ip -6 rule'),
+  takeEither('tc qdisc show dev lo', 'tc qdisc show'),
+  takeEither('ip xfrm policy count', 'ip xfrm policy'),
   `${take('ss -tuanpoi')} || ${TAKE_NETSTAT}`,
   TAKE_STACK_COUNTERS,
   TAKE_SETTINGS,

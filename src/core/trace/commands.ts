@@ -1,5 +1,5 @@
 // Read-only commands that settle a step. Only addresses and numbers go into them, never a name from a file.
-import { addressBits, familyOf } from '../context/network/prefix';
+import { addressBits, familyOf, type Family } from '../context/network/prefix';
 import { hasPorts, UDP } from '../table/protocols';
 import { familyOfTuple, type Tuple } from './tuples';
 
@@ -8,8 +8,9 @@ const safe = (address: string): string =>
   addressBits(address) === undefined ? 'ADDRESS' : address;
 
 const ip = (address: string): string => (familyOf(address) === 6 ? 'ip -6' : 'ip');
-const save = (tuple: Tuple): string =>
-  familyOfTuple(tuple) === 6 ? 'ip6tables-save' : 'iptables-save';
+export const saveCommand = (family: Family): string =>
+  family === 6 ? 'ip6tables-save' : 'iptables-save';
+const save = (tuple: Tuple): string => saveCommand(familyOfTuple(tuple));
 
 export const COMMANDS = {
   rules: (tuple: Tuple): string => `${save(tuple)} -c; nft list ruleset`,

@@ -69,18 +69,22 @@ function refuse(start: Journey, spot: Spot, others: readonly Socket[]): Journey 
   const counters = site.risen(
     ...(protocol === TCP ? ['TcpOutRsts'] : ['UdpNoPorts', 'Udp6NoPorts']),
   );
+  const untracked = journey.steps.findLast(
+    ({ node, kind }) => node === site.name && kind === 'untracked',
+  );
   const lines = [
     ...others
       .slice(0, MOST_CITED)
       .flatMap((other) => cite(other.location, words`It listens on ${boundWords(other)} only`)),
     ...cite(before?.location, words`What listened there before`),
+    ...(untracked?.lines ?? []),
   ];
   const only = others.length > 0 ? words`; that port is open on ${boundWords(others[0])} only` : [];
   const remedy =
     others.length > 0
       ? words`Make the program listen on that address too, or send the connections to where it listens.`
       : words`Start the program, or remove the rule that still sends connections there.`;
-  const sentence = words`nothing listens on ${place}/${protocolName(protocol)}${only}`;
+  const sentence = words`nothing listens on ${place}/${protocolName(protocol)}${only}${untracked ? '; it is not tracked, and so gets no DNAT' : ''}`;
   return journey.stops(spot, 'socket', sentence, {
     ...confirmedBy(counters, lines),
     remedy,

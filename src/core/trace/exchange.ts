@@ -2,13 +2,14 @@
 import { namePart } from '../base/sentence';
 import { prefixTest } from '../context/network/prefix';
 import { settingLines } from './arrival';
+import { bridgeCalls } from './bridge';
 import { COMMANDS } from './commands';
 import { deliver } from './delivery';
 import { cite, words, type Journey, type Packet, type Spot } from './journey';
 import type { Phase } from './model';
 import type { Site } from './site';
 import type { Entrance } from './tracking';
-import { bridgeCalls, type Arrival, type Traveller } from './travel';
+import type { Arrival, Traveller } from './travel';
 import { endParts, familyOfTuple, isSameEnd, isSameTuple, reversed, type Tuple } from './tuples';
 
 /** Where the trace first meets the request. */
@@ -162,6 +163,17 @@ export class Exchange {
     const lines = journey.steps
       .filter(({ step, direction }) => step === 'nat' && direction === 'request')
       .flatMap((step) => step.lines);
+    const zones = journey.steps.findLast(({ kind }) => kind === 'other-zone');
+    if (zones)
+      return journey.stops(
+        spot,
+        'conntrack',
+        words`the reply finds no entry to undo its NAT: ${zones.sentence}`,
+        {
+          lines: [...zones.lines, ...lines],
+          remedy: words`Give both directions the same zone, or set it for the original direction only.`,
+        },
+      );
     const remedy = words`Route the replies through the node that does the NAT, or masquerade these connections there.`;
     return journey.stops(spot, 'nat', sentence, { lines, remedy, kind: 'reply-goes-round' });
   }

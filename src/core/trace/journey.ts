@@ -1,9 +1,10 @@
 import type { Location } from '../base/problem';
 import { say, type Sentence } from '../base/sentence';
 import type { Evidence, Sighting } from '../connections/sighting';
+import type { Handling } from '../explain/walk/outcome';
 import type { Course, Direction, Phase, Question, Step, StepName } from './model';
 import type { Site } from './site';
-import type { Tuple } from './tuples';
+import { familyOfTuple, type Tuple } from './tuples';
 
 /** A packet between two steps. */
 export interface Packet {
@@ -15,6 +16,17 @@ export interface Packet {
   tooBigFrom?: string;
   /** How many tunnels it lies under, as their outer packet. */
   depth?: number;
+  /** Set once a sysctl or a rule shows it. */
+  ttl?: Ttl;
+}
+
+export interface Ttl {
+  /** What is left of it. */
+  hops: number;
+  /** The sysctl or the rules that made it so, the latest first. */
+  lines: Evidence[];
+  /** It is counted from the usual start, as its sender's sysctl is not known. */
+  isAssumed?: boolean;
 }
 
 /** What one node's conntrack knows of the connection: from its dump, or from the trace so far. */
@@ -24,7 +36,7 @@ export interface Tracked {
   reply: Tuple;
   mark: number | undefined;
   /** The zone that the rules gave its request. */
-  zone?: number | 'computed';
+  zone?: Handling['zone'];
   sawReply: boolean;
   /** A SYN made it. Until it has seen the answer, it takes no data. */
   isHandshake: boolean;
@@ -44,6 +56,8 @@ export interface Crossing {
   entrance?: string;
   packet: Packet;
   exit?: string;
+  /** Those two are ports of a bridge, which sends no ICMP error. */
+  isBridged?: boolean;
   /** The MTU of its route. */
   routeMtu?: { value: number; location: Location };
   /** The size of packets to which a rule here limits whoever gets this SYN. */
@@ -77,11 +91,14 @@ export class Journey implements Course {
   readonly stop?: Step = undefined;
   readonly isLikely: boolean = true;
   readonly crossings: readonly Crossing[] = [];
+  readonly lacks: readonly string[] = [];
 
   constructor(readonly tracked: readonly Tracked[] = []) {}
 
   with(
-    changes: Partial<Pick<Journey, 'steps' | 'stop' | 'isLikely' | 'crossings' | 'tracked'>>,
+    changes: Partial<
+      Pick<Journey, 'steps' | 'stop' | 'isLikely' | 'crossings' | 'tracked' | 'lacks'>
+    >,
   ): Journey {
     return Object.assign(new Journey(), this, changes);
   }
@@ -110,6 +127,13 @@ export class Journey implements Course {
 
   stopsAt(stop: Step): Journey {
     return this.with({ steps: [...this.steps, stop], stop });
+  }
+
+  /** Notes what was not collected of a node on the way. */
+  visiting({ site, packet }: Spot): Journey {
+    const lacks = site.lacks(familyOfTuple(packet.tuple));
+    const more = lacks.filter((command) => !this.lacks.includes(command));
+    return more.length > 0 ? this.with({ lacks: [...this.lacks, ...more] }) : this;
   }
 
   /** `entry` takes the place of `old`, if there is one. */

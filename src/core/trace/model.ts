@@ -52,6 +52,8 @@ export type StepKind =
   | 'not-its-address'
   | 'reply-goes-round'
   | 'other-uplink'
+  | 'other-zone'
+  | 'untracked'
   | 'rule-gone';
 
 /** One thing that one node does to a packet. */
@@ -84,6 +86,8 @@ export interface Course {
   stop?: Step;
   /** It goes so when every unknown falls the likely way. */
   isLikely: boolean;
+  /** The commands, not collected of a node on the way, that can show other things that drop packets. */
+  lacks?: readonly string[];
 }
 
 export const TRACE_VERDICTS = ['passes', 'stops', 'partly', 'unknown'] as const;

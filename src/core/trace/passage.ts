@@ -8,12 +8,15 @@ import type { Exit } from '../explain/facts/surroundings';
 import type { Unknown } from '../explain/rule-check';
 import type { Change, Ending, Outcome } from '../explain/walk/outcome';
 import { afterRouting } from './arrival';
+import { doubtBridgeRules } from './bridge';
 import { COMMANDS } from './commands';
+import { checkIpsec, checkPrograms } from './diversions';
 import { cite, words, type Journey, type Packet, type Spot, type Tracked } from './journey';
 import { droppedByRule, refusedByRoute } from './refusals';
 import { formerTranslation, hiddenTranslation } from './rule-history';
 import type { Site } from './site';
 import { readingOf, type Entrance, type Reading } from './tracking';
+import { passTtl } from './ttl';
 import { endParts, familyOfTuple, isSameEnd, reversed, type Tuple, type TupleEnd } from './tuples';
 
 /** How a packet's way through a node ends. With no `exit`, it has stopped. */
@@ -46,12 +49,37 @@ export class Passage {
   }
 
   run(): Passed[] {
-    const { spot, packet, reading } = this;
-    const journey = this.withGaps(this.withEntry(this.start));
+    const { spot, packet, reading, entrance } = this;
     const { outcomes, unknown } = this.evaluator.prospectsOn(reading.flow, reading.trip);
+    const astray = this.inOtherZone(outcomes);
+    if (astray) return new Passage(astray, this.site, packet, entrance).run();
+    const arrived =
+      entrance.from === 'wire' ? checkPrograms(this.start, spot, entrance.name, 'in') : this.start;
+    const journey = this.withGaps(this.withEntry(arrived.visiting(spot)));
     if (!unknown) return outcomes.map((outcome) => this.follow(journey, outcome));
     const question = { weight: 'guess', test: unknown.needs } as const;
     return [{ journey: journey.asks(spot, 'filter', dependsOn(unknown), question), packet }];
+  }
+
+  /** The journey without this node's entry, if the rules certainly look a reply up in another zone. */
+  private inOtherZone(outcomes: readonly Outcome[]): Journey | undefined {
+    const { start, spot, entrance } = this;
+    const { entry, side } = this.reading;
+    // An entry that was answered is older than these rules, or they are not all.
+    if (!entry || side !== 'reply' || entry.sawReply || entrance.isLooped) return undefined;
+    if (this.evaluator.gapsOf(familyOfTuple(spot.packet.tuple)).filters) return undefined;
+    const zones = outcomes.map(({ ending }) => ending.zone);
+    const [own, found] = [entry.zone, zones.at(0)].map((zone) => zone?.id ?? 0);
+    const isCertain = zones.length > 0 && zones.every((zone) => (zone?.id ?? 0) === found);
+    if (!isCertain || own === found || own === 'computed' || found === 'computed') return undefined;
+    const lines = [
+      ...cite(entry.zone?.rule, words`It puts the request in zone ${own}`),
+      ...cite(zones[0]?.rule, words`It puts the reply in zone ${found}`),
+    ];
+    const sentence = words`it is looked up in zone ${found}, and its entry is in zone ${own}`;
+    return start
+      .changes(spot, 'conntrack', sentence, { lines, kind: 'other-zone' })
+      .with({ tracked: start.tracked.filter((each) => each !== entry) });
   }
 
   private withEntry(journey: Journey): Journey {
@@ -96,7 +124,6 @@ export class Passage {
         .with({ isLikely: false });
     }
     if (entry?.isForeign) return journey;
-    const { rules } = site.context;
     const { doubts = {} } = site.snapshot;
     if (doubts.rules ?? doubts.routes) {
       const what = doubts.rules ? 'rules' : 'routes';
@@ -108,26 +135,11 @@ export class Passage {
         question,
       );
     }
-    if (
-      site.masters.has(this.entrance.name) &&
-      rules?.linkTables.some(({ layer }) => layer === 'bridge')
-    ) {
-      const question = {
-        weight: 'gap',
-        test: 'nft list ruleset bridge',
-        suspicion: words`A rule of the bridge drops the ${packet.direction}.`,
-      } as const;
-      journey = journey.asks(
-        spot,
-        'bridge',
-        words`the rules of the bridge family are not traced`,
-        question,
-      );
-    }
+    if (!this.entrance.bound && site.masters.has(this.entrance.name) && site.bridgeEvaluator)
+      journey = doubtBridgeRules(journey, spot);
     const family = familyOfTuple(tuple);
     const { filters: lack, missing } = this.evaluator.gapsOf(family);
-    if (!lack || (site.withoutRules.includes(family) && !rules?.tablesOf(family).length))
-      return journey;
+    if (!lack || site.hasNoRules(family)) return journey;
     if (entry?.sighting && !entry.sawReply && !site.context.rules && packet.direction === 'request')
       journey = this.withNatSuspicion(journey, entry);
     const suspicion = words`A rule drops the ${packet.direction}.`;
@@ -172,7 +184,10 @@ export class Passage {
     if (unknown) journey = this.withFork(journey, unknown);
     if (notrack) {
       const lines = cite(notrack, words`It exempts the ${packet.direction} from tracking`);
-      journey = journey.changes(spot, 'conntrack', words`it is not tracked`, { lines });
+      journey = journey.changes(spot, 'conntrack', words`it is not tracked`, {
+        lines,
+        kind: 'untracked',
+      });
     }
     const tuple = this.translated(ending);
     const routed = { ...packet.tuple, destination: tuple.destination };
@@ -192,6 +207,10 @@ export class Passage {
         exit,
         mark: ending.routedMark,
       });
+    const aged = journey.stop ? { journey } : passTtl(journey, spot, entrance, ending);
+    journey = aged.journey;
+    if (entrance.from === 'wire')
+      journey = checkIpsec(journey, spot, exit.local ? 'in' : 'fwd', packet.tuple);
     if (journey.stop) return stopped(journey);
     if (drop) return stopped(droppedByRule(journey, spot, drop, this.reading.state, notrack));
 
@@ -213,7 +232,17 @@ export class Passage {
       );
     }
     journey = this.tracking(this.withNat(journey, 'snat', ending, tuple), ending, tuple);
-    return { journey, packet: { ...packet, tuple }, exit, mark: ending.mark, clamp: ending.clamp };
+    journey = this.leaving(journey, exit, tuple);
+    if (journey.stop) return stopped(journey);
+    const { mark, clamp } = ending;
+    return { journey, packet: { ...packet, tuple, ttl: aged.ttl }, exit, mark, clamp };
+  }
+
+  private leaving(start: Journey, exit: Exit, tuple: Tuple): Journey {
+    if (exit.local || this.entrance.from === 'bridge') return start;
+    const journey = checkIpsec(start, this.spot, 'out', tuple);
+    if (journey.stop || typeof exit.interface !== 'string') return journey;
+    return checkPrograms(journey, this.spot, exit.interface, 'out');
   }
 
   private withFork(journey: Journey, unknown: Unknown): Journey {
@@ -286,7 +315,8 @@ export class Passage {
 
   private withRoute(journey: Journey, exit: Exit, tuple: Tuple): Journey {
     const { spot, site } = this;
-    if (exit.local || site.isPlainHost || this.evaluator === BLIND) return journey;
+    const isBridged = this.entrance.bound && !exit.route;
+    if (exit.local || isBridged || site.isPlainHost || this.evaluator === BLIND) return journey;
     const { destination } = tuple;
     if (typeof exit.interface !== 'string') {
       const suspicion = words`There is no route to ${endParts({ address: destination.address })}, or it leads the wrong way.`;
@@ -323,15 +353,14 @@ export class Passage {
     }
     if (side === 'original')
       return start.tracking({ ...entry, mark, zone: ending.zone ?? entry.zone }, entry);
-    // A zone may hold in one direction only, which the rules' model does not tell.
     const suspicion = words`The reply is tracked in another zone than its request, and so finds no entry.`;
     const journey =
-      ending.zone === entry.zone || this.entrance.isLooped
+      (ending.zone?.id ?? 0) === (entry.zone?.id ?? 0) || this.entrance.isLooped
         ? start
         : start.asks(
             spot,
             'conntrack',
-            words`the rules give the reply another zone than the request`,
+            words`the rules may give the reply another zone than the request`,
             { weight: 'gap', test: COMMANDS.rules(packet.tuple), suspicion },
           );
     return journey.tracking({ ...entry, mark, sawReply: true }, entry);

@@ -21,6 +21,7 @@ const STATE_WORDS = new Map([
 ]);
 
 const MEND_RULE = words`If that traffic should pass, accept it before that line. No entry needs deleting.`;
+const MEND_QUEUE = words`Start the program that should read that queue, or let the rule bypass it.`;
 const MEND_NOTRACK = words`Exempt both directions from tracking and accept UNTRACKED, or exempt neither.`;
 const MEND_STATE = words`Route both directions through this node, or accept this traffic whatever its state.`;
 
@@ -98,13 +99,15 @@ export function droppedByRule(
         .asks(spot, 'filter', words`that table was listed in part`, question)
         .with({ isLikely: start.isLikely && !policy })
     : start;
-  const what = policy ? 'the policy of' : `${limit} in`;
+  const what = policy
+    ? 'the policy of'
+    : `${drop.isUnreadQueue ? 'a queue that no program reads' : limit} in`;
   const sentence = words`${what} ${namePart(chain)} ${verb} ${nounOf(packet)}${oddState ? `, which is ${oddState} there` : ''}`;
   const mendState = notrack ? MEND_NOTRACK : MEND_STATE;
   return journey.stops(spot, 'filter', sentence, {
     lines,
     counter,
     kind: kindOf(drop, state),
-    remedy: oddState ? mendState : MEND_RULE,
+    remedy: drop.isUnreadQueue ? MEND_QUEUE : oddState ? mendState : MEND_RULE,
   });
 }

@@ -4,6 +4,7 @@ import { digits } from '../base/words';
 import type { Evidence } from '../connections/sighting';
 import type { Context } from '../context/context';
 import type { Setting } from '../context/counters/counters';
+import type { EmptyListing } from '../context/empty-listings';
 import type { InterfaceAddress, Link } from '../context/network/model';
 import type { Network } from '../context/network/network';
 import { familyOf, prefixTest, type Family } from '../context/network/prefix';
@@ -12,6 +13,9 @@ import { RuleSet } from '../context/rules/rule-set';
 import { Evaluator, evaluatorOf } from '../explain/evaluator';
 import type { Snapshot } from '../investigation/investigation';
 import { isLoopback } from '../table/addresses';
+import { saveCommand } from './commands';
+
+const TOOLS = { 4: 'iptables', 6: 'ip6tables' } as const;
 
 /** Programs that take packets out of the kernel's own way, by the interfaces that they make. */
 const DATAPATHS: [RegExp, string][] = [
@@ -34,18 +38,24 @@ export class Site {
   readonly masters: ReadonlySet<string | undefined>;
   /** The interfaces that a default route leaves by. */
   readonly uplinks: ReadonlySet<string | undefined>;
+  /** The queues of netfilter that a program reads, if they were listed. */
+  readonly queues?: readonly number[];
+  readonly withXdp: readonly Link[];
+  private readonly empty: ReadonlySet<EmptyListing>;
   private readonly rises = new Map<string, number | undefined>();
   private ownEvaluator?: Evaluator;
+  private ofFrames?: Evaluator;
   private socketAddresses?: ReadonlySet<string | undefined>;
 
   constructor(
     readonly snapshot: Snapshot,
     /** The node's snapshots before it, oldest first. */
     readonly earlier: readonly Snapshot[],
-    /** The families whose listing of rules is there, and empty. */
-    readonly withoutRules: readonly Family[],
+    emptyFiles: readonly EmptyListing[],
   ) {
     const { node, context, dump } = snapshot;
+    this.empty = new Set([...emptyFiles, ...(context.emptyListings ?? [])]);
+    this.queues = context.queues ?? (this.empty.has('queues') ? [] : undefined);
     this.name = node;
     this.context = context;
     this.network = context.network;
@@ -54,6 +64,7 @@ export class Site {
     const outer = addresses.filter((own) => own.scope === 'global' && own.interface !== 'lo');
     this.outerInterfaces = new Set(outer.map((own) => own.interface));
     this.masters = new Set(links.flatMap(({ master }) => master ?? []));
+    this.withXdp = links.filter(({ hasXdp }) => hasXdp);
     const defaults = routes.filter(({ destination }) => destination.endsWith('/0'));
     this.uplinks = new Set(
       defaults.flatMap(({ hops }) => hops.flatMap((hop) => hop.interface ?? [])),
@@ -67,6 +78,38 @@ export class Site {
   get evaluator(): Evaluator {
     return (this.ownEvaluator ??=
       evaluatorOf(this.context) ?? new Evaluator(new RuleSet([]), this.network));
+  }
+
+  /** Of nft's family `bridge`, whose hooks are those of IP, with ports for interfaces. */
+  get bridgeEvaluator(): Evaluator | undefined {
+    const own = this.context.rules?.linkTables.filter(({ layer }) => layer === 'bridge') ?? [];
+    if (own.length === 0) return undefined;
+    const tables = own.map((table) => ({ ...table, layer: undefined }));
+    return (this.ofFrames ??= new Evaluator(
+      new RuleSet([{ tables, everyTable: true }]),
+      this.network,
+    ));
+  }
+
+  /** A listing of its rules is there, and empty. */
+  hasNoRules(family: Family): boolean {
+    const isEmpty = this.empty.has('nft') || this.empty.has(TOOLS[family]);
+    return isEmpty && !this.context.rules?.tablesOf(family).length;
+  }
+
+  /** The commands that were not collected, of those that can show what else drops a packet. */
+  lacks(family: Family): string[] {
+    const { empty, context } = this;
+    const { rules, qdiscs, ipsecPolicies } = context;
+    const hasIptables = rules?.tablesOf(family).some(({ form }) => form !== 'nft');
+    const isCollected = {
+      [saveCommand(family)]:
+        empty.has(TOOLS[family]) || hasIptables === true || rules?.knowsLegacy(family),
+      'nft list ruleset': empty.has('nft') || rules?.listsEveryTable(family, 'nft'),
+      'tc qdisc': qdiscs,
+      'ip xfrm policy': empty.has('ipsec') || ipsecPolicies,
+    };
+    return Object.entries(isCollected).flatMap(([command, isThere]) => (isThere ? [] : command));
   }
 
   /** Whether the address is its own. Without its addresses, its sockets and its name may show it. */

@@ -1,5 +1,5 @@
 import { addTo } from '../base/lists';
-import type { InterfaceAddress } from '../context/network/model';
+import type { InterfaceAddress, Link } from '../context/network/model';
 import { familyOf } from '../context/network/prefix';
 import type { Investigation, Node, Snapshot } from '../investigation/investigation';
 import { isLoopback } from '../table/addresses';
@@ -10,6 +10,13 @@ import type { Tuple } from './tuples';
 export interface Door {
   site: Site;
   entrance?: string;
+}
+
+/** A node's bridge, and the ports by which a frame comes in and leaves. */
+export interface Bridging {
+  site: Site;
+  name: string;
+  ports: [Link, Link];
 }
 
 /** Context that was collected after the node's last dump is the newest word on its kind. */
@@ -33,11 +40,13 @@ export class Sites {
   private readonly byName: ReadonlyMap<string, Site>;
   private readonly byAddress = new Map<string, { site: Site; own: InterfaceAddress }[]>();
   private readonly byHardware = new Map<string, Door[]>();
+  /** The ports of bridges, by the indexes of their two ends. */
+  private readonly byCable = new Map<string, { site: Site; port: Link }[]>();
   private readonly holders = new Map<string, Site[]>();
 
   /** With `round`, those snapshots. Without it, each node's latest. */
   constructor(investigation: Investigation, round?: readonly Snapshot[]) {
-    const empty = investigation.inputs.filter(({ listsNoRulesOf }) => listsNoRulesOf);
+    const empty = investigation.inputs.filter(({ emptyListing }) => emptyListing);
     this.all = investigation.nodes.flatMap((node) => {
       const snapshot = round ? round.find((each) => each.node === node.name) : latestOf(node);
       if (!snapshot) return [];
@@ -49,14 +58,17 @@ export class Sites {
       return new Site(
         snapshot,
         earlier,
-        own.flatMap(({ listsNoRulesOf }) => listsNoRulesOf ?? []),
+        own.flatMap(({ emptyListing }) => emptyListing ?? []),
       );
     });
     this.byName = new Map(this.all.map((site) => [site.name, site]));
     for (const site of this.all) {
       for (const own of site.network?.addresses ?? [])
         addTo(this.byAddress, own.address, { site, own });
-      for (const { name, hardwareAddress, master } of site.network?.links ?? []) {
+      for (const link of site.network?.links ?? []) {
+        const { name, hardwareAddress, master, cable } = link;
+        if (cable && master)
+          addTo(this.byCable, `${cable.index} ${cable.peer}`, { site, port: link });
         if (hardwareAddress && !master)
           addTo(this.byHardware, hardwareAddress, { site, entrance: name });
       }
@@ -84,6 +96,21 @@ export class Sites {
   withHardware(address: string | undefined): Door | undefined {
     const doors = this.byHardware.get(address ?? '') ?? [];
     return doors.length === 1 ? doors[0] : undefined;
+  }
+
+  /** The bridge of a third node that holds the other ends of both interfaces, if only one does. */
+  bridgeBetween(from: Door, to: Door): Bridging | undefined {
+    const [near, far] = [from, to].map(({ site, entrance }) => {
+      const cable = site.link(entrance)?.cable;
+      const ends = cable && this.byCable.get(`${cable.peer} ${cable.index}`);
+      return ends?.filter((end) => end.site !== from.site && end.site !== to.site) ?? [];
+    });
+    const found = near.flatMap(({ site, port }) =>
+      far
+        .filter((end) => end.site === site && end.port !== port && end.port.master === port.master)
+        .map((end): Bridging => ({ site, name: port.master ?? '', ports: [port, end.port] })),
+    );
+    return found.length === 1 ? found[0] : undefined;
   }
 
   /** The other node that answers for a next hop on the link of `exit`. */

@@ -100,16 +100,19 @@ class SizeCheck {
             weight: 'guess',
             test: 'ss -tni',
           });
-      const door = linkMtu(crossing, crossing.entrance);
-      // A link takes four bytes more, for a VLAN's tag.
-      if (door && size > door.value + 4 && crossing !== leg[0]) {
-        const sentence = words`packets of ${size} bytes do not fit the MTU of ${namePart(crossing.entrance ?? '')}, ${door.value}, and the other end of that link has a larger one`;
+      const silent = [crossing.entrance, ...(crossing.isBridged ? [crossing.exit] : [])];
+      for (const name of crossing === leg[0] ? [] : silent) {
+        const mtu = linkMtu(crossing, name);
+        // A link takes four bytes more, for a VLAN's tag.
+        if (!mtu || size <= mtu.value + 4) continue;
+        const sentence = words`packets of ${size} bytes do not fit the MTU of ${namePart(name ?? '')}, ${mtu.value}, and the other end of that link has a larger one`;
         const remedy = words`Give both ends of that link the same MTU.`;
         return doubted.stops(spot, 'mtu', sentence, {
-          lines: cite(door.location, words`Its MTU is ${door.value}`),
+          lines: cite(mtu.location, words`Its MTU is ${mtu.value}`),
           remedy,
         });
       }
+      if (crossing.isBridged) continue;
       const limit = exitMtu(crossing);
       if (!limit || size <= limit.value) continue;
       journey = this.tooBig(journey, doubted, crossing, arrived, size, limit);

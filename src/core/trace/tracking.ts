@@ -7,6 +7,7 @@ import type { Trip } from '../explain/walk/packet';
 import { ICMP, ICMPV6, isIcmp, TCP } from '../table/protocols';
 import type { Side } from '../table/table';
 import type { Journey, Packet, Spot, Tracked } from './journey';
+import type { Door } from './sites';
 import { familyOfTuple, isSameEnd, isSameTuple, reversed, type Tuple } from './tuples';
 
 /** How a packet comes to a node. */
@@ -17,6 +18,8 @@ export interface Entrance {
   /** The node sent it to itself, so it has its entry, its NAT and its mark already. */
   isLooped?: boolean;
   mark?: number;
+  /** Where a bridged frame is going. */
+  bound?: Door;
 }
 
 export interface Reading {
@@ -129,6 +132,8 @@ export function readingOf(journey: Journey, spot: Spot, entrance: Entrance): Rea
       interface: entrance.name,
       isLooped: entrance.isLooped,
       isBridged: entrance.from === 'bridge',
+      bridgedTo: entrance.bound && isSameEnd(target, tuple.destination) ? entrance.name : undefined,
+      queues: site.queues,
       mark: entrance.mark,
       isLikelyOwn: site.holds(target.address) === true,
       avoidsFailedGateways:

@@ -1,12 +1,13 @@
 // One packet from node to node, until it stops, is delivered or leaves the collected nodes.
 import type { Exit } from '../explain/facts/surroundings';
-import { settingLines } from './arrival';
+import { bridgeCalls, crossBridge } from './bridge';
 import { COMMANDS } from './commands';
-import { Journey, nounOf, words, type Crossing, type Spot } from './journey';
+import { Journey, nounOf, words, type Crossing, type Packet, type Spot } from './journey';
 import { Passage, type Passed } from './passage';
 import type { Site } from './site';
-import type { Door, Sites } from './sites';
+import type { Bridging, Door, Sites } from './sites';
 import type { Entrance } from './tracking';
+import { doubtLowTtl } from './ttl';
 import { throughTunnel } from './tunnel';
 import { endParts, familyOfTuple, isSameTuple, type Tuple } from './tuples';
 import { cross, type Crossed } from './wire';
@@ -73,7 +74,15 @@ export class Traveller {
     const { site, entrance } = visit;
     const { packet, exit, mark } = passed;
     const spot = { site, packet };
-    if (!exit) return [{ ...spot, journey: passed.journey, end: 'lost' }];
+    if (!exit) return [{ ...spot, journey: blameReturn(passed.journey, visits), end: 'lost' }];
+    if (entrance.bound && exit.interface === entrance.name && !exit.route) {
+      const { site: there, entrance: name } = entrance.bound;
+      return this.travel(
+        passed.journey,
+        { site: there, packet, entrance: { from: 'wire', name } },
+        visits,
+      );
+    }
     const journey = passed.journey.with({
       crossings: [...passed.journey.crossings, crossingOf(passed, visit, exit)],
     });
@@ -85,17 +94,25 @@ export class Traveller {
       );
     if (exit.local) return [{ ...spot, journey, end: 'delivered', entrance: entrance.name }];
 
-    const expired = checkTtl(journey, spot, visits);
-    if (expired.stop) return [{ ...spot, journey: expired, end: 'lost' }];
     const name = typeof exit.interface === 'string' ? exit.interface : undefined;
+    const bridgingTo = (door: Door | undefined): Bridging | undefined =>
+      door && this.sites.bridgeBetween({ site, entrance: name }, door);
     const direct =
       name === undefined
         ? { journey }
-        : cross(journey, spot, exit, name, this.sites, (crossed) =>
-            throughTunnel(this, crossed, spot, name),
-          );
+        : cross(journey, spot, exit, name, this.sites, (crossed) => {
+            const bridging = bridgingTo(crossed.door);
+            return bridging
+              ? crossBridge(crossed.journey, packet, bridging)
+              : throughTunnel(this, crossed, spot, name);
+          });
     if (direct.journey.stop) return [{ ...spot, journey: direct.journey, end: 'lost' }];
-    const next = direct.door ? direct : this.beyond(direct.journey, spot, exit, visits);
+    const bridging = bridgingTo(direct.door);
+    if (bridging && direct.door)
+      return this.overBridge(direct.journey, packet, bridging, direct.door, visits);
+    const leaving =
+      direct.door || !exit.gateway ? direct.journey : doubtLowTtl(direct.journey, spot);
+    const next = direct.door ? direct : this.beyond(leaving, spot, exit, visits);
     if (!next.door)
       return [{ ...spot, journey: next.journey, end: 'left', entrance: entrance.name, exit }];
     const { site: there, entrance: door } =
@@ -108,7 +125,39 @@ export class Traveller {
     );
   }
 
-  /** A third node whose bridge joins the two, and whose conntrack the frame passes. */
+  /** On to `bound`, past the bridge's rules of IP or through them. */
+  private overBridge(
+    start: Journey,
+    packet: Packet,
+    { site, name }: Bridging,
+    bound: Door,
+    visits: readonly Visit[],
+  ): Arrival[] {
+    const hasEntry = start.tracked.some((entry) => entry.site === site && entry.sawReply);
+    const calls = bridgeCalls(site, name, packet.tuple) ?? (hasEntry || undefined);
+    if (calls)
+      return this.travel(
+        start,
+        { site, packet, entrance: { from: 'bridge', name, bound } },
+        visits,
+      );
+    const journey =
+      calls === undefined && site.context.rules
+        ? start.asks(
+            { site, packet },
+            'bridge',
+            words`bridged frames may or may not pass netfilter`,
+            { weight: 'guess', test: COMMANDS.bridge() },
+          )
+        : start;
+    return this.travel(
+      journey,
+      { site: bound.site, packet, entrance: { from: 'wire', name: bound.entrance } },
+      visits,
+    );
+  }
+
+  /** Where no cable shows it: a third node whose bridge joins the two, as its entry expects the frame. */
   private throughBridge(
     { tracked }: Journey,
     { packet }: Spot,
@@ -176,21 +225,25 @@ export class Traveller {
   }
 }
 
-/** Each node that forwards a packet takes one off the TTL that its sender gave it. */
-function checkTtl(journey: Journey, spot: Spot, [first, ...others]: readonly Visit[]): Journey {
-  const { tuple } = spot.packet;
-  const exit = journey.crossings.findLast(({ site }) => site === first.site)?.exit;
-  const ttl =
-    familyOfTuple(tuple) === 4
-      ? first.site.setting('ipv4.ip_default_ttl')
-      : first.site.setting('ipv6.hop_limit', exit);
-  const forwarded = others.filter(({ entrance }) => entrance.from === 'wire').length;
-  if (!ttl || first.entrance.from !== 'socket' || forwarded < ttl.value) return journey;
-  const sentence = words`the TTL of ${ttl.value} that its sender gives ${nounOf(spot.packet)} runs out`;
-  return journey.stops(spot, 'route', sentence, {
-    lines: settingLines([ttl]),
-    remedy: words`Set that sysctl back to 64.`,
-  });
+/** A sender refuses its own packet. The fault lies with the route that sent it back. */
+function blameReturn(journey: Journey, visits: readonly Visit[]): Journey {
+  const { stop, steps } = journey;
+  const [sender, router, last] = [visits[0], visits.at(-2), visits[visits.length - 1]];
+  const isReturned =
+    sender.entrance.from === 'socket' &&
+    last.entrance.from === 'wire' &&
+    last.site === sender.site &&
+    last.site.holds(last.packet.tuple.destination.address) === false;
+  const route = steps.findLast(({ node, step }) => node === router?.site.name && step === 'route');
+  if (stop?.step !== 'forwarding' && stop?.step !== 'route') return journey;
+  if (!isReturned || !router || !route?.lines.length) return journey;
+  const sentence = words`a route sends ${nounOf(last.packet)} back to its sender`;
+  return journey
+    .with({ steps: steps.slice(0, steps.lastIndexOf(route)) })
+    .stops(router, 'route', sentence, {
+      lines: [...route.lines, ...stop.lines],
+      remedy: words`Route that address towards its host, also in the table that an ip rule chooses.`,
+    });
 }
 
 function crossingOf({ packet, clamp }: Passed, visit: Visit, exit: Exit): Crossing {
@@ -212,17 +265,6 @@ function crossingOf({ packet, clamp }: Passed, visit: Visit, exit: Exit): Crossi
         ? clamp + MTU_OF_HEADERS[familyOfTuple(packet.tuple)]
         : clamp && Math.min(...mtus),
   };
-}
-
-/** Whether frames between two ports of this interface pass netfilter. Undefined if that is not known. */
-export function bridgeCalls(site: Site, name: string, tuple: Tuple): boolean | undefined {
-  const link = site.link(name);
-  const family = familyOfTuple(tuple);
-  if (!link) return undefined;
-  if (!link.bridge && !site.masters.has(name)) return false;
-  const setting = site.setting(`bridge.bridge-nf-call-${family === 4 ? 'ip' : 'ip6'}tables`);
-  if (link.bridge?.calls[family] || setting?.value) return true;
-  return setting && false;
 }
 
 /** It came in by the interface that faces its source, else by the one that holds its destination, else by the way back. */

@@ -134,6 +134,14 @@ function checkNeighbour(
   const { site } = spot;
   const neighbour = site.network?.neighbour(nextHop, name);
   const isUnresolved = !neighbour || hasFailed(neighbour);
+  const own = peer?.site.network?.ownAddress(nextHop);
+  if (peer && own?.isDuplicate && isUnresolved) {
+    const sentence = words`its address ${addressParts(nextHop)} is not in use, as another host had it too`;
+    return start.stops({ ...spot, site: peer.site }, 'neighbour', sentence, {
+      lines: cite(own.location, words`Duplicate address detection failed`),
+      remedy: words`Take that address from the other host, and then add it here again.`,
+    });
+  }
   const journey =
     isUnresolved && familyOf(nextHop) === 6
       ? checkDiscovery(start, spot, name, nextHop, peer, neighbour)
@@ -224,24 +232,7 @@ export function checkInterface(start: Journey, spot: Spot, name: string | undefi
   });
 }
 
-/** What can stop a frame at the interface of the node that it comes to. */
-function checkDoor(start: Journey, spot: Spot, { site, entrance }: Door): Journey {
-  const there = { ...spot, site };
-  const link = site.link(entrance);
-  const journey = checkInterface(start, there, entrance);
-  if (journey.stop || entrance === undefined) return journey;
-  if (!link?.hasXdp) return journey;
-  const suspicion = words`The XDP program on ${namePart(entrance)} drops it.`;
-  return journey.asks(
-    there,
-    'link',
-    words`an XDP program sees it first`,
-    { weight: 'gap', test: 'bpftool net show', suspicion },
-    { lines: cite(link.location, words`The interface`) },
-  );
-}
-
-/** Sends a packet out of a known interface. `carry` takes it through a tunnel, which ARP needs too. */
+/** Sends a packet out of a known interface. `carry` takes it through a tunnel or a bridge, as ARP must go too. */
 export function cross(
   start: Journey,
   spot: Spot,
@@ -258,7 +249,7 @@ export function cross(
   // The frame goes to whoever has the hardware address, as with a virtual router or a duplicate.
   const answering = sites.withHardware(site.network?.neighbour(nextHop, name)?.hardwareAddress);
   const door = answering && answering.site !== site ? answering : sites.onLink(site, name, nextHop);
-  if (door) journey = checkDoor(journey, spot, door);
+  if (door) journey = checkInterface(journey, { ...spot, site: door.site }, door.entrance);
   if (!journey.stop) journey = carry({ journey, door });
   if (!journey.stop && link?.hasNeighbours !== false && !site.isPlainHost)
     journey = checkNeighbour(journey, spot, exit, name, nextHop, door);

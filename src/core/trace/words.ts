@@ -22,7 +22,7 @@ export function whereAndWhy(stop: Step, namesNodes: boolean): Sentence {
 
 /** The verdict, as a sentence. */
 export function traceSentence(
-  { verdict, stop, open, steps }: Trace,
+  { verdict, stop, open, steps, courses }: Trace,
   namesNodes: boolean,
 ): Sentence {
   if (stop) {
@@ -31,7 +31,11 @@ export function traceSentence(
       stop.phase === 'data' && steps[0].phase === 'opening' ? ' after the handshake' : '';
     return words`${subject}${late}${whereAndWhy(stop, namesNodes)}.`;
   }
-  if (!open) return words`It passes, there and back.`;
+  if (!open) {
+    const lacks = [...new Set(courses.flatMap((course) => course.lacks ?? []))];
+    const rest = lacks.length > 0 ? ` These could show more: ${lacks.join('; ')}` : '';
+    return words`It passes, there and back, as far as the files show.${rest}`;
+  }
   const last = steps.at(-1);
   const test = open.question?.test;
   return joined('trace', [

@@ -50,7 +50,7 @@ const EVERY_KIND = ['addresses', 'counters', 'routeRules', 'routes', 'rules', 's
 describe('a stored capture opens whole', () => {
   test.each([
     ['format-1.conntrack', [], '2026-12-25T10:46:26.584Z'],
-    ['format-2.conntrack', EVERY_KIND, '2026-12-25T19:34:18.590Z'],
+    ['format-2.conntrack', [...EVERY_KIND, 'emptyListings'].sort(), '2026-12-25T19:34:18.590Z'],
   ])('%s', async (name, kinds, time) => {
     expect(await opened(fixturePath(`captures/${name}`))).toMatchObject({
       dump: { table: { size: 3 }, host: expect.any(String), bootId: expect.any(String) },
@@ -137,7 +137,7 @@ test.skipIf(!HAS_REAL_TABLE)(
     gateway.run(`cd ${folder}`, CAPTURE_COMMAND);
     expect(await opened(capturedIn(folder))).toMatchObject({
       dump: { table: { size: 3 } },
-      kinds: [...EVERY_KIND, 'ipsets', 'links', 'neighbours'].sort(),
+      kinds: [...EVERY_KIND, 'emptyListings', 'ipsets', 'links', 'neighbours', 'qdiscs'].sort(),
       problems: [],
       counters: expect.arrayContaining([
         expect.objectContaining({ stack: expect.anything() }),

@@ -9,6 +9,17 @@ import { HAS_REAL_TABLE } from '../../support/real-table.mjs';
 const roundBySpare = (net) =>
   net.r2.run(`${net.ip} route replace ${net.prefix(1)} via ${net.address(3, 1)}`);
 
+function setTtl(net, hook, hops) {
+  const [target, header] = net.family === 4 ? ['TTL --ttl', 'ip ttl'] : ['HL --hl', 'ip6 hoplimit'];
+  net.rule(
+    net.r2,
+    'mangle',
+    hook,
+    `-p tcp --sport 443 -j ${target}-set ${hops}`,
+    `tcp sport 443 ${header} set ${hops}`,
+  );
+}
+
 /** `at`: the node, the direction and the step. `cites`: the line that decides, unless it is an absent one. */
 const FAULTS = {
   none: {},
@@ -138,6 +149,79 @@ const FAULTS = {
     cites: /(ip_default_ttl|hop_limit) = 2/,
     plant: (net) =>
       net.client.run('sysctl -qw net.ipv4.ip_default_ttl=2 net.ipv6.conf.to-r1.hop_limit=2'),
+  },
+  "a rule lowers the reply's TTL": {
+    at: 'r1 reply route',
+    cites: /(ttl|hl|hoplimit).set 2/,
+    plant: (net) => setTtl(net, 'prerouting', 2),
+  },
+  'look-alike: a rule lowers it after the router has taken its share': {
+    plant: (net) => setTtl(net, 'postrouting', 2),
+  },
+  'an IPsec policy blocks one port': {
+    at: 'r2 request filter',
+    cites: /dport 443/,
+    plant: (net) =>
+      net.r2.run(
+        `ip xfrm policy add dst ${net.prefix(4)} proto tcp dport 443 dir out action block`,
+      ),
+  },
+  'a queue has no reader': {
+    needs: { syntax: 'iptables' },
+    at: 'r1 request filter',
+    cites: /NFQUEUE/,
+    plant: (net) =>
+      net.rule(net.r1, 'filter', 'forward', '-p tcp --dport 443 -j NFQUEUE --queue-num 3'),
+  },
+  'look-alike: a queue with no reader is bypassed': {
+    needs: { syntax: 'iptables' },
+    plant: (net) => net.rule(net.r1, 'filter', 'forward', '-j NFQUEUE --queue-bypass'),
+  },
+  'requests are masqueraded in a zone that their replies do not get': {
+    needs: { masquerades: true },
+    at: 'r1 reply conntrack',
+    cites: /zone (set )?5/,
+    plant: (net) =>
+      net.rule(
+        net.r1,
+        'raw',
+        'prerouting',
+        '-i to-client -j CT --zone 5',
+        'iifname "to-client" ct zone set 5',
+      ),
+  },
+  'look-alike: that zone is of the original direction only': {
+    needs: { masquerades: true },
+    plant: (net) =>
+      net.rule(
+        net.r1,
+        'raw',
+        'prerouting',
+        '-i to-client -j CT --zone-orig 5',
+        'iifname "to-client" ct original zone set 5',
+      ),
+  },
+  'look-alike: notrack comes after conntrack': {
+    needs: { syntax: 'nft', isStateful: true },
+    plant: (net) => net.rule(net.r2, 'mangle', 'prerouting', '', 'tcp sport 443 notrack'),
+  },
+  'a marked reply is routed back to the server': {
+    at: 'r2 reply route',
+    cites: /^default .*table 7/,
+    plant(net) {
+      net.rule(
+        net.r2,
+        'mangle',
+        'prerouting',
+        '-p tcp --sport 443 -j MARK --set-mark 7',
+        'tcp sport 443 meta mark set 7',
+      );
+      net.r2.run(
+        `${net.ip} rule add fwmark 7 table 7`,
+        `${net.ip} route add default via ${net.address(4, 10)} table 7`,
+      );
+      net.server.run('sysctl -qw net.ipv4.ip_forward=0 net.ipv6.conf.all.forwarding=0');
+    },
   },
   'the routes lead in a circle': {
     needs: { isStateful: false, masquerades: false },

@@ -156,6 +156,143 @@ describe('what was not collected leaves it unknown, and names the command', () =
   });
 });
 
+const HOOKS = ['PREROUTING', 'INPUT', 'FORWARD', 'OUTPUT', 'POSTROUTING'];
+const mangle = (rule) =>
+  `${gateway.rules([])}*mangle\n${HOOKS.map((hook) => `:${hook} ACCEPT [0:0]\n`).join('')}${rule}\nCOMMIT\n`;
+const policy = (selector, ...lines) => `src 0.0.0.0/0 dst ${selector} \n\t${lines.join('\n\t')}\n`;
+const TUNNEL = ['tmpl src 10.0.2.1 dst 10.0.2.9', '\tproto esp reqid 1 mode tunnel'];
+
+describe('a pass is not claimed past what is not traced', () => {
+  test.each([
+    [
+      'XDP on the interface that a request from outside comes in on',
+      { 'gw/ip-addr.txt': NODES['gw/ip-addr.txt'].replace('mtu 1500', 'mtu 1500 xdp') },
+      'gw request link',
+      'wan0',
+    ],
+    [
+      'filters of tc',
+      { 'gw/tc.txt': 'qdisc ingress ffff: dev lan0 parent ffff:fff1 ----------------\n' },
+      'gw reply link',
+      'ingress',
+    ],
+    [
+      'netem',
+      {
+        'gw/tc.txt':
+          'qdisc netem 8001: dev lan0 root refcnt 2 limit 1000 loss 100%\n Sent 0 bytes 0 pkt\n',
+      },
+      'gw request link',
+      'netem',
+    ],
+    [
+      'IPsec',
+      { 'gw/xfrm.txt': policy('10.0.2.0/24', 'dir out priority 9', ...TUNNEL) },
+      'gw request link',
+      '10.0.2.0/24',
+    ],
+    [
+      'a policy that blocks some marks',
+      {
+        'gw/xfrm.txt': policy(
+          '10.0.2.0/24',
+          'dir out action block priority 9',
+          'mark 0x5/0xffffffff',
+        ),
+      },
+      'gw request link',
+      '10.0.2.0/24',
+    ],
+    [
+      'a low TTL towards the client',
+      { 'gw/iptables-save.txt': mangle('-A POSTROUTING -o wan0 -j TTL --ttl-set 3') },
+      'gw reply route',
+      '--ttl-set 3',
+    ],
+    [
+      "a lowered TTL, where the sender's is not known",
+      { 'gw/iptables-save.txt': mangle('-A PREROUTING -i wan0 -j TTL --ttl-dec 70') },
+      'gw request route',
+      undefined,
+    ],
+    [
+      'a queue that is read',
+      {
+        'gw/iptables-save.txt': gateway.rules(['-A FORWARD -j NFQUEUE --queue-balance 2:4']),
+        'gw/nfnetlink_queue': '    3   4242     0 2 65531     0     0       17  1\n',
+      },
+      'gw request filter',
+      'NFQUEUE',
+    ],
+  ])('%s', async (_, changes, at, line) => {
+    expect(await traced(changes)).toMatchObject({
+      verdict: 'unknown',
+      at,
+      line: line && expect.stringContaining(line),
+    });
+  });
+
+  test.each([
+    ['a qdisc that only shapes', { 'gw/tc.txt': 'qdisc fq_codel 0: dev lan0 root refcnt 2\n' }],
+    [
+      'a policy for another port',
+      { 'gw/xfrm.txt': policy('10.0.2.0/24 proto tcp dport 80', 'dir out priority 9', ...TUNNEL) },
+    ],
+    [
+      'a better policy that exempts it',
+      {
+        'gw/xfrm.txt':
+          policy('10.0.0.0/8', 'dir out priority 9', ...TUNNEL) +
+          policy('10.0.2.0/24', 'dir out priority 1'),
+      },
+    ],
+    ['a usual TTL', { 'gw/iptables-save.txt': mangle('-A POSTROUTING -j TTL --ttl-set 65') }],
+  ])('but it is past %s', async (_, changes) => {
+    expect((await traced(changes)).verdict).toBe('passes');
+  });
+
+  test('and it names the listings that some node on the way lacks', async () => {
+    const onBoth = (name, text) => ({ [`gw/${name}`]: text, [`web/${name}`]: text });
+    const others = {
+      ...onBoth('tc.txt', 'qdisc noqueue 0: dev lo root refcnt 2\n'),
+      ...onBoth('ip-xfrm-policy.txt', ''),
+      'web/iptables-save.txt': '',
+    };
+    const lackOf = async (changes) => (await traced(changes)).message.split('more: ').at(1);
+    expect(await lackOf({})).toBe('nft list ruleset; tc qdisc; ip xfrm policy; iptables-save');
+    expect(await lackOf(others)).toBe('nft list ruleset');
+    expect(await lackOf({ ...others, ...onBoth('nft-ruleset.txt', '') })).toBeUndefined();
+  });
+});
+
+test('an address that failed duplicate detection is named, and not the neighbour that asks', async () => {
+  const withSix = (file, address) => `${NODES[file]}    inet6 ${address}\n`;
+  const changes = {
+    'gw/ip-addr.txt': withSix('gw/ip-addr.txt', 'fd00::1/64 scope global'),
+    'web/ip-addr.txt': withSix('web/ip-addr.txt', 'fd00::5/64 scope global dadfailed tentative'),
+    'gw/ip-route.txt': `${NODES['gw/ip-route.txt']}fd00::/64 dev lan0 proto kernel metric 256\n`,
+    'gw/ip6tables-save.txt': '',
+  };
+  expect(await traced(changes, 'tcp [fd00::1] > [fd00::5]:443')).toMatchObject({
+    verdict: 'stops',
+    at: 'web request neighbour',
+    line: expect.stringContaining('dadfailed'),
+  });
+});
+
+test('a port forward that notrack undoes says so', async () => {
+  const raw =
+    '*raw\n:PREROUTING ACCEPT [0:0]\n:OUTPUT ACCEPT [0:0]\n-A PREROUTING -p tcp -j CT --notrack\nCOMMIT\n';
+  const { message, line } = await traced({
+    'gw/iptables-save.txt': raw + gateway.rules([]),
+    'gw/ss.txt': sockets('LISTEN 0 128 *:22 *:*'),
+  });
+  expect([message, line]).toEqual([
+    expect.stringContaining('gets no DNAT'),
+    expect.stringContaining('--notrack'),
+  ]);
+});
+
 test('a connection that has an entry goes where the entry says', async () => {
   const entry =
     'tcp 6 100 SYN_SENT src=203.0.113.7 dst=198.51.100.1 sport=5000 dport=8443 [UNREPLIED] src=10.0.2.5 dst=203.0.113.7 sport=444 dport=5000 mark=0\n';
@@ -188,7 +325,12 @@ test.each([
 });
 
 describe('the report of a stop', () => {
-  const files = { ...NODES, 'gw/iptables-save.txt': gateway.rules([], 'DROP') };
+  const files = {
+    ...NODES,
+    'gw/iptables-save.txt': gateway.rules([], 'DROP'),
+    'gw/tc.txt': 'qdisc clsact ffff: dev wan0 parent ffff:fff1\n',
+    'gw/xfrm.txt': policy('198.51.100.1/32', 'dir fwd priority 1'),
+  };
   const flow = 'tcp 203.0.113.7 > 198.51.100.1:8443';
   const textOf = (report, format) => [...render(report, format)].join('');
 

@@ -30,7 +30,8 @@ const BRIEF_ADDRESS = /\S+(?: peer \S+)?(?: metric \d+)?/g;
 const WHOLE_WORD = new RegExp(
   `^(?:${[
     'mtu qdisc master state mode group qlen brd peer metric scope global host link secondary dynamic',
-    'noprefixroute tentative deprecated valid_lft local remote dstport nf_call_ip6?tables',
+    'noprefixroute tentative dadfailed deprecated valid_lft local remote dstport nf_call_ip6?tables',
+    'isolated vlan_filtering',
   ]
     .join(' ')
     .replaceAll(' ', '|')})$`,
@@ -65,6 +66,7 @@ function addressIn(
   };
   if (words.includes('secondary')) own.secondary = true;
   if (words.includes('tentative') || words.includes('deprecated')) own.unusable = true;
+  if (words.includes('dadfailed')) own.isDuplicate = true;
   return own;
 }
 

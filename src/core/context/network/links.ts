@@ -35,6 +35,8 @@ export function linkIn(text: string, location: Location): Link | undefined {
     hardwareAddress: MAC.exec(text)?.[0],
     location,
   };
+  const cable = /^(\d+): \S+@if(\d+):/.exec(text);
+  if (cable) link.cable = { index: Number(cable[1]), peer: Number(cable[2]) };
   if (words.some((word) => /^xdp(?:generic|drv|offload)?\b/.test(word))) link.hasXdp = true;
   // `ip -o link` puts a backslash where a line would break.
   for (const detail of text.split('\\').slice(1)) addDetail(link, detail, location);
@@ -65,13 +67,22 @@ export function addDetail(link: Link, text: string, location: Location): void {
     const isOn = (key: string): boolean => valueAfter(words, key) === '1';
     link.bridge = {
       calls: { 4: isOn('nf_call_iptables'), 6: isOn('nf_call_ip6tables') },
+      filtersVlans: isOn('vlan_filtering'),
+      location,
+    };
+  } else if (first === 'bridge_slave') {
+    link.port = {
+      isForwarding: !/^(?:disabled|listening|learning|blocking)$/.test(
+        valueAfter(words, 'state') ?? '',
+      ),
+      isIsolated: valueAfter(words, 'isolated') === 'on',
       location,
     };
   }
 }
 
 export function anonymizeLink(link: Link, masks: Masks): Link {
-  const { master, hardwareAddress, bridge, tunnel } = link;
+  const { master, hardwareAddress, bridge, port, tunnel } = link;
   const placed = <Part extends { location: Location }>(part: Part): Part => ({
     ...part,
     location: maskLocation(part.location, masks),
@@ -82,6 +93,7 @@ export function anonymizeLink(link: Link, masks: Masks): Link {
     master: master && masks.name('interface', master),
     hardwareAddress: hardwareAddress && masks.name('hardware', hardwareAddress),
     bridge: bridge && placed(bridge),
+    port: port && placed(port),
     tunnel: tunnel && {
       ...placed(tunnel),
       local: tunnel.local && masks.address(tunnel.local),

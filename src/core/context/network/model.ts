@@ -11,6 +11,8 @@ export interface InterfaceAddress {
   secondary?: boolean;
   /** An IPv6 address that is tentative or deprecated, and is not chosen as a source. */
   unusable?: boolean;
+  /** Duplicate address detection found it on another host, so this one does not answer for it. */
+  isDuplicate?: boolean;
   location: Location;
 }
 
@@ -35,9 +37,11 @@ export interface Tunnel {
   location: Location;
 }
 
-/** An interface. `bridge`, `tunnel` and `isVrf` need `-d`. */
+/** An interface. `bridge`, `port`, `tunnel` and `isVrf` need `-d`. */
 export interface Link {
   name: string;
+  /** Of a veth whose other end lies in another namespace: its own index, and that end's. */
+  cable?: { index: number; peer: number };
   isUp: boolean;
   hasCarrier: boolean;
   /** It asks for its next hops' hardware addresses. */
@@ -49,7 +53,9 @@ export interface Link {
   hasXdp?: boolean;
   isVrf?: boolean;
   /** `calls`: its own switches for passing bridged frames to netfilter. */
-  bridge?: { calls: Record<Family, boolean>; location: Location };
+  bridge?: { calls: Record<Family, boolean>; filtersVlans: boolean; location: Location };
+  /** As a port of a bridge. */
+  port?: { isForwarding: boolean; isIsolated: boolean; location: Location };
   tunnel?: Tunnel;
   location: Location;
 }

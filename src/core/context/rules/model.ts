@@ -161,6 +161,8 @@ export interface MapStep {
   use: 'verdict' | MarkField | Nat;
 }
 
+export type TtlChange = { to: number } | { by: number };
+
 export type Step =
   | Match
   | MapStep
@@ -179,13 +181,15 @@ export type Step =
   /** Hands the connection to a flowtable. */
   | { kind: 'offload' }
   /** Hands the packet to a program. If none listens it is dropped, unless `bypass`. */
-  | { kind: 'queue'; bypass: boolean }
+  | { kind: 'queue'; bypass: boolean; numbers?: NumberRange }
+  /** Changes the TTL or the hop limit. */
+  | ({ kind: 'ttl' } & TtlChange)
   /** Hands the packet to a local socket, whatever its destination. */
   | { kind: 'tproxy' }
   /** Adds to an ipset or deletes from it. */
   | { kind: 'change-set'; name: string }
-  /** Without a number, the zone is computed. */
-  | { kind: 'zone'; zone?: number }
+  /** Without a number, the zone is computed. With a `side`, only that tuple of the entry lies in it. */
+  | { kind: 'zone'; zone?: number; side?: 'original' | 'reply' }
   /** It may match or not. */
   | { kind: 'unknown-match'; opaque: Opaque; asks?: Inquiry }
   /** It may do anything. */

@@ -18,6 +18,7 @@ const LONGEST_PROMPT = 1000;
 const PROGRAMS = [
   '(?:timeout \\d+s? )?tcpdump(?= -)',
   'conntrackd(?= -)',
+  'tc(?= (?:-\\w+ )*q)',
   'ip|ipset|ss|netstat|nstat|conntrack|sysctl|nft|ip6?tables[\\w-]*|kubectl|oc|docker|podman',
   'date|hostname|hostnamectl|uname|cat|grep|dmesg|journalctl|ov[sn]-appctl|ovs-vsctl|ovn-[ns]bctl|ovsdb-client',
   'sudo|ssh|nsenter|chroot|k3s|microk8s|nerdctl|crictl',

@@ -23,6 +23,10 @@ export const UNKNOWNS = {
   bridged: unknownOf('whether a bridge passed the packet on, with no route'),
   picked: unknownOf('what the kernel picks from a range'),
   queue: unknownOf('what the program behind a queue decides'),
+  queueReader: unknownOf(
+    'whether a program reads a queue',
+    'cat /proc/net/netfilter/nfnetlink_queue',
+  ),
   hash: unknownOf('the value of a hash'),
   contents: unknownOf("the packet's contents"),
   order: unknownOf('the order of chains that have the same priority'),

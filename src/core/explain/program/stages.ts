@@ -36,6 +36,8 @@ export const natEndOf = (hook: Hook): NatEnd =>
 
 /** NAT chains all run at these priorities. Their own only orders them among themselves. */
 const NAT_PRIORITY = { dnat: -100, snat: 100 };
+/** Conntrack's own priority in PREROUTING and OUTPUT. */
+export const CONNTRACK_PRIORITY = -200;
 /** Each subset of tied chains is a stage. */
 const MOST_TIED = 6;
 

@@ -7,9 +7,11 @@ import type {
   Nat,
   NumberRange,
   Step,
+  TtlChange,
 } from '../../context/rules/model';
+import { within } from '../facts/address';
 import { unknownFor, UNKNOWNS, unlistedChain } from '../facts/unknowns';
-import { natEndOf } from '../program/stages';
+import { CONNTRACK_PRIORITY, natEndOf } from '../program/stages';
 import { ValueSet } from '../program/value-set';
 import type { Drop, Unknown } from '../rule-check';
 import type { Fields } from './fields';
@@ -31,6 +33,10 @@ const lineOf = ({ frame }: InChain): Location =>
 
 const isFilter = ({ stage: { base } }: InChain): boolean =>
   base.type === 'filter' && base.hook !== 'prerouting' && base.hook !== 'postrouting';
+
+/** Once conntrack has looked at a packet, or a rule has given it a zone, `notrack` and a zone do nothing. */
+const isUntouched = ({ stage: { base }, packet }: InChain): boolean =>
+  natEndOf(base.hook) === 'dnat' && base.priority <= CONNTRACK_PRIORITY && !packet.handling?.zone;
 
 function limitIn(step: Step): string | undefined {
   const asks = step.kind === 'unknown-match' ? step.asks : undefined;
@@ -88,15 +94,17 @@ export class Actor {
       case 'mark':
         return this.mark(step, at);
       case 'notrack':
-        return nextStep(at, { ...at.packet, notrack: lineOf(at) });
+        return nextStep(at, isUntouched(at) ? { ...at.packet, notrack: lineOf(at) } : at.packet);
       case 'mss':
         return nextStep(at, this.handled(at, { clamp: step.size ?? 'route' }));
       case 'zone':
-        return nextStep(at, this.handled(at, { zone: step.zone ?? 'computed' }));
+        return this.assignZone(step, at);
+      case 'ttl':
+        return this.changeTtl(step, at);
       case 'tproxy':
         return nextStep(at, this.handled(at, { proxiedBy: lineOf(at) }));
       case 'queue':
-        return this.mayDrop(UNKNOWNS.queue, at, nextStep(at));
+        return this.queue(step, at);
       case 'unknown-action':
         return this.doAnything(unknownFor(step.opaque), at);
       default:
@@ -132,6 +140,34 @@ export class Actor {
     return this.fields.trip.arrival
       ? { ...packet, handling: { ...packet.handling, ...handling } }
       : packet;
+  }
+
+  private assignZone({ zone, side }: Extract<Step, { kind: 'zone' }>, at: InChain): Move {
+    if (!isUntouched(at)) return nextStep(at);
+    const id = side === 'original' ? 0 : (zone ?? 'computed');
+    return nextStep(at, this.handled(at, { zone: { id, rule: lineOf(at) } }));
+  }
+
+  private changeTtl(change: TtlChange, at: InChain): Move {
+    const own = { ...change, rule: lineOf(at), isEarly: at.stage.base.hook === 'prerouting' };
+    const ttlChanges = [...(at.packet.handling?.ttlChanges ?? []), own];
+    return nextStep(at, this.handled(at, { ttlChanges }));
+  }
+
+  private queue({ numbers, bypass }: Extract<Step, { kind: 'queue' }>, at: InChain): Move {
+    const read = this.fields.trip.arrival?.queues;
+    const mayBeRead = read?.some((queue) => !numbers || within(numbers, queue)) ?? true;
+    if (mayBeRead)
+      return this.mayDrop(read ? UNKNOWNS.queue : UNKNOWNS.queueReader, at, nextStep(at));
+    if (bypass) return accepted(at);
+    const { packets } = at.frame.chain.rules[at.frame.rule];
+    return this.drop(at, {
+      action: 'drop',
+      rule: lineOf(at),
+      policy: false,
+      packets,
+      isUnreadQueue: true,
+    });
   }
 
   /** A trace must not pass what may well drop the packet. */

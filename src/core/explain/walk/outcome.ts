@@ -1,5 +1,5 @@
 import type { Location } from '../../base/problem';
-import type { NumberRange } from '../../context/rules/model';
+import type { NumberRange, TtlChange } from '../../context/rules/model';
 import type { Span } from '../facts/address';
 import type { Exit } from '../facts/surroundings';
 import type { Drop, Unknown } from '../rule-check';
@@ -32,8 +32,10 @@ export interface Handling {
   acceptedBy?: Location;
   /** The MSS to which a rule lowers that of a SYN. */
   clamp?: number | 'route';
-  /** The conntrack zone that a rule gave it. */
-  zone?: number | 'computed';
+  /** The conntrack zone that a rule gave it, as it counts for the tuple of replies. */
+  zone?: { id: number | 'computed'; rule: Location };
+  /** In order. `isEarly`: before the node decides whether it may forward the packet. */
+  ttlChanges?: readonly (TtlChange & { rule: Location; isEarly: boolean })[];
   /** The rule that hands it to a local socket, whatever its destination. */
   proxiedBy?: Location;
 }

@@ -20,6 +20,10 @@ export interface Arrival {
   isLooped?: boolean;
   mark?: number;
   isBridged?: boolean;
+  /** A bridge passes it on by this interface, whatever the routes say, unless it gets a DNAT. */
+  bridgedTo?: string;
+  /** The queues that a program reads, if they were listed. */
+  queues?: readonly number[];
   /** Whether it is for the node, if the node's addresses are not known. */
   isLikelyOwn?: boolean;
   avoidsFailedGateways?: boolean;
@@ -164,8 +168,11 @@ export function packetKey(packet: Packet): string {
 const wayKey = (exit: Exit | undefined): string =>
   `${exitKey(exit)} ${exit?.gateway} ${exit?.refusal}`;
 
-const handlingKey = ({ handling }: Packet): string =>
-  handling ? `${handling.clamp} ${handling.zone} ${handling.proxiedBy?.line}` : '';
+function handlingKey({ handling }: Packet): string {
+  if (!handling) return '';
+  const { clamp, zone, proxiedBy, ttlChanges = [] } = handling;
+  return [clamp, zone?.id, proxiedBy?.line, ...ttlChanges.map(({ rule }) => rule.line)].join(' ');
+}
 
 /** All that the rest of a trace depends on. */
 export function tracedEnding(packet: Packet, drop?: Drop): Ending {

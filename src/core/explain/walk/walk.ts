@@ -2,7 +2,7 @@ import { STATES } from '../../context/rules/values';
 import { Blank } from '../facts/blank';
 import type { Exit } from '../facts/surroundings';
 import { UNKNOWNS } from '../facts/unknowns';
-import { natEndOf, type ChainStage, type Stage } from '../program/stages';
+import { CONNTRACK_PRIORITY, natEndOf, type ChainStage, type Stage } from '../program/stages';
 import type { Unknown } from '../rule-check';
 import { Actor } from './acting';
 import type { Fields } from './fields';
@@ -25,8 +25,6 @@ const ROUTED_BY_MARK: Exit = { local: false, interface: new Blank(UNKNOWNS.polic
 const ROUTED_BY_POLICY: Exit = { local: false, interface: new Blank(UNKNOWNS.otherRoutes) };
 
 const NO_ROUTE: Exit = { local: false, interface: '', refusal: 'none' };
-/** Conntrack's own priority in PREROUTING and OUTPUT. */
-const CONNTRACK_PRIORITY = -200;
 
 class GaveUp extends Error {
   constructor(readonly unknown: Unknown) {
@@ -174,6 +172,8 @@ export class Walk {
       if (arrival && exit.refusal) return { kind: 'end', ending: tracedEnding(routed) };
       return atStage(exit.local ? local : onward, routed);
     };
+    if (arrival?.bridgedTo !== undefined && !packet.dnat)
+      return take({ local: false, interface: arrival.bridgedTo });
     // Multicast and broadcast are not forwarded, but the node's own do leave by some interface.
     if (
       packet.dnat?.redirected ||

@@ -47,6 +47,9 @@ const CONTEXT = [
   [/[/_]ip_-6_route_show_table_all$/],
   [/[/_]ip_(?:-4_)?rule(?:_list)?$/],
   [/[/_]ip_-6_rule(?:_list)?$/],
+  [/[/_]tc_-s_qdisc_show$/],
+  [/[/_]ip_xfrm_policy$/],
+  [/^proc\/(?:\d+\/)?net\/netfilter\/nfnetlink_queue$/],
   [/[/_]ss_-peaonmi$/, /[/_]netstat_-W_-neopa$/],
   [/[/_]conntrack_-S$/, /^proc\/(?:\d+\/)?net\/stat\/nf_conntrack$/],
   [

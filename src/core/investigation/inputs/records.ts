@@ -2,7 +2,7 @@
 import { grouped } from '../../base/lists';
 import { OF_NO_USE, unreadableFile, type Problem } from '../../base/problem';
 import { say, type Sentence } from '../../base/sentence';
-import type { Family } from '../../context/network/prefix';
+import { emptyListingOf } from '../../context/empty-listings';
 import type { ContextPiece } from '../../context/piece';
 import type { InputRecord } from '../investigation';
 import { withoutMoments } from '../sorting/path-words';
@@ -24,14 +24,6 @@ const EMPTY_DUMP = say(
   'empty-dump',
 )`it is named like a dump, and is empty. The command may have failed, or the table had no entries.`;
 
-// Both tools print nothing where there are no rules, so only the file's name says what it is.
-
-const LISTINGS: [name: RegExp, families: Family[]][] = [
-  [/nft.*ruleset/, [4, 6]],
-  [/iptables[-_]save/, [4]],
-  [/ip6tables[-_]save/, [6]],
-];
-
 /** An empty listing serves the one snapshot of its folder. `records` has one for each of `files`. */
 function withEmptyListings(
   records: readonly InputRecord[],
@@ -42,15 +34,13 @@ function withEmptyListings(
     const snapshots = [...new Set(folder.flatMap((at) => records[at].snapshots))];
     if (snapshots.length !== 1) continue;
     for (const at of folder.filter((each) => files[each].isEmpty)) {
-      const listsNoRulesOf = LISTINGS.find(([name]) =>
-        name.test(files[at].trail.at(-1) ?? ''),
-      )?.[1];
-      if (listsNoRulesOf)
+      const emptyListing = emptyListingOf(files[at].trail.at(-1) ?? '');
+      if (emptyListing)
         result[at] = {
           ...records[at],
-          takenFor: ['rules'],
+          takenFor: ['emptyListings'],
           snapshots,
-          listsNoRulesOf,
+          emptyListing,
           unused: undefined,
         };
     }

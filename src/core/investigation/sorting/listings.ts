@@ -18,6 +18,8 @@ const LASTING_KINDS: ReadonlySet<KindName> = new Set([
   'links',
   'routes',
   'routeRules',
+  'qdiscs',
+  'ipsecPolicies',
   'ovn',
   'zones',
 ]);

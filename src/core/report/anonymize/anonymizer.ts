@@ -150,7 +150,7 @@ export class Anonymizer {
     found,
     takenFor,
     snapshots,
-    listsNoRulesOf,
+    emptyListing,
     unused,
   }: InputRecord): InputRecord {
     const file = this.masks.file(name);
@@ -160,7 +160,7 @@ export class Anonymizer {
       input,
       found,
       takenFor,
-      listsNoRulesOf,
+      emptyListing,
       snapshots: snapshots.map((key) => this.masks.name('snapshot', key)),
       unused: unused && this.masks.sentence(unused),
     };

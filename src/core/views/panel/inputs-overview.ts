@@ -35,6 +35,9 @@ type Kind = InputRecord['takenFor'][number];
 /** The other kinds have plain names. */
 const KIND_WORDS: Partial<Record<Kind, string>> = {
   routeRules: 'routing rules',
+  legacyTables: 'legacy tables',
+  ipsecPolicies: 'IPsec policies',
+  emptyListings: 'an empty listing',
   origin: 'time or host',
   ovn: "OVN's database",
   zoneLimits: 'zone limits',
@@ -46,7 +49,7 @@ function describeBesides({ inputs, logs, names }: Investigation): string {
   const kinds = new Set(inputs.flatMap(({ takenFor, unused }) => (unused ? [] : takenFor)));
   const pods = names.holders.filter(({ kind }) => kind === 'pod').length;
   const services = names.services.length;
-  for (const kind of ['dump', 'log', 'origin'] as const) kinds.delete(kind);
+  for (const kind of ['dump', 'log', 'origin', 'emptyListings'] as const) kinds.delete(kind);
   if (pods + services > 0) kinds.delete('names');
 
   const words = [...kinds].map(kindWords);

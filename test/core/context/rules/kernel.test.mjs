@@ -49,7 +49,11 @@ const RULES = [
     '-m string --algo bm --string "a b" -m time --weekdays Sa,Su -m dscp --dscp 4 -j DROP',
     { kind: 'drop' },
   ],
-  ['filter INPUT', '-j NFQUEUE --queue-num 3 --queue-bypass', { kind: 'queue', bypass: true }],
+  [
+    'filter INPUT',
+    '-j NFQUEUE --queue-num 3 --queue-bypass',
+    { kind: 'queue', bypass: true, numbers: { least: 3, most: 3 } },
+  ],
   [
     'filter FORWARD',
     '-m policy --dir in --pol ipsec --reqid 7 --proto esp -j ACCEPT',
@@ -66,6 +70,8 @@ const RULES = [
     '-m rpfilter --validmark --invert -j DROP',
     { asks: { of: 'reverse-path', usesMark: true, negated: true } },
   ],
+  ['mangle FORWARD', '-j TTL --ttl-dec 2', { kind: 'ttl', by: -2 }],
+  ['raw PREROUTING', '-j CT --zone-orig 4', { kind: 'zone', zone: 4, side: 'original' }],
   ['raw PREROUTING', '-j CT --ctevents new,destroy --zone 4', { kind: 'zone', zone: 4 }],
 ];
 

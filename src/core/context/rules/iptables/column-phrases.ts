@@ -171,7 +171,11 @@ export const PHRASES: readonly Phrase[] = [
   ofTarget(/(random-fully|random|persistent)/, ([flag]) => `--${flag}`),
   ofTarget(/reject-with (\S+)/, ([answer]) => `--reject-with ${answer}`),
   ofTarget(/TCPMSS (?:set (\d+)|clamp to PMTU)/, ([size]) => size && `--set-mss ${size}`),
-  ofTarget(/NFQUEUE \w+ \S+( bypass)?(?: cpu-fanout)?/, ([bypass]) => bypass && '--queue-bypass'),
+  ofTarget(
+    /NFQUEUE (\w+) (\S+)( bypass)?(?: cpu-fanout)?/,
+    ([how, numbers, bypass]) => `--queue-${how} ${numbers}${bypass && ' --queue-bypass'}`,
+  ),
+  ofTarget(/(?:TTL|HL) (set|dec|inc)\w* (?:to|by) (\d+)/, ([how, hops]) => `--ttl-${how} ${hops}`),
   ofTarget(/(add|del|map)-set (\S+) \S+/, ([how, name]) => `--${how}-set ${name}`),
   ofTarget(/map-(?:mark|prio|queue)/, () => '--map-mark'),
   ofTarget(/exist|timeout \d+/, () => ''),

@@ -103,13 +103,19 @@ const connmark: TargetReader = (options) => {
     : [crossMark('mark', masked('connectionMark', connectionMask), packetMask)];
 };
 
+const ZONE_SIDES = new Map<string, 'original' | 'reply'>([
+  ['--zone-orig', 'original'],
+  ['--zone-reply', 'reply'],
+]);
+
 const ct: TargetReader = (options) => {
   if (options.some(({ name }) => name === '--notrack')) return [{ kind: 'notrack' }];
   const zone = valueOf(options, '--zone', '--zone-orig', '--zone-reply');
   const helper = valueOf(options, '--helper');
   const steps: Step[] = helper === undefined ? [] : [{ kind: 'helper', name: helper }];
   if (zone === undefined) return steps;
-  return [...steps, { kind: 'zone', zone: zone === 'mark' ? undefined : readNumber(zone) }];
+  const side = options.map(({ name }) => ZONE_SIDES.get(name)).find(Boolean);
+  return [...steps, { kind: 'zone', zone: zone === 'mark' ? undefined : readNumber(zone), side }];
 };
 
 const tproxy: TargetReader = (options) => {
@@ -119,7 +125,11 @@ const tproxy: TargetReader = (options) => {
 
 /** The program that takes the packet may give it any mark. */
 const queue: TargetReader = (options) => [
-  { kind: 'queue', bypass: options.some(({ name }) => name === '--queue-bypass') },
+  {
+    kind: 'queue',
+    bypass: options.some(({ name }) => name === '--queue-bypass'),
+    numbers: readRange(valueOf(options, '--queue-num', '--queue-balance') ?? '0', 'number'),
+  },
   { kind: 'mark', field: 'mark', value: 'opaque' },
   { kind: 'accept' },
 ];
@@ -132,6 +142,13 @@ const mss: TargetReader = (options) => {
   const size = valueOf(options, '--set-mss');
   return [{ kind: 'mss', size: size === undefined ? undefined : readNumber(size) }];
 };
+
+const ttl: TargetReader = (options) =>
+  options.map((option): Step => {
+    const hops = readNumber(onlyValue(option));
+    if (option.name.endsWith('-set')) return { kind: 'ttl', to: hops };
+    return { kind: 'ttl', by: option.name.endsWith('-dec') ? -hops : hops };
+  });
 
 const changeSets: TargetReader = (options) =>
   options.flatMap(({ name, values }): Step[] => {
@@ -154,7 +171,6 @@ const HARMLESS = [
   'CONNSECMARK',
   'DSCP',
   'ECN',
-  'HL',
   'IDLETIMER',
   'LED',
   'LOG',
@@ -165,7 +181,6 @@ const HARMLESS = [
   'TEE',
   'TOS',
   'TRACE',
-  'TTL',
   'ULOG',
 ];
 
@@ -174,6 +189,8 @@ const TARGETS = new Map<string, TargetReader>([
   ['DROP', () => [{ kind: 'drop' }]],
   ['REJECT', reject],
   ['TCPMSS', mss],
+  ['TTL', ttl],
+  ['HL', ttl],
   ['SET', changeSets],
   ['FLOWOFFLOAD', () => [{ kind: 'offload' }]],
   ['SYNPROXY', unfollowed('the handshake that SYNPROXY makes')],

@@ -1,4 +1,4 @@
-import type { MapStep, Nat, Rule, Step } from '../model';
+import type { MapStep, Nat, NumberRange, Rule, Step } from '../model';
 import { SILENT, type SyntaxNotes } from '../reading';
 import {
   exactly,
@@ -6,6 +6,7 @@ import {
   readAddresses,
   readNatTarget,
   readNumber,
+  readRange,
   readRefusal,
   unknownMatch,
   Unreadable,
@@ -74,7 +75,8 @@ function isLossyCopy(field: string, term: Term): boolean {
 
 function assignmentSteps([target]: Term[], { terms, map }: Source): Step[] {
   const words = target.kind === 'selector' ? target.words : [];
-  const field = selectorOf(words)?.field;
+  const selector = selectorOf(words);
+  const field = selector?.field;
   if (field === 'mark' || field === 'connectionMark') {
     if (map) return mapSteps(terms, map, field);
     const expressions = new Expressions();
@@ -84,18 +86,24 @@ function assignmentSteps([target]: Term[], { terms, map }: Source): Step[] {
       { kind: 'mark', field, value: isLossyCopy(field, terms[0]) ? 'opaque' : expression },
     ];
   }
-  if (words[0] === 'ct' && words.at(-1) === 'zone')
-    return [
-      { kind: 'zone', zone: terms[0].kind === 'literal' ? readNumber(terms[0].text) : undefined },
-    ];
   const [source] = terms;
   const literal = source.kind === 'literal' && !map ? source.text.replaceAll('"', '') : undefined;
+  if (words[0] === 'ct' && words.at(-1) === 'zone') {
+    const side = (['original', 'reply'] as const).find((each) => each === words[1]);
+    return [{ kind: 'zone', zone: literal === undefined ? undefined : readNumber(literal), side }];
+  }
+  if (field === 'hopLimit' && literal !== undefined)
+    return [
+      ...(selector?.implies ? [selector.implies] : []),
+      { kind: 'ttl', to: readNumber(literal) },
+    ];
   if (words.join(' ') === 'ct helper')
     return [...lookupOf({ terms, map }), { kind: 'helper', name: literal }];
   if (words.join(' ') === 'tcp option maxseg')
     return [{ kind: 'mss', size: literal === undefined ? undefined : readNumber(literal) }];
   const isHarmless =
-    opaqueSubject(words) !== undefined || /^ct (?:timeout|expectation)$/.test(words.join(' '));
+    (!field && opaqueSubject(words) !== undefined) ||
+    /^ct (?:timeout|expectation)$/.test(words.join(' '));
   if (isHarmless) return lookupOf({ terms, map });
   if (!field) throw new Unreadable(`${words.join(' ')} set`);
   return [unfollowed('a header that a rule rewrites')];
@@ -119,7 +127,14 @@ function updateSteps(words: string[]): Step[] {
   ];
 }
 
-function keywordSteps(word: string, rest: string[]): Step[] {
+/** `queue num 1-3`, or from 1.0 on `queue to 1-3`. Undefined where they are computed. */
+function queuesIn(rest: string[], source: Source | undefined): NumberRange | undefined {
+  if (!source) return readRange(rest.find((word) => /^\d/.test(word)) ?? '0', 'number');
+  const [term] = source.terms;
+  return term.kind === 'literal' && !source.map ? readRange(term.text, 'number') : undefined;
+}
+
+function keywordSteps(word: string, rest: string[], source?: Source): Step[] {
   // A named limit says in its own block which way it matches.
   const isNamed = rest[0] === 'name';
   const over = rest.includes('over');
@@ -145,7 +160,7 @@ function keywordSteps(word: string, rest: string[]): Step[] {
     case 'queue':
       // The program that takes the packet may give it any mark.
       return [
-        { kind: 'queue', bypass: rest.includes('bypass') },
+        { kind: 'queue', bypass: rest.includes('bypass'), numbers: queuesIn(rest, source) },
         { kind: 'mark', field: 'mark', value: 'opaque' },
         { kind: 'accept' },
       ];
@@ -169,7 +184,10 @@ function statementSteps(statement: Statement): Step[] {
     case 'compat':
       return compatSteps(statement.role, statement.name);
     case 'keyword':
-      return [...lookupOf(statement.source), ...keywordSteps(statement.word, statement.rest)];
+      return [
+        ...lookupOf(statement.source),
+        ...keywordSteps(statement.word, statement.rest, statement.source),
+      ];
     case 'counter':
       return [];
   }

@@ -1,0 +1,101 @@
+// What can take a packet on a node besides its rules and routes: XDP, traffic control and IPsec.
+import { namePart } from '../base/sentence';
+import type { IpsecPolicy } from '../context/network/ipsec';
+import { prefixTest } from '../context/network/prefix';
+import { cite, nounOf, words, type Journey, type Spot } from './journey';
+import type { Site } from './site';
+import type { Tuple } from './tuples';
+
+/** These are there to hold filters or to lose packets. The others only shape traffic. */
+const DROPPING_QDISCS = {
+  in: ['ingress', 'clsact'],
+  out: ['clsact', 'netem', 'blackhole', 'plug'],
+};
+
+/** The programs of an interface and of its ports, none of which is read. */
+export function checkPrograms(
+  journey: Journey,
+  spot: Spot,
+  name: string | undefined,
+  way: 'in' | 'out',
+): Journey {
+  if (name === undefined) return journey;
+  const { site, packet } = spot;
+  const isOnWay = (other: string): boolean => other === name || site.link(other)?.master === name;
+  const link = way === 'in' ? site.withXdp.find((each) => isOnWay(each.name)) : undefined;
+  if (link) {
+    const suspicion = words`The XDP program on ${namePart(link.name)} drops ${nounOf(packet)}.`;
+    return journey.asks(
+      spot,
+      'link',
+      words`an XDP program sees it first`,
+      { weight: 'gap', test: 'bpftool net show', suspicion },
+      { lines: cite(link.location, words`The interface`) },
+    );
+  }
+  const qdisc = site.context.qdiscs?.find(
+    (each) => DROPPING_QDISCS[way].includes(each.name) && isOnWay(each.interface),
+  );
+  if (!qdisc) return journey;
+  const device = namePart(qdisc.interface);
+  const test = `tc -s qdisc; tc -s filter show dev INTERFACE ${way === 'in' ? 'ingress' : 'egress'}`;
+  const suspicion = words`Traffic control on ${device} drops or redirects ${nounOf(packet)}.`;
+  return journey.asks(
+    spot,
+    'link',
+    words`traffic control on ${device} sees it, and is not traced`,
+    { weight: 'gap', test, suspicion },
+    { lines: cite(qdisc.location, words`The ${qdisc.name} qdisc`) },
+  );
+}
+
+function selects(policy: IpsecPolicy, { protocol, source, destination }: Tuple): boolean {
+  return (
+    (policy.protocol ?? protocol) === protocol &&
+    (policy.sourcePort ?? source.port) === source.port &&
+    (policy.destinationPort ?? destination.port) === destination.port &&
+    prefixTest(policy.source)(source.address) &&
+    prefixTest(policy.destination)(destination.address)
+  );
+}
+
+/** The best policy that does not just let the packet through. It is certain if no other may come first. */
+function policyFor(
+  { context }: Site,
+  direction: string,
+  tuple: Tuple,
+): { policy: IpsecPolicy; isCertain: boolean } | undefined {
+  const fitting = (context.ipsecPolicies ?? [])
+    .filter((policy) => policy.direction === direction && selects(policy, tuple))
+    .sort((a, b) => a.priority - b.priority);
+  const deciding = fitting.find(({ opaque }) => !opaque)?.priority ?? Infinity;
+  const rivals = fitting.filter(({ priority }) => priority <= deciding);
+  const policy = rivals.find(({ action }) => action !== 'allow');
+  return policy && { policy, isCertain: rivals.length === 1 && !policy.opaque };
+}
+
+const XFRM_TEST = 'ip -s xfrm policy; cat /proc/net/xfrm_stat';
+
+export function checkIpsec(
+  journey: Journey,
+  spot: Spot,
+  direction: 'in' | 'fwd' | 'out',
+  tuple: Tuple,
+): Journey {
+  const found = journey.stop ? undefined : policyFor(spot.site, direction, tuple);
+  if (!found) return journey;
+  const noun = nounOf(spot.packet);
+  const lines = cite(found.policy.location, words`The IPsec policy`);
+  if (found.isCertain && found.policy.action === 'block') {
+    const remedy = words`If that traffic should pass, remove that policy.`;
+    return journey.stops(spot, 'filter', words`an IPsec policy blocks ${noun}`, { lines, remedy });
+  }
+  const suspicion = words`IPsec drops ${noun}, as its tunnel is down or was not used.`;
+  return journey.asks(
+    spot,
+    'link',
+    words`an IPsec policy applies to it, and IPsec is not traced`,
+    { weight: 'guess', test: XFRM_TEST, suspicion },
+    { lines },
+  );
+}
