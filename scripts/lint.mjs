@@ -16,6 +16,8 @@ const STEPS = [
   `prettier --check . --cache --cache-strategy content --cache-location ${CACHE}/prettier`,
   types('src/core', 'core'),
   types('src/webview', 'webview'),
+  types('src/core/scan/assembly', 'assembly'),
+  'node scripts/build-scanner.mjs --check',
   `depcruise src --cache ${CACHE}/imports`,
 ];
 

@@ -212,3 +212,10 @@ describe('bundles', () => {
     ]);
   });
 });
+
+test('under a limit on addresses that leaves WebAssembly no memory, the result is the same', () => {
+  const args = ['compare', 'before.txt', 'after.txt'];
+  const limited = ['-c', 'ulimit -v 6000000 && exec "$@"', 'sh', process.execPath, CLI, ...args];
+  const { status, stdout, stderr } = spawnSync('sh', limited, { cwd, encoding: 'utf8' });
+  expect({ status, stdout, stderr }).toEqual(cli(args, { cwd }));
+});

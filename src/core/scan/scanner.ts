@@ -1,11 +1,12 @@
-/* eslint-disable @typescript-eslint/no-unsafe-enum-comparison */
 import type { DumpFormat } from '../formats/format';
 import type { PrintedRow } from '../formats/rows/printed-row';
 import type { TableBuilder } from '../formats/rows/table-builder';
 import type { FoundRow } from '../paste/open-row';
-import { Scan } from './bytes';
+import { Batch } from './batch';
+import { HostedValues } from './hosted-values';
+import { BATCH, PREFIXES, RECENT, STEPS, TEXT_ROOM } from './layout';
+import { Machine } from './machine';
 import { Prefixes } from './prefixes';
-import { RowScanner } from './row-scanner';
 import { Shapes } from './shapes';
 
 /** Lines that follow each other in a block. */
@@ -21,14 +22,17 @@ export interface ScannedLines {
  * grammar has read, and reads the lines that differ from those only in their values.
  */
 export class Scanner {
-  private readonly shapes: Shapes;
+  private readonly token = Symbol();
   private readonly prefixes = new Prefixes();
-  private readonly rows: RowScanner;
-  private blockLength = 0;
+  private readonly batch: Batch;
+  private readonly shapes: Shapes;
+  private readonly values: HostedValues;
+  private isBlockWritten = false;
 
-  constructor(private readonly builder: TableBuilder) {
-    this.shapes = new Shapes(builder);
-    this.rows = new RowScanner(builder);
+  constructor(builder: TableBuilder) {
+    this.batch = new Batch(builder);
+    this.shapes = new Shapes(builder, this.batch);
+    this.values = new HostedValues(builder, this.shapes.steps);
   }
 
   /** Sees every row that a grammar finds, read or not. Lines with another label are not scanned. */
@@ -45,46 +49,63 @@ export class Scanner {
 
   /** Takes whole lines. */
   load(block: string): void {
-    this.blockLength = block.length;
-    this.rows.load(block);
+    this.values.block = block;
+    this.isBlockWritten = false;
   }
 
   knows(start: number): boolean {
-    const end = this.readLine(start);
-    this.builder.discard();
-    return end !== Scan.NO_MATCH;
+    const machine = this.takeMachine();
+    return machine !== undefined && this.readBatch(machine, start, 0, 1) > 0;
   }
 
   /** Reads known lines from `start` on, and numbers them from `firstLine`. */
   readLines(start: number, firstLine: number): ScannedLines {
-    const { builder, blockLength } = this;
-    let lastStart = start;
-    let end = start;
-    let width = 0;
-    for (let line = firstLine; end < blockLength; line++) {
-      const next = this.readLine(end);
-      if (next === Scan.NO_MATCH) break;
-      builder.table.line[builder.size] = line;
-      builder.commit();
-      width = Math.max(width, next - end - 1);
-      lastStart = end;
-      end = next;
+    const scanned = { lastStart: start, end: start, width: 0 };
+    const machine = this.takeMachine();
+    if (!machine) return scanned;
+    const { lastStart, end, width } = machine.program;
+    for (let line = firstLine, rows = BATCH; rows === BATCH; line += BATCH) {
+      rows = this.readBatch(machine, scanned.end, line, BATCH);
+      if (rows === 0) break;
+      this.batch.moveToTable(machine, rows);
+      scanned.lastStart = lastStart.value;
+      scanned.end = end.value;
+      scanned.width = Math.max(scanned.width, width.value);
     }
-    builder.discard();
-    return { lastStart, end, width };
+    return scanned;
   }
 
-  private readLine(start: number): number {
-    const { shapes, rows, builder } = this;
-    const prefixes = this.prefixes.list;
-    shapes.bind();
-    for (let index = 0; index < prefixes.length; index++) {
-      const prefix = prefixes[index];
-      if (!prefix.standsAt(rows.view, start)) continue;
-      const end = rows.readRow(start + prefix.length, shapes.root.next, builder.size);
-      if (end !== Scan.NO_MATCH) return end;
-      builder.discard();
+  /** Returns the number of rows that are in the machine's batch. */
+  private readBatch(machine: Machine, start: number, firstLine: number, mostRows: number): number {
+    const limit = this.values.block.length;
+    const extras = this.batch.extras.length;
+    machine.host = this.values;
+    try {
+      return machine.program.readLines(start, limit, mostRows, firstLine, PREFIXES, extras);
+    } finally {
+      machine.host = undefined;
     }
-    return Scan.NO_MATCH;
+  }
+
+  /** Writes what the machine lacks, which is everything if another scanner has used it. */
+  private takeMachine(): Machine | undefined {
+    const {
+      shapes,
+      prefixes,
+      values: { block },
+    } = this;
+    // A longer block is a single line, and no row is as long.
+    if (shapes.steps.length === 0 || prefixes.isEmpty || block.length > TEXT_ROOM) return undefined;
+    const machine = Machine.get();
+    if (!machine) return undefined;
+    const isNew = machine.user !== this.token;
+    machine.user = this.token;
+    // The codes of recent addresses belong to one table.
+    if (isNew) machine.bytes.fill(0, RECENT, STEPS);
+    if (isNew || !this.isBlockWritten) machine.writeText(block);
+    this.isBlockWritten = true;
+    shapes.write(machine, isNew);
+    prefixes.write(machine, shapes.steps[0], isNew);
+    return machine;
   }
 }

@@ -1,79 +1,81 @@
 import type { FieldRule } from '../formats/rows/field-rules';
-import type { TableBuilder } from '../formats/rows/table-builder';
-import { wordsOf } from './bytes';
+import * as layout from './layout';
+import type { Machine } from './machine';
 
-/** What follows a step's literal text. */
-export const enum Slot {
-  END,
-  NUMBER,
-  ADDRESS,
-  TIME,
-  LABELS,
+/** What makes one step differ from another. */
+export interface StepKind {
+  /** In a prefix, a NUL stands for any digit. */
+  literal: string;
+  /** What follows the literal: one of the slots in layout.ts. */
+  slot: number;
+  rule?: FieldRule;
+  /** For a time: the example's text, with digits as 0 and letters as a. */
+  timeLayout?: string;
 }
 
 /** What a shape's example row held in a column that no slot fills. */
 export interface Constant {
-  column: (builder: TableBuilder) => Int32Array | Float64Array;
-  cells: Int32Array | Float64Array;
+  cells: number;
   value: number;
 }
 
-/** What makes one step differ from another. */
-export interface StepKind {
-  literal: string;
-  slot: Slot;
-  rule?: FieldRule;
-  /** For a time: the example's text, with digits as 0 and letters as a. */
-  layout?: string;
+/** A step through a line: literal text, then a value. */
+export interface Step extends StepKind {
+  id: number;
+  address: number;
+  /** The address of the batch's column that the value goes to. */
+  cells?: number;
+  /** The first of the steps that may follow, and the next to try when this one fails. */
+  next?: Step;
+  alternative?: Step;
+  /** Of a shape's last step. */
+  constants?: Constant[];
 }
 
-const LARGEST_INT32 = 2 ** 31 - 1;
+const { WORD, STEP_LITERAL, CONSTANT_SIZE } = layout;
+const FEWEST_WORDS = 2;
+const ZERO = 0x30;
 
-/**
- * A step through a line: literal text, then a value. Every step has the same fields, set in the
- * same order, so that the compiler makes one fast version of the code that reads them.
- */
-export class Step {
-  readonly slot: Slot;
-  readonly length: number;
-  /** Most literals fit two words, which are masked to their real bytes. */
-  readonly first: number;
-  readonly firstMask: number;
-  readonly second: number;
-  readonly secondMask: number;
-  /** All of the literal's words, and the mask of the last. */
-  readonly words: Int32Array;
-  readonly lastMask: number;
-  /** The largest valid number, as far as a small integer can say. */
-  readonly most: number;
-  /** The first of the steps that may follow, and the next to try when this one fails. */
-  next: Step | undefined = undefined;
-  alternative: Step | undefined = undefined;
-  /** The column that the value goes to, if any. */
-  ints: Int32Array | undefined = undefined;
-  extras: Float64Array | undefined = undefined;
-  constants: Constant[] = [];
+const endOfLiteral = ({ literal }: StepKind): number =>
+  STEP_LITERAL + 2 * WORD * Math.max(FEWEST_WORDS, Math.ceil(literal.length / WORD));
 
-  constructor(readonly kind: StepKind) {
-    const { literal, slot, rule } = kind;
-    const words = wordsOf(literal, (at) => literal.charCodeAt(at));
-    const masks = wordsOf(literal, () => 0xff);
-    this.slot = slot;
-    this.length = literal.length;
-    this.first = words.at(0) ?? 0;
-    this.firstMask = masks.at(0) ?? 0;
-    this.second = words.at(1) ?? 0;
-    this.secondMask = masks.at(1) ?? 0;
-    this.words = words;
-    this.lastMask = masks.at(-1) ?? 0;
-    this.most = Math.min(rule?.most ?? 0, LARGEST_INT32) | 0;
+/** The bytes that a step takes in the machine. */
+export function sizeOf(step: Step): number {
+  return endOfLiteral(step) + (step.constants ? (step.constants.length + 1) * CONSTANT_SIZE : 0);
+}
+
+function writeLiteral({ bytes }: Machine, { address, literal }: Step): void {
+  for (let index = 0; index < literal.length; index++) {
+    const at = address + STEP_LITERAL + 2 * index - (index % WORD);
+    const isAnyDigit = literal[index] === '\0';
+    bytes[at] = isAnyDigit ? ZERO : literal.charCodeAt(index);
+    bytes[at + WORD] = isAnyDigit ? 0xf0 : 0xff;
   }
+}
 
-  /** Points at the builder's columns, which change when they grow. */
-  bind(builder: TableBuilder): void {
-    const { rule } = this.kind;
-    this.ints = rule?.column?.(builder.table);
-    this.extras = rule?.extra && builder.extraColumn(rule.extra);
-    for (const constant of this.constants) constant.cells = constant.column(builder);
+function writeConstants({ ints, floats }: Machine, start: number, constants: Constant[]): void {
+  for (const [index, { cells, value }] of constants.entries()) {
+    const at = start + index * CONSTANT_SIZE;
+    ints[(at + layout.CONSTANT_CELLS) / 4] = cells;
+    if (cells >= layout.EXTRAS) floats[(at + layout.CONSTANT_VALUE) / 8] = value;
+    else ints[(at + layout.CONSTANT_VALUE) / 4] = value;
   }
+}
+
+export function writeStep(machine: Machine, step: Step): void {
+  const { address, constants } = step;
+  const set = (field: number, value = 0): void =>
+    void (machine.ints[(address + field) / 4] = value);
+  const afterLiteral = address + endOfLiteral(step);
+  machine.bytes.fill(0, address, address + sizeOf(step));
+  set(layout.STEP_NEXT, step.next?.address);
+  set(layout.STEP_ALTERNATIVE, step.alternative?.address);
+  set(layout.STEP_SLOT, step.slot);
+  set(layout.STEP_LENGTH, step.literal.length);
+  set(layout.STEP_CELLS, constants ? afterLiteral : step.cells);
+  set(layout.STEP_ID, step.id);
+  const most = Math.min(step.rule?.most ?? 0, Number.MAX_SAFE_INTEGER);
+  machine.view.setBigUint64(address + layout.STEP_MOST, BigInt(most), true);
+  writeLiteral(machine, step);
+  if (constants) writeConstants(machine, afterLiteral, constants);
 }

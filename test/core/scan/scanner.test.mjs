@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { readDump } from '../../../src/core/dump/dump-reader';
-import { entriesOf, line } from '../../support/core.mjs';
+import { DumpReader, readDump } from '../../../src/core/dump/dump-reader';
+import { entriesIn, entriesOf, line } from '../../support/core.mjs';
 import { edited, edits, outcome } from '../../support/damage.mjs';
 import { fixture } from '../../support/files.mjs';
 import { flows, printed, PRINTERS } from '../../support/printers.mjs';
@@ -69,7 +69,7 @@ test.each([
   expect(countSlowLines(rowsOf(print))).toBeLessThan(10);
 });
 
-test.each([0, 9, 10, 9999, 10_000, 9_999_999, 10_000_000, 2 ** 32 - 1])(
+test.each([0, 9, 10, 9999, 10_000, 9_999_999, 10_000_000, 99_999_999, 100_000_000, 2 ** 32 - 1])(
   'the fast path reads the number %i',
   (mark) => {
     const text = line().repeat(3) + line().replace('mark=0', `mark=${mark}`) + line();
@@ -90,4 +90,29 @@ test('a table that outgrows its columns keeps every row', () => {
   const text = Array.from({ length: size }, (_, index) => ipv4Row(index)).join('');
   const { table } = readDump('x', text, { bytes: undefined });
   expect([...table.original.sport]).toEqual(Array.from({ length: size }, (_, row) => 1024 + row));
+});
+
+test('a field that only some rows have stays with those, from one batch to the next', () => {
+  const hasMark = (index) => index % 7 < 3;
+  const print = (index) => ipv4Row(index).replace('mark=0 ', hasMark(index) ? `mark=${index} ` : '');
+  const indexes = Array.from({ length: 3000 }, (_, index) => index);
+  const entries = entriesOf(indexes.map(print).join(''));
+  expect(entries.map(({ mark }) => mark)).toEqual(indexes.map((index) => (hasMark(index) ? index : undefined)));
+  expect(entries.map((entry) => entry.line)).toEqual(indexes.map((index) => index + 1));
+});
+
+test('dumps that are read in turns keep their own shapes, prefixes and addresses', () => {
+  const ipv6Row = (index) => line().replaceAll('10.0.128.4', `fd00::${(index % 50) + 1}`);
+  const texts = [
+    rowsOf(ipv6Row),
+    withPrefix(rowsOf((index) => ipv6Row(ROWS - index).replace('mark=0', 'zone=7')), PREFIXES.syslog),
+  ];
+  const readers = texts.map(() => new DumpReader('x'));
+  const CHUNK = 2000;
+  for (let at = 0; at < texts[1].length; at += CHUNK) {
+    for (const [index, reader] of readers.entries()) reader.write(texts[index].slice(at, at + CHUNK));
+  }
+  expect(readers.map((reader) => entriesIn(reader.end()))).toEqual(
+    texts.map((text) => entriesIn(readDump('x', text, { onRow: () => undefined }))),
+  );
 });

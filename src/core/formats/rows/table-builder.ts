@@ -70,13 +70,21 @@ export class TableBuilder {
     return row;
   }
 
-  commit(): void {
-    if (++this.size > MOST_ENTRIES) {
+  /** More than one row may be written at once, after `makeRoom`. */
+  commit(rows = 1): void {
+    this.size += rows;
+    this.makeRoom(0);
+  }
+
+  /** For this many rows, and the open one after them. */
+  makeRoom(rows: number): void {
+    const size = this.size + rows;
+    if (size > MOST_ENTRIES) {
       const limit = digits(MOST_ENTRIES);
       throw new InputError(say('too-many-entries')`more than the limit of ${limit} entries.`);
     }
-    if (this.size < this.capacity) return;
-    const wanted = Math.max(this.capacity * 2, this.expectedRows(this.size));
+    if (size < this.capacity) return;
+    const wanted = Math.max(size * 2, this.expectedRows(this.size));
     this.capacity = Math.min(wanted, MOST_ENTRIES + 1);
     this.table = mapColumns(this.table, (column) => grown(column, this.capacity));
   }
