@@ -18,11 +18,15 @@ export interface Successor {
 /** For a new flow, its one entry. */
 export function successorsOf(comparison: Comparison, id: number): Successor[] {
   const { pairing, evidence, links, verdicts } = comparison;
-  const inAfter = (row: number, swapped: boolean): Successor[] =>
-    row === NONE ? [] : [{ file: comparison.after.file, table: pairing.after, row, swapped }];
-  if (isNewFlow(pairing, id)) return inAfter(entryOfFlow(pairing, id).row, false);
+  const { file } = comparison.after;
+  const table = pairing.after;
+  if (isNewFlow(pairing, id)) return [{ file, table, row: entryOfFlow(pairing, id).row, swapped: false }];
 
-  const found = [...inAfter(pairing.successor[id], false), ...inAfter(pairing.swapped[id], true)];
+  const found: Successor[] = [];
+  const same = pairing.successor[id];
+  const turned = pairing.swapped[id];
+  if (same !== NONE) found.push({ file, table, row: same, swapped: false });
+  if (turned !== NONE) found.push({ file, table, row: turned, swapped: true });
   const fate = comparison.fates.get(id);
   if (fate) return [...found, { ...fate, shownBy: 'later' }];
   const onlyEventsShowIt =

@@ -16,40 +16,63 @@ const FIRST_CAPACITY = 128;
 const GROWTH = 4;
 /** Enough lookups to keep the memory busy, and few enough that their slots stay in the cache. */
 const BATCH = 256;
+/** So many groups need no warming. */
+const FITS_THE_CACHE = 2 ** 13;
 
-function mixInto(hashes: Int32Array, column: Int32Array, start: number, end: number): void {
-  for (let row = start; row < end; row++) hashes[row] = mix(hashes[row], column[row]);
+// A group's record has these, and then its values, so that one read of memory has them all.
+const HASH = 0;
+const SIZE = 1;
+const VALUES = 2;
+
+function mixInto(hashes: Int32Array, column: Int32Array, rows: Int32Array): void {
+  for (let at = 0; at < rows.length; at++) hashes[at] = mix(hashes[at], column[rows[at]]);
 }
 
 class Grouping {
-  /** Each place holds its row's hash until the group takes the place. */
   readonly of: Int32Array;
   readonly first: number[] = [];
-  readonly sizes: number[] = [];
+  /** Only there so that the compiler keeps the reads of `warm`. */
+  touched = 0;
   private capacity = FIRST_CAPACITY;
   private numbers = new HashTable(FIRST_CAPACITY, FIRST_CAPACITY);
-  /** By group, its hash and then its values, side by side so that one read of memory has them. */
   private records: Int32Array;
   private readonly width: number;
+  private readonly hashes = new Int32Array(BATCH);
 
   constructor(
     size: number,
     private readonly columns: readonly Int32Array[],
   ) {
-    this.of = new Int32Array(size).fill(0);
-    this.width = columns.length + 1;
+    this.of = new Int32Array(size).fill(NONE);
+    this.width = VALUES + columns.length;
     this.records = new Int32Array(FIRST_CAPACITY * this.width);
   }
 
-  take(start: number, end: number, include?: RowTest): void {
-    const { of, sizes } = this;
-    for (const column of this.columns) mixInto(of, column, start, end);
-    this.numbers.warm(of, start, end);
-    for (let row = start; row < end; row++) {
-      const group = !include || include(row) ? this.groupOf(row, of[row]) : NONE;
-      of[row] = group;
-      if (group !== NONE) sizes[group]++;
+  get sizes(): number[] {
+    return this.first.map((_, group) => this.records[group * this.width + SIZE]);
+  }
+
+  /** At most a batch. */
+  take(rows: Int32Array): void {
+    const { of, hashes, width } = this;
+    hashes.fill(0);
+    for (const column of this.columns) mixInto(hashes, column, rows);
+    if (this.capacity > FITS_THE_CACHE) this.warm(rows.length);
+    for (let at = 0; at < rows.length; at++) {
+      const group = this.groupOf(rows[at], hashes[at]);
+      of[rows[at]] = group;
+      this.records[group * width + SIZE]++;
     }
+  }
+
+  private warm(count: number): void {
+    const { numbers, hashes, records, width } = this;
+    numbers.warm(hashes, 0, count);
+    let touched = 0;
+    for (let at = 0; at < count; at++) {
+      touched |= records[Math.max(0, numbers.idAt(numbers.first(hashes[at]))) * width];
+    }
+    this.touched = touched;
   }
 
   private groupOf(row: number, hash: number): number {
@@ -63,7 +86,7 @@ class Grouping {
 
   private holds(group: number, row: number): boolean {
     const { columns, records } = this;
-    const values = group * this.width + 1;
+    const values = group * this.width + VALUES;
     for (let at = 0; at < columns.length; at++)
       if (records[values + at] !== columns[at][row]) return false;
     return true;
@@ -72,12 +95,12 @@ class Grouping {
   private add(row: number, hash: number): number {
     const group = this.first.length;
     if (group === this.capacity) this.grow();
-    const { columns, records, width } = this;
-    records[group * width] = hash;
-    for (let at = 0; at < columns.length; at++) records[group * width + 1 + at] = columns[at][row];
+    const { columns, records } = this;
+    const record = group * this.width;
+    records[record + HASH] = hash;
+    for (let at = 0; at < columns.length; at++) records[record + VALUES + at] = columns[at][row];
     this.numbers.add(hash, group);
     this.first.push(row);
-    this.sizes.push(0);
     return group;
   }
 
@@ -87,14 +110,22 @@ class Grouping {
     this.records = new Int32Array(this.capacity * width);
     this.records.set(records);
     this.numbers = new HashTable(this.capacity, this.capacity);
-    for (let group = 0; group < count; group++) this.numbers.add(records[group * width], group);
+    for (let group = 0; group < count; group++) this.numbers.add(records[group * width + HASH], group);
   }
 }
 
 export function groupRows(size: number, columns: readonly Int32Array[], include?: RowTest): Groups {
   const grouping = new Grouping(size, columns);
-  for (let start = 0; start < size; start += BATCH)
-    grouping.take(start, Math.min(size, start + BATCH), include);
+  const batch = new Int32Array(BATCH);
+  let count = 0;
+  for (let row = 0; row < size; row++) {
+    if (include && !include(row)) continue;
+    batch[count++] = row;
+    if (count < BATCH) continue;
+    grouping.take(batch);
+    count = 0;
+  }
+  grouping.take(batch.subarray(0, count));
   const { of, first, sizes } = grouping;
   return { of, first, sizes };
 }
@@ -141,6 +172,14 @@ export function rowsWhere(size: number, test: RowTest): number[] {
   const rows: number[] = [];
   for (let row = 0; row < size; row++) if (test(row)) rows.push(row);
   return rows;
+}
+
+/** A typed array's own `filter` is several times as slow. */
+export function rowsAmong(rows: Int32Array, test: RowTest): Int32Array {
+  const kept = new Int32Array(rows.length);
+  let count = 0;
+  for (let at = 0; at < rows.length; at++) if (test(rows[at])) kept[count++] = rows[at];
+  return kept.subarray(0, count);
 }
 
 /** The rows that pass a test, by group, in one pass. A group that has none is left out. */

@@ -30,8 +30,9 @@ export interface End {
 }
 
 export function endOf(table: Table, side: Side, end: 'src' | 'dst', row: number): End {
-  const tuple = table[side];
-  const address = addressOf(tuple[end][row], table.texts);
+  const tuple = side === 'original' ? table.original : table.reply;
+  const addresses = end === 'src' ? tuple.src : tuple.dst;
+  const address = addressOf(addresses[row], table.texts);
   if (isIcmp(table.protocol[row])) return { address };
   const ports = end === 'src' ? tuple.sport : tuple.dport;
   return { address, port: valueOf(ports[row], table.texts) };

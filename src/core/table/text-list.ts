@@ -73,3 +73,9 @@ export function allTexts(list: TextList): readonly string[] {
   while (texts.length < list.size) texts.push(textAt(list, texts.length));
   return texts;
 }
+
+/** Whether any text but the first, which is the empty one, is other than an IPv6 address. */
+export function hasPlaceholders({ kinds, size }: TextList): boolean {
+  const own = kinds.subarray(1, size);
+  return own.includes(TextKind.OTHER) || own.includes(TextKind.MASKED_IPV6);
+}

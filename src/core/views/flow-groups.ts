@@ -103,9 +103,10 @@ export function groupHeading(
   const { table, row } = entryOfFlow(pairing, first);
   const counts = VERDICTS.map(() => 0);
   for (let at = starts[group]; at < starts[group + 1]; at++) counts[verdicts[ids[at]]]++;
-  const words = VERDICTS.flatMap((verdict, code) =>
-    counts[code] > 0 ? `${digits(counts[code])} ${verdictWords(verdict)}` : [],
-  );
+  const words: string[] = [];
+  for (const [code, count] of counts.entries()) {
+    if (count > 0) words.push(`${digits(count)} ${verdictWords(VERDICTS[code])}`);
+  }
   return {
     service: placeLabel(dialledAt(table, row)),
     zone: `zone ${zoneAt(table, row)}`,

@@ -1,7 +1,7 @@
-import { icmpId, type End } from '../table/ports';
+import { endOf, icmpId, type End } from '../table/ports';
 import { isIcmp } from '../table/protocols';
 import type { Side, Table } from '../table/table';
-import { addressOf, endpoint, valueOf } from '../table/values';
+import { endpoint } from '../table/values';
 
 export interface ToldEnd extends End {
   /** What stands in `port` is the id of a ping. */
@@ -26,25 +26,22 @@ export function endText({ address, port, isId }: ToldEnd): string {
   return isId && port !== undefined ? `${address} id ${port}` : endpoint(address, port);
 }
 
+/** The id of a ping belongs to its client's end. */
+export function toldEnd(table: Table, side: Side, at: 'src' | 'dst', row: number, isClient: boolean): ToldEnd {
+  const end = endOf(table, side, at, row);
+  if (!isClient || !isIcmp(table.protocol[row])) return end;
+  return { address: end.address, port: icmpId(table, side, row), isId: true };
+}
+
 /** A `swapped` entry was made by a packet from the server. */
 export function endsOf(table: Table, row: number, swapped = false): Ends {
-  const { texts } = table;
   const forward: Side = swapped ? 'reply' : 'original';
   const backward: Side = swapped ? 'original' : 'reply';
-
-  function end(side: Side, at: 'src' | 'dst', isClient: boolean): ToldEnd {
-    const address = addressOf(table[side][at][row], texts);
-    if (isIcmp(table.protocol[row])) {
-      return isClient ? { address, port: icmpId(table, side, row), isId: true } : { address };
-    }
-    return { address, port: valueOf(table[side][at === 'src' ? 'sport' : 'dport'][row], texts) };
-  }
-
   return {
-    client: end(forward, 'src', true),
-    dialled: end(forward, 'dst', false),
-    seenAs: end(backward, 'dst', true),
-    server: end(backward, 'src', false),
+    client: toldEnd(table, forward, 'src', row, true),
+    dialled: toldEnd(table, forward, 'dst', row, false),
+    seenAs: toldEnd(table, backward, 'dst', row, true),
+    server: toldEnd(table, backward, 'src', row, false),
   };
 }
 

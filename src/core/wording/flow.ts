@@ -7,7 +7,7 @@ import { successorsOf } from '../compare/successors';
 import { VerdictCode } from '../compare/verdicts/verdicts';
 import { NONE } from '../table/row-index';
 import { DNAT, natOf, SNAT, type Table } from '../table/table';
-import { endsOf, endText, sameEnd, type Ends, type ToldEnd } from './ends';
+import { endsOf, endText, sameEnd, toldEnd, type Ends, type ToldEnd } from './ends';
 
 /** The change that matters most, old → new. A port that stayed is left out. */
 export interface Shift {
@@ -22,7 +22,8 @@ export interface FlowDescription {
 }
 
 function flowName(table: Table, row: number): string {
-  const { client, dialled } = endsOf(table, row);
+  const client = toldEnd(table, 'original', 'src', row, true);
+  const dialled = toldEnd(table, 'original', 'dst', row, false);
   return `The flow from ${endText(client)} to ${endText(dialled)}`;
 }
 

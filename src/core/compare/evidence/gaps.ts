@@ -1,4 +1,4 @@
-import { familiesOf, type Table } from '../../table/table';
+import { familiesOf, isIpv6, type Table } from '../../table/table';
 import { valueOf, type Value } from '../../table/values';
 import type { Pairing } from '../pairing/pairing';
 import type { ZoneTest } from './port-zones';
@@ -25,6 +25,8 @@ interface Missing {
   isOnlyOne: boolean;
 }
 
+const NONE_MISSING: Missing = { kinds: new Int32Array(), live: new Map(), isOnlyOne: false };
+
 /** Zones are the kinds with the highest numbers. Masked ones, which are negative, share a place. */
 const PLACES = 2 ** 16 + 1;
 const placeOf = (kind: number): number => Math.max(0, kind + 1);
@@ -33,6 +35,12 @@ function placesTaken(kinds: Int32Array): Uint8Array {
   const isTaken = new Uint8Array(PLACES);
   for (let row = 0; row < kinds.length; row++) isTaken[placeOf(kinds[row])] = 1;
   return isTaken;
+}
+
+/** Nearly every table with IPv6 shows both families in its first rows. */
+function hasBothFamilies(table: Table): boolean {
+  for (let row = 1; row < table.size; row++) if (isIpv6(table, row) !== isIpv6(table, 0)) return true;
+  return false;
 }
 
 function rowsOutside(isTaken: Uint8Array, kinds: Int32Array, rows: Int32Array): number[] {
@@ -74,7 +82,7 @@ export function findGaps(
   signs: Uint16Array,
   mayEmpty: ZoneTest,
 ): { gaps: Gap[]; signs: Uint16Array } {
-  const allFamilies = missingKinds(pairing, signs, familiesOf);
+  const allFamilies = hasBothFamilies(pairing.after) ? NONE_MISSING : missingKinds(pairing, signs, familiesOf);
   const allProtocols = missingKinds(pairing, signs, (table) => table.protocol);
   const allZones = missingKinds(pairing, signs, (table) => table.zone);
 

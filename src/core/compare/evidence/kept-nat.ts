@@ -29,8 +29,11 @@ function surprise(successes: number, trials: number, chance: number): number {
   return successes * Math.log(share / chance) + ofFailures;
 }
 
-const rewrittenPorts = ({ original, reply }: Table): Int32Array =>
-  reply.dport.map((port, row) => (port === original.sport[row] ? ABSENT : port));
+function rewrittenPorts({ original: { sport }, reply: { dport } }: Table): Int32Array {
+  const ports = dport.slice();
+  for (let row = 0; row < ports.length; row++) if (ports[row] === sport[row]) ports[row] = ABSENT;
+  return ports;
+}
 
 function keptRows(before: Table, signs: Uint16Array): number[] {
   const { size, zone, original, reply } = before;

@@ -1,4 +1,5 @@
 import { LONGER_THAN_KEEPALIVES, SLACK } from '../../connections/measures';
+import { rowsAmong } from '../../table/groups';
 import { TCP, TIME_WAIT, UDP } from '../../table/protocols';
 import { keyOf, NONE, RowIndex } from '../../table/row-index';
 import { Flag, isEstablishedTcp, isLive, isPickup, natOf } from '../../table/table';
@@ -111,7 +112,8 @@ function unflaggedPickups(
   { signs, changes }: Signs,
   renumbering: Renumbering,
 ): Int32Array {
-  const candidates = oldRows.filter(
+  const candidates = rowsAmong(
+    oldRows,
     (old) =>
       changes[old] === Change.SNAT &&
       (signs[old] & (Sign.LIVE | Sign.EXPIRABLE)) === Sign.LIVE &&

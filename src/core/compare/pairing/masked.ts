@@ -1,7 +1,7 @@
 // Someone who posts two dumps may hide a value in one of them and not in the other.
 import { NONE } from '../../table/row-index';
 import type { Table } from '../../table/table';
-import { TextKind } from '../../table/text-list';
+import { hasPlaceholders, TextKind } from '../../table/text-list';
 import { addressOf, canonicalAddress, differ, isText, textIndex } from '../../table/values';
 import { Match, type Matches } from './matches';
 
@@ -49,6 +49,7 @@ function hidingTest(other: Table): (mask: number, value: number, isPort: boolean
  */
 export function pairMasked(matches: Matches, oldRows: Int32Array): number {
   const { before, after, successor, swapped, beforeMatch, afterMatch } = matches;
+  if (!hasPlaceholders(before.texts)) return 0;
   const hidesEarlier = hidingTest(before);
   const hidesLater = hidingTest(after);
 

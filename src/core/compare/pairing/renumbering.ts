@@ -1,4 +1,4 @@
-import { groupRows } from '../../table/groups';
+import { groupRows, rowsAmong } from '../../table/groups';
 import { bothTuplesKey, NONE, RowIndex, type Key } from '../../table/row-index';
 import type { Table } from '../../table/table';
 import { Match } from './matches';
@@ -39,8 +39,9 @@ function strandedRows({ zone, size }: Table, matches: Uint8Array, unmatched: Int
     if (alone[number] > ALONE_PER_PAIRED * paired[number]) sizes.set(number, alone[number]);
   }
   if (sizes.size === 0) return { rows: new Int32Array(0), sizes };
-  const rows = unmatched.filter((row) => matches[row] === Match.NONE && sizes.has(zone[row]));
-  return { rows, sizes };
+  const isStranded = (row: number): boolean =>
+    zone[row] > 0 && matches[row] === Match.NONE && sizes.has(zone[row]);
+  return { rows: rowsAmong(unmatched, isStranded), sizes };
 }
 
 const inAnyZone = (table: Table): Key => ({
@@ -54,8 +55,9 @@ export function findRenumbering(pairing: Pairing): Renumbering {
   const zones = new Map<number, number>();
   const moved = new Map<number, number>();
   const left = strandedRows(before, pairing.beforeMatch, pairing.oldRows);
+  if (left.rows.length === 0) return { zones, moved };
   const arrived = strandedRows(after, pairing.afterMatch, pairing.newRows);
-  if (left.rows.length === 0 || arrived.rows.length === 0) return { zones, moved };
+  if (arrived.rows.length === 0) return { zones, moved };
 
   const index = new RowIndex(inAnyZone(after), arrived.rows.length);
   index.addAll(arrived.rows);

@@ -8,6 +8,8 @@ type Row = readonly Cell[];
 const ROWS_AT_ONCE = 200;
 /** Text that needs no quotes, has no control character, and is no formula. */
 const PLAIN_CELL = /^(?:\w[ !#-+\--:<-~]*)?$/;
+/** The same, but for delimiters. */
+const PLAIN_IN_QUOTES = /^\w[ !#-~]*$/;
 /** Spreadsheets in many countries split at these, and what follows one could begin a formula. */
 const OTHER_DELIMITERS = /[;\t]/;
 
@@ -23,6 +25,8 @@ function rowsText(rows: readonly Row[]): string {
       if (cell === undefined) continue;
       if (typeof cell === 'number' || PLAIN_CELL.test(cell)) {
         text += cell;
+      } else if (PLAIN_IN_QUOTES.test(cell)) {
+        text += `"${cell}"`;
       } else {
         oddCells.push([printable(cell)]);
         textsBeforeThem.push(text);

@@ -110,14 +110,21 @@ export function* flowTable(selection: FlowSelection): Generator<Cell[]> {
   }
 }
 
+/** Where the flow's entries stand. */
+function placesOf(comparison: Comparison, id: number): string {
+  const { pairing, before } = comparison;
+  let places = isNewFlow(pairing, id) ? '' : place({ file: before.file, line: pairing.before.line[id] });
+  for (const { file, table, row } of successorsOf(comparison, id)) {
+    places += `${places && ', '}${place({ file, line: table.line[row] })}`;
+  }
+  return places;
+}
+
 function flowLine(comparison: Comparison, id: number, names: Names): string {
-  const { pairing, before, verdicts } = comparison;
-  const old = isNewFlow(pairing, id) ? [] : [{ file: before.file, table: pairing.before, row: id }];
-  const entries = [...old, ...successorsOf(comparison, id)];
-  const places = entries.map(({ file, table, row }) => place({ file, line: table.line[row] }));
+  const { summary } = describeFlow(comparison, id);
   const named = names.isEmpty ? undefined : namesOfFlow(flowJson(comparison, id), names);
-  const details = [places.join(', '), ...(named ? [describeNames(named)] : [])].join('; ');
-  return `${VERDICTS[verdicts[id]]}: ${describeFlow(comparison, id).summary} (${details})`;
+  const naming = named ? `; ${describeNames(named)}` : '';
+  return `${VERDICTS[comparison.verdicts[id]]}: ${summary} (${placesOf(comparison, id)}${naming})`;
 }
 
 export function* flowBlocks(
