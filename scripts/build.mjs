@@ -55,7 +55,7 @@ const results = await Promise.all([
   }),
 ]);
 
-if (!debug) await addCodeCache(path.join(dist, 'cli.js'));
+if (!debug) await Promise.all([addCodeCache(dist, 'cli'), addCodeCache(dist, 'reader')]);
 
 const bundled = results
   .flatMap(({ metafile }) => Object.values(metafile.outputs))

@@ -12,5 +12,9 @@ declare const CACHE_NAME: string;
 const cache = path.join(__dirname, CACHE_NAME);
 const cachedData = fs.existsSync(cache) ? fs.readFileSync(cache) : undefined;
 const script = new Script(PROGRAM, { filename: __filename, cachedData });
-const run = script.runInThisContext() as (load: NodeJS.Require, folder: string) => void;
-run(require, __dirname);
+const run = script.runInThisContext() as (
+  load: NodeJS.Require,
+  folder: string,
+  module: object,
+) => void;
+run(require, __dirname, {});

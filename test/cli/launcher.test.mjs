@@ -5,7 +5,7 @@ import { expect, onTestFinished, test } from 'vitest';
 import { CLI } from '../support/cli.mjs';
 import { fixturePath, scratch } from '../support/files.mjs';
 
-const [CACHE] = fs.readdirSync(path.dirname(CLI)).filter((file) => file.endsWith('.cache'));
+const [CACHE] = fs.readdirSync(path.dirname(CLI)).filter((file) => /^cli-.*\.cache$/.test(file));
 
 test.each([
   ['missing', {}],

@@ -20,7 +20,8 @@ export function successorsOf(comparison: Comparison, id: number): Successor[] {
   const { pairing, evidence, links, verdicts } = comparison;
   const { file } = comparison.after;
   const table = pairing.after;
-  if (isNewFlow(pairing, id)) return [{ file, table, row: entryOfFlow(pairing, id).row, swapped: false }];
+  if (isNewFlow(pairing, id))
+    return [{ file, table, row: entryOfFlow(pairing, id).row, swapped: false }];
 
   const found: Successor[] = [];
   const same = pairing.successor[id];

@@ -110,7 +110,8 @@ class Grouping {
     this.records = new Int32Array(this.capacity * width);
     this.records.set(records);
     this.numbers = new HashTable(this.capacity, this.capacity);
-    for (let group = 0; group < count; group++) this.numbers.add(records[group * width + HASH], group);
+    for (let group = 0; group < count; group++)
+      this.numbers.add(records[group * width + HASH], group);
   }
 }
 

@@ -27,7 +27,13 @@ export function endText({ address, port, isId }: ToldEnd): string {
 }
 
 /** The id of a ping belongs to its client's end. */
-export function toldEnd(table: Table, side: Side, at: 'src' | 'dst', row: number, isClient: boolean): ToldEnd {
+export function toldEnd(
+  table: Table,
+  side: Side,
+  at: 'src' | 'dst',
+  row: number,
+  isClient: boolean,
+): ToldEnd {
   const end = endOf(table, side, at, row);
   if (!isClient || !isIcmp(table.protocol[row])) return end;
   return { address: end.address, port: icmpId(table, side, row), isId: true };

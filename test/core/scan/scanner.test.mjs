@@ -94,10 +94,13 @@ test('a table that outgrows its columns keeps every row', () => {
 
 test('a field that only some rows have stays with those, from one batch to the next', () => {
   const hasMark = (index) => index % 7 < 3;
-  const print = (index) => ipv4Row(index).replace('mark=0 ', hasMark(index) ? `mark=${index} ` : '');
+  const print = (index) =>
+    ipv4Row(index).replace('mark=0 ', hasMark(index) ? `mark=${index} ` : '');
   const indexes = Array.from({ length: 3000 }, (_, index) => index);
   const entries = entriesOf(indexes.map(print).join(''));
-  expect(entries.map(({ mark }) => mark)).toEqual(indexes.map((index) => (hasMark(index) ? index : undefined)));
+  expect(entries.map(({ mark }) => mark)).toEqual(
+    indexes.map((index) => (hasMark(index) ? index : undefined)),
+  );
   expect(entries.map((entry) => entry.line)).toEqual(indexes.map((index) => index + 1));
 });
 
@@ -105,12 +108,16 @@ test('dumps that are read in turns keep their own shapes, prefixes and addresses
   const ipv6Row = (index) => line().replaceAll('10.0.128.4', `fd00::${(index % 50) + 1}`);
   const texts = [
     rowsOf(ipv6Row),
-    withPrefix(rowsOf((index) => ipv6Row(ROWS - index).replace('mark=0', 'zone=7')), PREFIXES.syslog),
+    withPrefix(
+      rowsOf((index) => ipv6Row(ROWS - index).replace('mark=0', 'zone=7')),
+      PREFIXES.syslog,
+    ),
   ];
   const readers = texts.map(() => new DumpReader('x'));
   const CHUNK = 2000;
   for (let at = 0; at < texts[1].length; at += CHUNK) {
-    for (const [index, reader] of readers.entries()) reader.write(texts[index].slice(at, at + CHUNK));
+    for (const [index, reader] of readers.entries())
+      reader.write(texts[index].slice(at, at + CHUNK));
   }
   expect(readers.map((reader) => entriesIn(reader.end()))).toEqual(
     texts.map((text) => entriesIn(readDump('x', text, { onRow: () => undefined }))),

@@ -39,7 +39,8 @@ function placesTaken(kinds: Int32Array): Uint8Array {
 
 /** Nearly every table with IPv6 shows both families in its first rows. */
 function hasBothFamilies(table: Table): boolean {
-  for (let row = 1; row < table.size; row++) if (isIpv6(table, row) !== isIpv6(table, 0)) return true;
+  for (let row = 1; row < table.size; row++)
+    if (isIpv6(table, row) !== isIpv6(table, 0)) return true;
   return false;
 }
 
@@ -82,7 +83,9 @@ export function findGaps(
   signs: Uint16Array,
   mayEmpty: ZoneTest,
 ): { gaps: Gap[]; signs: Uint16Array } {
-  const allFamilies = hasBothFamilies(pairing.after) ? NONE_MISSING : missingKinds(pairing, signs, familiesOf);
+  const allFamilies = hasBothFamilies(pairing.after)
+    ? NONE_MISSING
+    : missingKinds(pairing, signs, familiesOf);
   const allProtocols = missingKinds(pairing, signs, (table) => table.protocol);
   const allZones = missingKinds(pairing, signs, (table) => table.zone);
 

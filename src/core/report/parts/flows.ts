@@ -113,7 +113,9 @@ export function* flowTable(selection: FlowSelection): Generator<Cell[]> {
 /** Where the flow's entries stand. */
 function placesOf(comparison: Comparison, id: number): string {
   const { pairing, before } = comparison;
-  let places = isNewFlow(pairing, id) ? '' : place({ file: before.file, line: pairing.before.line[id] });
+  let places = isNewFlow(pairing, id)
+    ? ''
+    : place({ file: before.file, line: pairing.before.line[id] });
   for (const { file, table, row } of successorsOf(comparison, id)) {
     places += `${places && ', '}${place({ file, line: table.line[row] })}`;
   }
