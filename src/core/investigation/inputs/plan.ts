@@ -12,10 +12,10 @@ const PACKING_RATIO = 4;
 
 /** In folders, this many files that start like no input are looked at, and this much of them searched. */
 export const MOST_STRANGERS = 500;
-const MOST_SEARCHED = 2 * LONGEST_SEARCH;
+const MOST_SEARCHED = LONGEST_SEARCH + 2 ** 20;
 /** Each dump or file of context allows for more, so that a thousand nodes are read whole. */
 const STRANGERS_PER_INPUT = 10;
-const SEARCHED_PER_INPUT = 2 ** 17;
+const SEARCHED_PER_INPUT = 2 ** 16;
 
 const NOT_SEARCHED = say(
   'not-recognized',
