@@ -20,7 +20,7 @@ function startOf(descriptor) {
   return start.toString('utf8', 0, length).replaceAll(/(?<=\d),(?=\d)/g, '');
 }
 
-function runOnce({ command, expected = '' }, outputFile) {
+function runOnce({ command, expected = '', isRefused }, outputFile) {
   const output = fs.openSync(outputFile, 'w+');
   const start = performance.now();
   const { stderr } = spawnSync('time', ['-q', '-f', '%M %U %S', ...command], {
@@ -29,7 +29,7 @@ function runOnce({ command, expected = '' }, outputFile) {
     env: { ...process.env, LC_ALL: 'C' },
   });
   const seconds = (performance.now() - start) / 1000;
-  const printed = startOf(output);
+  const printed = isRefused ? stderr : startOf(output);
   fs.closeSync(output);
   if (!printed.includes(expected)) {
     throw new Error(`${command.join(' ')} did not print "${expected}":\n${printed}\n${stderr}`);

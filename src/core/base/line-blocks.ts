@@ -11,6 +11,7 @@ const MOST_SHARE_NOT_TEXT = 0.1;
 const NOT_TEXT = /[\0-\x08\x0e-\x1a\x1c-\x1f\ufffd]/g;
 /** Truncating a file under its writer leaves NULs at its start, and a crash leaves them anywhere. */
 const HOLE = /\0{2,}/g;
+const HOLE_AT_END = /(?<!\0)\0+$/;
 /** A CR at the very end waits, in case its LF comes in the next chunk. */
 const LINE_BREAK = /\r\n|\r(?!$)|\n/;
 
@@ -20,7 +21,7 @@ const BINARY = joined('not-text', [
 ]);
 
 export function looksBinary(start: string): boolean {
-  const text = start.includes('\n') ? start.replace(/\0+$/, '') : start;
+  const text = start.includes('\n') ? start.replace(HOLE_AT_END, '') : start;
   return (text.match(NOT_TEXT)?.length ?? 0) > text.length * MOST_SHARE_NOT_TEXT;
 }
 
@@ -70,7 +71,7 @@ export class LineBlocks {
     // A file that is all one hole has lost its text, and is no empty one.
     if (!this.isSniffed && this.hasInput && !this.rest) throw new InputError(BINARY);
     if (!this.isSniffed) this.sniff();
-    const last = this.rest.replace(/\0+$/, '');
+    const last = this.rest.replace(HOLE_AT_END, '');
     const isUnterminated = /[^\r\n]/.test(last.slice(-1));
     if (last) this.emit(isUnterminated ? `${last}\n` : last);
     return isUnterminated;
