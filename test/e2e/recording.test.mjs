@@ -69,7 +69,8 @@ describe.skipIf(!HAS_REAL_TABLE)('on a real table', () => {
   });
   afterAll(() => cleanUps.forEach((step) => step()));
 
-  test('a flush under live sockets is told alike by the notification, Compare and the timeline', async () => {
+  /** Gives the notification of the flush. */
+  async function flushWhileRecording() {
     const { workbench } = vscode;
     await workbench.run('Conntrack: Start Recording');
     await textOf(statusOf(workbench)).toMatch(/Recording \d/);
@@ -81,7 +82,12 @@ describe.skipIf(!HAS_REAL_TABLE)('on a real table', () => {
     stage.gateway.run('conntrack -F');
     expect(await sockets.ask(), 'sockets that still work').toBe(0);
     await workbench.run('Notifications: Show Notifications');
-    const burst = toast(workbench).filter({ hasText: '20 connections broke' });
+    return toast(workbench).filter({ hasText: '20 connections broke' });
+  }
+
+  test('a flush under live sockets is told alike by the notification, Compare and the timeline', async () => {
+    const { workbench } = vscode;
+    const burst = await flushWhileRecording();
     await textOf(burst).toContain('20 entries were deleted');
     await saveScreenshot(workbench, 'a burst');
     const [told] = /20 entries.*broke\./.exec(await burst.innerText());
@@ -103,17 +109,7 @@ describe.skipIf(!HAS_REAL_TABLE)('on a real table', () => {
   test("the notification's Open Recording tells its flush, and once", async () => {
     const { workbench } = vscode;
     stage.gateway.run('conntrack -F');
-    await workbench.run('Conntrack: Start Recording');
-    await textOf(statusOf(workbench)).toMatch(/Recording \d/);
-    const recording = recordingOf(vscode);
-    const sockets = await stage.client.open(20, '10.0.2.2:80');
-    const holdsAll = (name) => recording.text(name).match(/ESTABLISHED src/g)?.length === 20;
-    await until(() => recording.tables().filter(holdsAll).length > 2);
-
-    stage.gateway.run('conntrack -F');
-    expect(await sockets.ask(), 'sockets that still work').toBe(0);
-    await workbench.run('Notifications: Show Notifications');
-    const burst = toast(workbench).filter({ hasText: '20 connections broke' });
+    const burst = await flushWhileRecording();
     await burst.getByRole('button', { name: 'Open Recording' }).click();
     await textOf(workbench.panel.locator('.headline')).toMatch(
       /20 entries were deleted.*20 connections broke/,
