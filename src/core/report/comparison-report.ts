@@ -7,6 +7,7 @@ import { VERDICTS } from '../compare/verdicts/verdicts';
 import type { Names } from '../context/names/names';
 import type { Dump } from '../dump/dumps';
 import type { SnapshotTime } from '../investigation/snapshot-time';
+import { dumpToUndoStep } from '../restore/offer';
 import { notableFlushes } from '../views/comparison-overview';
 import type { Detail } from '../views/detail';
 import { verdictWords } from '../views/flow-list';
@@ -139,7 +140,7 @@ export function comparisonReport(
     }),
     table: () => flowTable(selection),
     *blocks(capped) {
-      yield* conclusionBlocks(conclusion());
+      yield* conclusionBlocks(conclusion(), dumpToUndoStep(comparison) !== undefined);
       yield countsBlock(comparison);
       yield* inputBlocks(readings, logs);
       yield item(`The dumps are ${describeInterval(timing) ?? 'an unknown time apart'}.`);

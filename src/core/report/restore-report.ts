@@ -9,6 +9,9 @@ import { entriesBlocks, entryCells, entryColumns } from './parts/entries';
 import { inputBlocks, inputsJson } from './parts/inputs';
 import type { RestoreResult } from './results';
 
+const MAY_HAVE_ENDED =
+  'The dumps show no flush, so they may simply have ended. Run it there as root only if you know of one.';
+
 function placeWords({ place: { node, namespace }, before }: Restoration): string {
   const host = node ?? `the node of ${before.label}`;
   if (!namespace) return host;
@@ -19,10 +22,11 @@ function placeWords({ place: { node, namespace }, before }: Restoration): string
 
 /** How many connections the script covers, and on which node. */
 export function describeRestoration(restoration: Restoration): string {
-  const { putBack, leftOut, after } = restoration;
+  const { putBack, leftOut, after, mayHaveEnded } = restoration;
   const place = placeWords(restoration);
   if (putBack.length > 0) {
     const covered = `The script covers ${counted(putBack.length, 'connection')} on ${place}.`;
+    if (mayHaveEnded) return `${covered} ${MAY_HAVE_ENDED}`;
     return `${covered} Run it there as root${after ? ', soon' : ' after a flush'}.`;
   }
   const commonest = [...leftOut].sort(([, a], [, b]) => b.length - a.length).slice(0, 2);

@@ -110,12 +110,15 @@ function lostMostConnections({ pairing, after, evidence }: Comparison): boolean 
   return lost >= FEWEST_LOST && lost * 2 > open.length;
 }
 
+export const showsFlush = (step: Comparison): boolean =>
+  hasCause(step) || lostMostConnections(step);
+
 /** The last dump before each flush, the latest first. Where none is seen, before other damage. */
 export function* dumpsBeforeFlushes(series: Series): Generator<DumpSnapshot> {
   const { snapshots } = series;
   const stepFrom = (at: number): Comparison => series.between(snapshots[at], snapshots[at + 1]);
   for (let at = snapshots.length - 2; at >= 0; at--) {
-    if (!hasCause(stepFrom(at)) && !lostMostConnections(stepFrom(at))) continue;
+    if (!showsFlush(stepFrom(at))) continue;
     while (at > 0 && shareFlush(stepFrom(at - 1), stepFrom(at))) at--;
     yield snapshots[at];
   }

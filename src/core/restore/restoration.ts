@@ -2,6 +2,7 @@ import { InputError, type Problem } from '../base/problem';
 import { say } from '../base/sentence';
 import type { Comparison } from '../compare/comparison';
 import { seriesOf, type Series } from '../compare/series';
+import { flaggedIn } from '../compare/verdicts/verdicts';
 import { placeOf } from '../connections/deletion';
 import { describeShortfall } from '../dump/coverage';
 import {
@@ -13,7 +14,7 @@ import {
 import { entryFilter, flowFilter } from '../query/filter';
 import { idsIn } from '../query/masks';
 import type { Place } from '../shell/place';
-import { dumpsBeforeFlushes, refuseOtherTables, refuseUnfit } from './dumps';
+import { dumpsBeforeFlushes, refuseOtherTables, refuseUnfit, showsFlush } from './dumps';
 import { laterObjection } from './fate';
 import { goneEndObjection } from './gone-ends';
 import type { LeftOutReason, Objection } from './reasons';
@@ -26,6 +27,8 @@ export interface Restoration {
   before: DumpSnapshot;
   /** The node's last dump. With none, the script is one to have ready. */
   after?: DumpSnapshot;
+  /** Its dumps show neither a flush nor harm, so what is gone may simply have ended. */
+  mayHaveEnded: boolean;
   place: Place;
   /** Rows of `before`. Those that the filter does not match are in neither. */
   putBack: number[];
@@ -49,6 +52,16 @@ const NO_FLUSH = say(
 
 function hasRebooted({ before, after }: Comparison): boolean {
   return Boolean(before.bootId && after.bootId) && before.bootId !== after.bootId;
+}
+
+/** A flush that the next dump shows may be past seeing by the last. */
+function showsLoss(whole: Comparison): boolean {
+  const {
+    series,
+    snapshots: { before },
+  } = whole;
+  const first = series.between(before, series.snapshots[series.snapshots.indexOf(before) + 1]);
+  return [whole, first].some((step) => showsFlush(step) || flaggedIn(step.counts) > 0);
 }
 
 function matchingRows(
@@ -110,6 +123,7 @@ function restorationFrom(series: Series, before: DumpSnapshot, filter: string): 
     investigation,
     before,
     after,
+    mayHaveEnded: comparison !== undefined && !showsLoss(comparison),
     place,
     putBack,
     leftOut,

@@ -187,6 +187,13 @@ describe('of several dumps', () => {
     expect(problems).not.toContainEqual(expect.objectContaining({ code: 'no-flush' }));
   });
 
+  test('it urges the script only where the dumps show a flush', async () => {
+    const ended = await restored([captured(10, LOST + OTHER), captured(20, OTHER)]);
+    expect(ended.putBack).toHaveLength(1);
+    expect(ended.conclusion).toMatch(/no flush, so they may simply have ended/);
+    expect((await restored(TWO_FLUSHES)).conclusion).toMatch(/Run it there as root, soon\.$/);
+  });
+
   test('with no flush it takes the last, and says so', async () => {
     const { before, problems } = await restored([10, 20, 30].map((at) => captured(at, LOST)));
     expect(before.file).toBe('dump3.txt');
@@ -287,3 +294,11 @@ describe('the command line', () => {
     });
   });
 });
+
+test.each(['compare', 'diagnose'])(
+  '%s names the cure of a flush, and of nothing else',
+  (command) => {
+    expect(cli([command, ...SAMPLE]).stdout).toMatch(/^[^\n]*broke\.\n\nTo undo it.*restore/);
+    expect(cli([command, SAMPLE[0], SAMPLE[0]]).stdout).not.toContain('restore');
+  },
+);

@@ -6,6 +6,7 @@ import { locationOf, sizeOf, type Sighting } from '../../connections/sighting';
 import type { Diagnosis } from '../../diagnose/diagnosis';
 import type { Finding } from '../../findings/finding';
 import { ZoneNames } from '../../logs/zone-names';
+import { dumpToUndoFinding } from '../../restore/offer';
 import { entryAt } from '../../table/entry';
 import { flowText } from '../../trace/tuples';
 import { flushView, place } from '../../wording/flush-view';
@@ -45,9 +46,12 @@ function examplesOf({ entries: own }: Finding): Sighting[] {
   return examples.slice(0, MOST_CITED);
 }
 
+const spanWords = (from: string, to: string): string =>
+  from === to ? `at ${from}` : `between ${from} and ${to}`;
+
 function* evidenceBlocks(finding: Finding, zoneNames: ZoneNames): Generator<Block> {
   const { evidence, related, flushes, count, from, to } = finding;
-  if (from && to) yield item(`It happened between ${dateAndTime(from)} and ${dateAndTime(to)}.`);
+  if (from && to) yield item(`It happened ${spanWords(dateAndTime(from), dateAndTime(to))}.`);
   for (const line of evidence.slice(0, MOST_EVIDENCE)) {
     yield item(`${place(line)}: ${capitalized(line.why.message)}`);
   }
@@ -95,7 +99,8 @@ function* suspectBlocks({ suspects }: Diagnosis): Generator<Block> {
 export function* findingBlocks(diagnosis: Diagnosis, all: boolean): Generator<Block> {
   const { conclusion, findings, told, investigation } = diagnosis;
   const zoneNames = new ZoneNames(investigation.logs);
-  yield* conclusionBlocks(withOwnAdvice(diagnosis));
+  const canUndo = dumpToUndoFinding(findings.at(0), investigation) !== undefined;
+  yield* conclusionBlocks(withOwnAdvice(diagnosis), canUndo);
   yield* suspectBlocks(diagnosis);
   for (const [index, finding] of findings.entries()) {
     yield heading(title(finding, index + 1, diagnosis));

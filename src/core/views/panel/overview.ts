@@ -1,8 +1,5 @@
-import { hasCause } from '../../compare/outcome';
-import { flaggedIn } from '../../compare/verdicts/verdicts';
 import { caveatsOfOne } from '../../dump/dumps';
-import type { DumpSnapshot } from '../../investigation/investigation';
-import { obstacleTo } from '../../restore/dumps';
+import { dumpToUndoFinding, dumpToUndoStep } from '../../restore/offer';
 import { comparisonOverview, type ComparisonOverview } from '../comparison-overview';
 import { diagnosisView, type DiagnosisView } from './diagnosis-view';
 import { hasHistory } from './history-view';
@@ -61,23 +58,12 @@ function lackOf({ kind, investigation }: PanelModel, dumps: number): string | un
     : 'No dump was found. Below is what became of each file.';
 }
 
-function dumpBeforeFlush(
-  { diagnosis }: PanelModel,
+function restoreFrom(
+  { diagnosis, investigation }: PanelModel,
   focus: Focus | undefined,
-): DumpSnapshot | undefined {
-  if (diagnosis) {
-    const cause = diagnosis.findings.at(0);
-    const isFlush = cause?.code === 'flush' && cause.severity === 'warning';
-    return isFlush ? cause.entries.at(0)?.snapshot : undefined;
-  }
-  if (focus?.kind !== 'compare') return undefined;
-  const { comparison, before } = focus;
-  return hasCause(comparison) && flaggedIn(comparison.counts) > 0 ? before : undefined;
-}
-
-function restoreFrom(model: PanelModel, focus: Focus | undefined): string | undefined {
-  const before = dumpBeforeFlush(model, focus);
-  return before && !obstacleTo(before, model.investigation) ? before.key : undefined;
+): string | undefined {
+  if (diagnosis) return dumpToUndoFinding(diagnosis.findings.at(0), investigation)?.key;
+  return focus?.kind === 'compare' ? dumpToUndoStep(focus.comparison)?.key : undefined;
 }
 
 export function overviewOf(model: PanelModel, focus: Focus | undefined): Overview {
