@@ -35,6 +35,10 @@ describe('nft', () => {
     'ipsec in reqid 7 last used never',
     'ip saddr . @nh,32,32 { 10.0.0.1 . 0x14 } log prefix "x"',
     'dup to 10.1.0.9 device "lan"',
+    'tcp dport 1 tproxy ip to 127.0.0.1:symhash mod 2 map { 0 : 23, 1 : 42 }',
+    'tcp dport vmap { 25:accept, 28: accept }',
+    'ip6 saddr vmap { fd00::1: accept, fd00:: : accept } ip6 daddr fd00:: accept',
+    'iif 90000 dnat to 10.1.0.21',
     `# limit: avg 1/sec burst 5 ${COUNTER} # LOG level warn`,
     `xt match "limit" ${COUNTER} xt target "NFLOG"`,
   ])('"%s" is no problem, and changes no translation', (rule) => {
@@ -63,6 +67,7 @@ describe('nft', () => {
       ],
     ],
     [['dnat to 10.1.0.20:tcp dport map { 80 : 80, 81 : 8081 }']],
+    [['dnat ip to tcp dport map { 79 - 81 : 10.1.0.20 . 80 - 90 }']],
     [[`ip saddr & 255.0.0.255 == 203.0.0.9 ${DNAT}`, 'dnat to 10.1.0.21']],
     [
       [

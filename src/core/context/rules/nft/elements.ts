@@ -15,8 +15,9 @@ function readPattern(text: string, type: ValueType): Pattern {
   if (type === 'address') return readAddresses(text);
   if (type !== 'interface')
     return text.includes('|') ? exactly(readFlags(text.split('|'), type)) : readRange(text, type);
-  // `iif 7` is an interface that no longer exists, or one whose name was not looked up.
-  if (/^\d+$|^\$/.test(text)) throw new Unreadable(text);
+  if (text.startsWith('$')) throw new Unreadable(text);
+  // nft prints the index of an interface that no longer exists. No name has a slash, so none fits.
+  if (/^\d+$/.test(text)) return { name: text === '0' ? '' : `/${text}`, wildcard: false };
   const name = text.replaceAll('"', '');
   const wildcard = name.endsWith('*');
   return { name: wildcard ? name.slice(0, -1) : name, wildcard };

@@ -190,6 +190,10 @@ class RuleParser extends ValueParser {
       DEF: () => rest.push(this.SUBRULE(this.anyWord)),
     });
     const sources: Source[] = [];
+    this.OPTION(() => {
+      this.CONSUME(T.BeforePorts);
+      sources.push(this.SUBRULE(this.source));
+    });
     this.MANY1({
       GATE: () => this.nextIs(...(SOURCE_WORDS[word] ?? [])),
       DEF: () => {
@@ -240,6 +244,7 @@ class RuleParser extends ValueParser {
 
   private continues(statement: string): boolean {
     const { image, tokenType } = this.LA(1);
+    if (tokenType === T.BeforePorts) return false;
     // `log ip saddr 10.0.0.1`: the log ends, though `log flags ip options` has the same word.
     if (statement === 'log' && tokenType === T.Header && image !== 'ether')
       return ['options', 'sequence'].includes(this.LA(2).image.split(',')[0]);

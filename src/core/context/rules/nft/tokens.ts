@@ -21,7 +21,9 @@ export const BeforePorts = token(
   /(?:\d[\d.]*|\[[\da-f:]+])?:(?=(?:tcp|udp|th|ip6?|meta|ct|numgen|jhash|symhash) )/,
 );
 export const Dot = token('Dot', /\.(?=\s)/);
-export const Colon = token('Colon', /:(?=\s)/);
+/** People also write `22:accept` and `22: accept`. */
+const COLON = ':(?=\\s|(?:accept|drop|return|continue|jump|goto)\\b)';
+export const Colon = token('Colon', new RegExp(COLON));
 export const Slash = token('Slash', /\/(?=\s)/);
 export const Ports = token('Ports', /:\d+(?:-\d+)?(?![^\s,])/);
 export const SetName = token('SetName', /@[\w./-]+(?![^\s}])/);
@@ -81,7 +83,7 @@ export const Simple = keyword(
 );
 export const Word = token(
   'Word',
-  /[$%'*+\-./0-9:?@A-Z[\\\]_`a-z~\u0080-\uffff][^\s{},"|&^()<>=!;#]*/,
+  new RegExp(`(?:::|[$%'*+\\-./0-9:?@A-Z[\\\\\\]_\`a-z~\\u0080-\\uffff])(?:::|(?!${COLON})[^${ENDS_WORD}])*`),
   [Value],
 );
 

@@ -29,17 +29,24 @@ export abstract class ValueParser extends LineParser {
     ]),
   );
 
+  /** A range may have spaces: `8000 - 8999`. */
+  private readonly value = this.RULE('value', (): string => {
+    const { image } = this.CONSUME(T.Value);
+    const most = this.OPTION({ GATE: () => this.nextIs('-'), DEF: () => this.SUBRULE(this.argument) });
+    return most === undefined ? image : `${image}-${most}`;
+  });
+
   /** `10.0.0.1 . tcp . 80` */
   protected readonly values = this.RULE('values', (): string[] => {
     const values: string[] = [];
-    this.AT_LEAST_ONE_SEP({ SEP: T.Dot, DEF: () => values.push(this.CONSUME(T.Value).image) });
+    this.AT_LEAST_ONE_SEP({ SEP: T.Dot, DEF: () => values.push(this.SUBRULE(this.value)) });
     return values;
   });
 
   /** A value, or flags that are set together: `syn | ack`. */
   private readonly bits = this.RULE('bits', (): string => {
     const flags: string[] = [];
-    this.AT_LEAST_ONE_SEP({ SEP: T.Pipe, DEF: () => flags.push(this.CONSUME(T.Value).image) });
+    this.AT_LEAST_ONE_SEP({ SEP: T.Pipe, DEF: () => flags.push(this.SUBRULE(this.value)) });
     return flags.join('|');
   });
 
