@@ -1,3 +1,4 @@
+import { hash } from 'node:crypto';
 import {
   fileReader,
   type FileContent,
@@ -12,6 +13,8 @@ import type { Watcher } from './packed';
 import { textOf } from './text';
 
 export type ContentOrRefusal = FileContent | Refusal;
+
+const checksum = (text: string): string => `${Buffer.byteLength(text)} ${hash('sha1', text)}`;
 
 function asCut(source: Source): Source {
   return { ...source, origin: { ...source.origin, partial: { kind: 'cut' } } };
@@ -28,7 +31,7 @@ export async function readFile(
   };
   const isCut = source.held?.isCut === true;
   try {
-    const reader = fileReader(isCut ? asCut(source) : source, as, sizeOf(source));
+    const reader = fileReader(isCut ? asCut(source) : source, as, sizeOf(source), checksum);
     for await (const chunk of textOf(source, watcher)) reader.write(chunk);
     if (source.sequel)
       for await (const chunk of textOf(source.sequel, watcher)) reader.write(chunk);

@@ -179,6 +179,54 @@ describe("a database's file", () => {
     expect(problems).toMatchObject([{ code: 'damaged-file', line: 6 }]);
   });
 
+  test.each([
+    ['one digit of a backend', REPLACED.replace('10.1.0.9:5353', '10.1.0.7:5353')],
+    ['its length', REPLACED.replace(/JSON (?=\d+ \w+\n.*\n$)/, 'JSON 1')],
+  ])('a record with %s changed is damaged, though it is JSON', async (_, db) => {
+    const { investigation } = (await diagnosed({ 'ct.txt': TO_OLD, db })).diagnosis;
+    const [balancer] = investigation.snapshots[0].context.ovn.all('Load_Balancer').rows;
+    expect(balancer.vips).toEqual([['10.96.0.10:53', '10.1.0.8:5353']]);
+    expect(investigation.problems).toMatchObject([{ code: 'damaged-file', line: 6 }]);
+  });
+
+  test('a copy with other line ends, or names beyond ASCII, is not damaged', async () => {
+    const db = databaseOf({ _comment: 'größer' }, nodeRows(), backendsChanged(60, '10.1.0.9:5353'));
+    for (const copy of [db, db.replaceAll('\n', '\r\n'), db.trimEnd()])
+      expect(await verdictsOf({ 'ct.txt': TO_OLD, db: copy })).toEqual(['differs']);
+  });
+
+  test("a cluster's entry with a broken row is damaged, and so nothing after it counts", () => {
+    const entry = (index, backends) => ({ index, data: [null, backendsChanged(index, backends)] });
+    const text = [
+      { name: SCHEMA.name, prev_data: [SCHEMA, nodeRows()] },
+      entry(2, 'broken'),
+      entry(3, '10.1.0.9:5353'),
+    ].map((each) => record(each, 'CLUSTER'));
+    const { pieces, problems } = read(text.join('').replace('"broken"', 'broken'));
+    expect(pieces[0].data.tables.Load_Balancer[0].vips[0][1]).toBe('10.1.0.8:5353');
+    expect(problems).toMatchObject([{ code: 'damaged-file', line: 4 }]);
+  });
+
+  test.each([
+    ['replaced', backendsChanged(60, '10.1.0.9:5353')],
+    ['gone with its VIP', backendsChanged(60, '10.1.0.8:5353')],
+    ['gone with its load balancer', change(60, { Load_Balancer: { [uuid(4)]: null } })],
+    [
+      'left out of a whole column',
+      { ...backendsChanged(60, '10.1.0.9:5353'), _is_diff: undefined },
+    ],
+  ])('a backend that is %s is dated by that record', async (_, removal) => {
+    const db = databaseOf(
+      nodeRows(),
+      backendsChanged(1, '10.1.0.8:53'),
+      backendsChanged(2, '10.1.0.8:5353'),
+      removal,
+    );
+    const { ovn } = (await snapshotOf({ 'ct.txt': TO_OLD, db })).context;
+    expect(ovn.removalOfBackend('10.1.0.8').location.line).toBe(10);
+    expect(ovn.removalOfBackend('10.1.0.8', [{ uuid: uuid(99) }])).toBeUndefined();
+  });
+
   test('what was read of a damaged file proves no entry stale', async () => {
     const files = { 'ct.txt': sentTo('10.1.0.9:5353'), db: REPLACED.slice(0, -20) };
     expect(await verdictsOf(files)).toEqual(['unknown']);

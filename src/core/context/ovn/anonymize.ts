@@ -9,7 +9,7 @@ import type { Datapath, OvnListing, Port, Row, Rows, TableName, Tables } from '.
 
 type Maskers = { [Name in TableName]: (row: Rows[Name]) => Partial<Rows[Name]> };
 
-function maskersOf(masks: Masks): Maskers {
+function maskersOf(masks: Masks): Maskers & { ends: (text: string) => string } {
   const address = (text: string): string => masks.address(text);
   const set = (name: string): string => masks.name('set', name).replace('-', '');
   // As the zones' owners are, so that each still finds its row.
@@ -53,6 +53,7 @@ function maskersOf(masks: Masks): Maskers {
     routerPort: routerPort && portName(routerPort),
   });
   return {
+    ends,
     Load_Balancer: ({ name, service, vips, hairpin }) => ({
       name: masks.name('balancer', name) + (name.endsWith('_cluster') ? '_cluster' : ''),
       service: service && maskName('service', service, masks),
@@ -105,6 +106,12 @@ export function anonymizeListing(listing: OvnListing, masks: Masks): OvnListing 
       ...removal,
       address: masks.address(removal.address),
       location: maskLocation(removal.location, masks),
+    })),
+    backendChanges: listing.backendChanges?.map((change) => ({
+      ...change,
+      before: maskers.ends(change.before),
+      after: maskers.ends(change.after),
+      location: maskLocation(change.location, masks),
     })),
   };
 }

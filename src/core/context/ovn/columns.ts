@@ -51,7 +51,9 @@ const numberIn = (text = ''): number | undefined => (/^\d+$/.test(text) ? Number
 
 /** Those of the words that are addresses, with or without a prefix's length. */
 export const addressesIn = (words: readonly string[]): string[] =>
-  words.flatMap((word) => canonicalAddress(word.replace(/\/\d+$/, '')) ?? []);
+  words
+    .map((word) => canonicalAddress(word.replace(/\/\d+$/, '')))
+    .filter((address) => address !== undefined);
 
 export interface Endpoint {
   address: string;
@@ -80,7 +82,7 @@ const MAC = /^(?:[\da-f]{2}:){5}[\da-f]{2}$/i;
 
 export function switchPortOf(cells: Cells): Omit<Port, keyof Row> {
   const name = one(cells.name);
-  const words = [...all(cells.addresses), ...all(cells.dynamic_addresses)].flatMap(wordsIn);
+  const words = wordsIn([...all(cells.addresses), ...all(cells.dynamic_addresses)].join(' '));
   return {
     name,
     holder: holderOf(name, cells.external_ids),

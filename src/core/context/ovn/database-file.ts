@@ -5,8 +5,8 @@ import type { ContextPiece } from '../piece';
 import { namesStoredFile } from '../text/lines';
 import { COLUMNS } from './columns';
 import type { TableName } from './model';
-import { parsedOutline, RecordCutter, type DatabaseRecord } from './records';
-import { Replay, transactionOf, type Transaction } from './replay';
+import { outlineOf, RecordCutter, type Checksum, type DatabaseRecord } from './records';
+import { Replay, type Transaction } from './replay';
 
 const MIB = 2 ** 20;
 /** sos collects up to 300 MiB of such a file. */
@@ -17,8 +17,10 @@ const TOO_LARGE = say(
 )`this database is larger than the limit of ${LARGEST_DATABASE / MIB} MiB. Compact a copy first: ovsdb-tool compact FILE`;
 const DAMAGED = say(
   'damaged-file',
-)`Not read from here: this record is cut short or damaged. The database is taken as it was before.`;
-const NO_SCHEMA = say('damaged-file')`the first record of this database is cut short or damaged.`;
+)`Not read from here: this record is cut short, damaged or edited. The database is taken as it was before.`;
+const NO_SCHEMA = say(
+  'damaged-file',
+)`the first record of this database is cut short, damaged or edited.`;
 
 const TABLES: Partial<Record<string, TableName[]>> = {
   OVN_Northbound: (Object.keys(COLUMNS) as TableName[]).filter(
@@ -45,11 +47,11 @@ interface Outline extends Json {
 }
 
 export class DatabaseReader {
-  private readonly cutter = new RecordCutter((record) => this.take(record));
-  private readonly replay = new Replay();
-  private tables?: TableName[];
+  private readonly cutter: RecordCutter;
+  private replay?: Replay;
   /** A new leader may overwrite the entries that the cluster has not committed. */
-  private uncommitted: { index: number; transaction: Transaction }[] = [];
+  private uncommitted: (Transaction & { index: number })[] = [];
+  private damagedEntry?: number;
   private length = 0;
   private lastLine = 1;
 
@@ -57,7 +59,9 @@ export class DatabaseReader {
   constructor(
     private readonly file: string,
     bytes = 0,
+    checksum?: Checksum,
   ) {
+    this.cutter = new RecordCutter((record) => this.take(record), checksum);
     if (bytes > LARGEST_DATABASE) throw new InputError(TOO_LARGE);
   }
 
@@ -68,12 +72,13 @@ export class DatabaseReader {
   }
 
   end(): { pieces: ContextPiece[]; problems: Problem[] } {
-    const { file, lastLine, tables, cutter } = this;
+    const { cutter, file } = this;
     cutter.end();
-    if (!tables) throw new InputError(NO_SCHEMA);
-    this.commit(Infinity);
-    const listing = this.replay.listing(tables);
-    const line = cutter.damagedLine;
+    const { replay, lastLine } = this;
+    if (!replay) throw new InputError(NO_SCHEMA);
+    this.commit(replay, Infinity);
+    const line = this.damagedEntry ?? cutter.damagedLine;
+    const listing = replay.listing();
     const data = { ...listing, isWhole: line === undefined };
     const isStored = data.form === 'file' && namesStoredFile(file);
     return {
@@ -83,39 +88,45 @@ export class DatabaseReader {
   }
 
   private take(record: DatabaseRecord): boolean {
-    try {
-      this.read(parsedOutline(record) as Outline, record);
-    } catch (error) {
-      // A record of another shape is as damaged as one that is no JSON.
-      if (error instanceof SyntaxError || error instanceof TypeError) return false;
-      throw error;
-    }
-    this.lastLine = record.line;
-    return true;
+    const isSound = attempt(() => this.read(record));
+    if (isSound) this.lastLine = record.line;
+    return isSound;
   }
 
-  private read(outline: Outline, { rows, line, isClustered }: DatabaseRecord): void {
-    const isFirst = !this.tables;
-    const tables = (this.tables ??= tablesIn(outline.name));
-    const parse = (json: Json): Transaction =>
-      transactionOf(json, rows, { file: this.file, line }, (table) => tables.includes(table));
-    if (!isClustered) {
-      if (!isFirst) this.replay.apply(parse(outline));
+  private read(record: DatabaseRecord): void {
+    const outline = outlineOf(record) as Outline;
+    const isFirst = !this.replay;
+    const replay = (this.replay ??= new Replay(this.file, tablesIn(outline.name)));
+    if (!record.isClustered) {
+      if (!isFirst) replay.apply({ record, remarks: outline });
       return;
     }
 
     const { index = 0, commit_index: committed } = outline;
-    const [schema, json] = outline.prev_data ?? outline.data ?? [];
+    const [schema, remarks] = outline.prev_data ?? outline.data ?? [];
     while (index > 0 && (this.uncommitted.at(-1)?.index ?? 0) >= index) this.uncommitted.pop();
-    if (json)
-      this.uncommitted.push({ index, transaction: { ...parse(json), isSnapshot: !!schema } });
-    if (committed !== undefined) this.commit(committed);
+    if (remarks) this.uncommitted.push({ index, record, remarks, hasSchema: !!schema });
+    if (committed !== undefined) this.commit(replay, committed);
   }
 
-  private commit(upTo: number): void {
-    for (const { index, transaction } of this.uncommitted)
-      if (index <= upTo) this.replay.apply(transaction);
+  /** An entry's rows are parsed only here, so here it may turn out damaged. */
+  private commit(replay: Replay, upTo: number): void {
+    for (const entry of this.uncommitted) {
+      if (entry.index > upTo || this.damagedEntry !== undefined) continue;
+      if (!attempt(() => replay.apply(entry))) this.damagedEntry = entry.record.line;
+    }
     this.uncommitted = this.uncommitted.filter(({ index }) => index > upTo);
+  }
+}
+
+/** False for JSON that is broken, or of another shape. */
+function attempt(read: () => void): boolean {
+  try {
+    read();
+    return true;
+  } catch (error) {
+    if (error instanceof SyntaxError || error instanceof TypeError) return false;
+    throw error;
   }
 }
 

@@ -114,8 +114,15 @@ export interface Removal {
   /** A load balancer's `backend`, the `external` address of a NAT row, or that of a `port`. */
   of: 'backend' | 'external' | 'port';
   address: string;
-  /** A backend's load balancer. */
-  balancer?: string;
+  location: Location;
+  time?: Stamp;
+}
+
+/** What a transaction did to the backends of one VIP. Both lists are as written. */
+export interface BackendChange {
+  balancer: string;
+  before: string;
+  after: string;
   location: Location;
   time?: Stamp;
 }
@@ -134,4 +141,6 @@ export interface OvnListing {
   lastChange?: Stamp;
   /** Oldest first, back to the file's last compaction. */
   removals?: Removal[];
+  /** In the place of the removals of backends. */
+  backendChanges?: BackendChange[];
 }

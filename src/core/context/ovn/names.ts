@@ -41,7 +41,9 @@ export function namesInListing(listing: OvnListing): NameList {
     ...emptyList('named'),
     holders: (listing.tables.Logical_Switch_Port ?? []).flatMap(
       ({ holder, addresses, location }) =>
-        holder && addresses.length > 0 ? { ...holder, addresses, location } : [],
+        holder && addresses.length > 0
+          ? { kind: holder.kind, name: holder.name, addresses, location }
+          : [],
     ),
     services: servicesIn(listing),
   };

@@ -4,9 +4,11 @@ import type { Stamp } from '../../base/time';
 import { datapathOf } from '../../logs/zone-records';
 import { familyOf } from '../network/prefix';
 import { matches, type AclPacket } from './acl-match';
+import { backendsIn, endpointIn } from './columns';
 import {
   FORMS,
   type Acl,
+  type BackendChange,
   type Datapath,
   type OvnListing,
   type Port,
@@ -35,11 +37,23 @@ const byWorth = (a: OvnListing, b: OvnListing): number =>
   rankOf(b) - rankOf(a) ||
   (b.lastChange?.ms ?? 0) - (a.lastChange?.ms ?? 0);
 
+const BACKEND_PORT = /(\]|\.\d+):\d+/g;
+
+/** Most backends stay, and need not be parsed. */
+function addressesLost({ before, after }: BackendChange): string[] {
+  const [old, kept] = [before, after].map(
+    (text) => new Set(backendsIn(text.replace(BACKEND_PORT, '$1'))),
+  );
+  return [...old].flatMap((text) => (kept.has(text) ? [] : (endpointIn(text)?.address ?? [])));
+}
+
 export class Northbound {
   private readonly listings: readonly OvnListing[];
   private readonly tables = new Map<TableName, { byUuid: Map<string, Row>; isWhole: boolean }>();
   private readonly indexes = new Map<string, Map<string, Row[]>>();
   private removalsByAddress?: Map<string, Removal[]>;
+  private changesByBalancer?: Map<string, BackendChange[]>;
+  private readonly lostBackends = new Map<string | undefined, Map<string, BackendChange>>();
 
   constructor(listings: readonly OvnListing[]) {
     this.listings = listings.toSorted(byWorth);
@@ -85,13 +99,21 @@ export class Northbound {
   }
 
   /** The latest first. */
-  removalsOf(of: Removal['of'], address: string): Removal[] {
+  removalsOf(of: 'external' | 'port', address: string): Removal[] {
     if (!this.removalsByAddress) {
       this.removalsByAddress = new Map();
       for (const removal of this.file?.removals?.toReversed() ?? [])
         addTo(this.removalsByAddress, removal.address, removal);
     }
     return this.removalsByAddress.get(address)?.filter((removal) => removal.of === of) ?? [];
+  }
+
+  /** The latest change that took a backend from one of these load balancers, or with none from any. */
+  removalOfBackend(address: string, balancers?: readonly Row[]): Removal | undefined {
+    const keys = balancers?.map(({ uuid }) => uuid) ?? [undefined];
+    const found = keys.flatMap((key) => this.lostBackendsOf(key).get(address) ?? []);
+    const latest = found.sort((a, b) => b.location.line - a.location.line).at(0);
+    return latest && { of: 'backend', address, location: latest.location, time: latest.time };
   }
 
   /** Takes the key of a list of zones. */
@@ -144,6 +166,23 @@ export class Northbound {
     return best?.removals && best;
   }
 
+  /** By address, the latest change that removed it. */
+  private lostBackendsOf(balancer: string | undefined): ReadonlyMap<string, BackendChange> {
+    const all = this.file?.backendChanges ?? [];
+    if (!this.changesByBalancer) {
+      this.changesByBalancer = new Map();
+      for (const change of all) addTo(this.changesByBalancer, change.balancer, change);
+    }
+    const changes = balancer === undefined ? all : (this.changesByBalancer.get(balancer) ?? []);
+    return remembered(this.lostBackends, balancer, () => {
+      const lost = new Map<string, BackendChange>();
+      for (const change of changes) {
+        for (const address of addressesLost(change)) lost.set(address, change);
+      }
+      return lost;
+    });
+  }
+
   /** A group's ACLs are on every switch that has one of its ports. */
   private groupsOnSwitchOf(port: Port): Rows['Port_Group'][] {
     const ports = this.switchOf(port)?.ports ?? [port.uuid];
@@ -187,7 +226,7 @@ export class Northbound {
       const rows = new Map<string, Row[]>();
       for (const row of this.table(table).byUuid.values()) {
         const keys = (row as Partial<Record<typeof field, string | string[]>>)[field] ?? [];
-        for (const each of [keys].flat()) addTo(rows, each, row);
+        for (const each of typeof keys === 'string' ? [keys] : keys) addTo(rows, each, row);
       }
       return rows;
     });

@@ -1,37 +1,39 @@
 // Applies a database's transactions in turn, as ovsdb-server(7) describes them.
-import { remembered } from '../../base/lists';
 import type { Location } from '../../base/problem';
 import { epochStamp, type Stamp } from '../../base/time';
 import {
   addressesIn,
   all,
-  backendsIn,
   COLUMNS,
-  endpointIn,
-  isTableName,
   KEPT_KEYS,
   one,
-  pairs,
   switchPortOf,
   tablesOf,
+  valueAt,
   type Cell,
   type Cells,
   type RawRow,
 } from './columns';
-import type { OvnListing, Removal, TableName } from './model';
+import type { BackendChange, OvnListing, Removal, TableName } from './model';
+import { eachRow, type DatabaseRecord } from './records';
 
 type Json = Partial<Record<string, unknown>>;
 
 export interface Transaction {
+  record: DatabaseRecord;
+  /** What stands beside its tables: `_date`, `_comment` and `_is_diff`. */
+  remarks: Json;
+  /** A cluster's entry with a schema holds the whole database. */
+  hasSchema?: boolean;
+}
+
+/** The transaction, as its rows need it. */
+interface Moment {
   location: Location;
   time?: Stamp;
   isDiff: boolean;
-  isBackup: boolean;
   /** It holds the whole database, in place of all that came before. */
   isSnapshot: boolean;
-  /** With no cells, the row is deleted. */
-  changes: [table: TableName, uuid: string, cells?: Cells][];
-  name?: string;
 }
 
 /** The kept columns that can hold several values. A difference toggles theirs, and replaces any other. */
@@ -39,7 +41,6 @@ const SETS = new Set(
   'acls addresses load_balancer load_balancer_group nat networks ports'.split(' '),
 );
 const OPTIONS = new Set(['options', 'other_config', 'external_ids']);
-const BACKEND_PORT = /(\]|\.\d+):\d+/g;
 const NONE: Cell = new Set();
 
 const atomOf = (atom: unknown): string => String(Array.isArray(atom) ? atom[1] : atom);
@@ -55,44 +56,12 @@ function cellOf(value: unknown, column: string): Cell {
   return map.size > 0 ? map : NONE;
 }
 
+/** A file leaves out what is empty, where `show` leaves out what it does not know. */
 function cellsOf(table: TableName, row: Json): Cells {
   const cells: Cells = {};
-  for (const column of COLUMNS[table]) {
-    if (column in row) cells[column] = cellOf(row[column], column);
-  }
+  for (const column of COLUMNS[table])
+    cells[column] = row[column] === undefined ? NONE : cellOf(row[column], column);
   return cells;
-}
-
-/** Throws if a row is no JSON. `isWanted` spares the parsing of other tables. */
-export function transactionOf(
-  outline: Json,
-  rows: readonly string[],
-  location: Location,
-  isWanted: (table: TableName) => boolean,
-): Transaction {
-  const { _date: date, _comment: comment, _is_diff: isDiff } = outline;
-  const changes: Transaction['changes'] = [];
-  let name: unknown;
-  for (const table in outline) {
-    const list = outline[table];
-    const isKept = isTableName(table) && isWanted(table);
-    if (!Array.isArray(list) || !(isKept || table === 'NB_Global')) continue;
-    for (let at = 0; at < list.length; at += 2) {
-      const [uuid, number] = [list[at] as string, list[at + 1] as number | null];
-      const row = number === null ? undefined : (JSON.parse(rows[number]) as Json);
-      if (isKept) changes.push([table, uuid, row && cellsOf(table, row)]);
-      else name = row?.name;
-    }
-  }
-  return {
-    location,
-    time: typeof date === 'number' ? epochStamp(date) : undefined,
-    isDiff: isDiff === true,
-    isBackup: typeof comment === 'string' && comment.startsWith('produced by'),
-    isSnapshot: typeof comment === 'string' && /^(?:produced by|compact)/.test(comment),
-    changes,
-    name: typeof name === 'string' ? name : undefined,
-  };
 }
 
 /** It changes the old cell, as a switch's set of ports is large and its differences are many. */
@@ -110,47 +79,46 @@ function applyDiff(old: Cell | undefined, diff: Cell, column: string): Cell {
   return set;
 }
 
-/** As they are written: most stay, and need not be parsed. */
-function backendAddresses({ vips }: Cells): string[] {
-  const backends = pairs(vips)
-    .map(([, text]) => text)
-    .join();
-  return backendsIn(backends.replace(BACKEND_PORT, '$1'));
-}
-
-/** The tables whose rows put addresses in use. */
-const USES: Partial<Record<TableName, [Removal['of'], (cells: Cells) => string[]]>> = {
-  Load_Balancer: ['backend', backendAddresses],
+/** Beside the load balancers, the tables whose rows put addresses in use. */
+const USES: Partial<Record<TableName, ['external' | 'port', (cells: Cells) => string[]]>> = {
   NAT: ['external', (cells) => addressesIn([one(cells.external_ip)])],
   Logical_Switch_Port: ['port', (cells) => switchPortOf(cells).addresses],
 };
 
-/** Searching a list of up to this many is quicker than making a set of it. */
-const SHORT_LIST = 16;
-
-interface LiveRow extends RawRow {
-  /** Those that it puts in use, once it has changed. */
-  addresses?: string[];
-}
-
 export class Replay {
-  private readonly tables = new Map<TableName, Map<string, LiveRow>>();
+  private readonly tables: ReadonlyMap<string, [TableName, Map<string, RawRow>]>;
   private readonly removals: Removal[] = [];
+  private readonly backendChanges: BackendChange[] = [];
   private lastChange?: Stamp;
   private isBackup = false;
   private name?: string;
 
-  apply(transaction: Transaction): void {
-    if (transaction.isSnapshot) this.tables.clear();
-    for (const change of transaction.changes) this.change(change, transaction);
-    this.name = transaction.name ?? this.name;
-    this.lastChange = transaction.time ?? this.lastChange;
-    this.isBackup = transaction.isBackup;
+  /** The rows of other tables than `wanted` are not parsed. */
+  constructor(
+    private readonly file: string,
+    wanted: readonly TableName[],
+  ) {
+    this.tables = new Map(wanted.map((name) => [name, [name, new Map<string, RawRow>()]]));
   }
 
-  /** `names`: the tables of its database, of which the empty ones were never written. */
-  listing(names: readonly TableName[]): OvnListing {
-    const tables = tablesOf(names.map((name) => [name, this.tables.get(name)?.values() ?? []]));
+  /** Throws if a row is no JSON. */
+  apply({ record, remarks, hasSchema = false }: Transaction): void {
+    const comment = typeof remarks._comment === 'string' ? remarks._comment : '';
+    const isBackup = comment.startsWith('produced by');
+    const moment: Moment = {
+      location: { file: this.file, line: record.line },
+      time: typeof remarks._date === 'number' ? epochStamp(remarks._date) : undefined,
+      isDiff: remarks._is_diff === true,
+      isSnapshot: record.isClustered ? hasSchema : isBackup || comment.startsWith('compact'),
+    };
+    if (moment.isSnapshot) for (const [, rows] of this.tables.values()) rows.clear();
+    eachRow(record, (table, uuid, json) => this.take(table, uuid, json, moment));
+    this.lastChange = moment.time ?? this.lastChange;
+    this.isBackup = isBackup;
+  }
+
+  listing(): OvnListing {
+    const tables = tablesOf([...this.tables.values()].map(([name, rows]) => [name, rows.values()]));
     const isOfOneNode = tables.Logical_Router?.some(({ name }) => name === `GR_${this.name ?? ''}`);
     return {
       form: this.isBackup ? 'backup' : 'file',
@@ -159,42 +127,63 @@ export class Replay {
       node: isOfOneNode ? this.name : undefined,
       lastChange: this.lastChange,
       removals: this.removals,
+      backendChanges: this.backendChanges,
     };
   }
 
-  private change([table, uuid, cells]: Transaction['changes'][number], by: Transaction): void {
-    const rows = remembered(this.tables, table, () => new Map<string, LiveRow>());
-    const { location, time } = by;
-    const changedAt = by.isSnapshot ? undefined : time;
+  private take(name: string, uuid: string, json: string, moment: Moment): void {
+    if (name === 'NB_Global') {
+      const { name: own } = (JSON.parse(json) as Json | null) ?? {};
+      if (typeof own === 'string') this.name = own;
+    }
+    const kept = this.tables.get(name);
+    if (!kept) return;
+    const [table, rows] = kept;
+    const written = JSON.parse(json) as Json | null;
     const row = rows.get(uuid);
-    if (!row) {
-      if (!cells) return;
-      // A file leaves out what is empty, where `show` leaves out what it does not know.
-      for (const column of COLUMNS[table]) cells[column] ??= NONE;
-      rows.set(uuid, { uuid, location, changedAt, cells, addresses: undefined });
-      return;
+    if (row) {
+      this.change(table, row, written, moment);
+      if (!written) rows.delete(uuid);
+    } else if (written) {
+      const { location, time, isSnapshot } = moment;
+      const changedAt = isSnapshot ? undefined : time;
+      rows.set(uuid, { uuid, location, changedAt, cells: cellsOf(table, written) });
     }
-    if (cells && Object.keys(cells).length === 0) return;
+  }
 
-    const [of, addressesOf] = USES[table] ?? [];
-    const before = row.addresses ?? addressesOf?.(row.cells) ?? [];
-    for (const column in cells) {
-      const cell = cells[column] ?? NONE;
-      row.cells[column] = by.isDiff ? applyDiff(row.cells[column], cell, column) : cell;
+  /** With nothing `written`, the row is deleted. */
+  private change(table: TableName, row: RawRow, written: Json | null, moment: Moment): void {
+    const { location, time, isDiff } = moment;
+    const { cells } = row;
+    const use = USES[table];
+    const before = use?.[1](cells);
+    if (!written) this.noteBackends(row, NONE, { ...moment, isDiff: false });
+    for (const column in written) {
+      if (!COLUMNS[table].includes(column)) continue;
+      const cell = cellOf(written[column], column);
+      if (column === 'vips') this.noteBackends(row, cell, moment);
+      cells[column] = isDiff ? applyDiff(cells[column], cell, column) : cell;
+      row.location = location;
+      row.changedAt = time;
     }
-    row.location = location;
-    row.changedAt = changedAt;
-    if (!cells) rows.delete(uuid);
 
-    if (!of) return;
-    const after = (cells && addressesOf?.(row.cells)) ?? [];
-    row.addresses = after;
-    const kept = after.length > SHORT_LIST ? new Set(after) : undefined;
-    const balancer = of === 'backend' ? row.uuid : undefined;
-    for (const written of before) {
-      const address =
-        (kept?.has(written) ?? after.includes(written)) ? undefined : endpointIn(written)?.address;
-      if (address !== undefined) this.removals.push({ of, address, balancer, location, time });
+    if (!use || !before) return;
+    const [of, addressesOf] = use;
+    const after = new Set(written ? addressesOf(cells) : []);
+    for (const address of before)
+      if (!after.has(address)) this.removals.push({ of, address, location, time });
+  }
+
+  /** Most of a history is of backends, and little of it is asked for, so they stay as they are written. */
+  private noteBackends({ uuid: balancer, cells }: RawRow, vips: Cell, moment: Moment): void {
+    const { location, time, isDiff } = moment;
+    for (const vip of all(isDiff ? vips : cells.vips)) {
+      const before = valueAt(cells.vips, vip);
+      const given = valueAt(vips, vip) ?? '';
+      // A difference removes a pair by repeating it.
+      const after = isDiff && given === before ? '' : given;
+      if (before && before !== after)
+        this.backendChanges.push({ balancer, before, after, location, time });
     }
   }
 }

@@ -144,11 +144,10 @@ export class OvnJudge {
     if (!isWhole && offer.rows.length === 0) return this.doubt(offer, lack);
 
     const { database } = this.circumstances;
-    const removal = database
-      .removalsOf('backend', backend.address)
-      .find(
-        ({ balancer }) => exact.length === 0 || offer.rows.some(({ uuid }) => uuid === balancer),
-      );
+    const removal = database.removalOfBackend(
+      backend.address,
+      exact.length > 0 ? offer.rows : undefined,
+    );
     const lostPort = database.removalsOf('port', backend.address).at(0);
     const isGone =
       lostPort !== undefined &&

@@ -21,7 +21,8 @@ interface Place {
   number: number;
   translator: Translator;
   isVip: CodeTest;
-  isBackend: CodeTest;
+  /** Made for the first SNAT. */
+  isBackend?: CodeTest;
 }
 
 interface Zone {
@@ -156,6 +157,7 @@ export class OvnCheck implements NatSource {
   private snatAnswer(row: number, place: Place, isShared: boolean): number {
     const { original, reply, texts } = this.table;
     const [source, seenAs] = [original.src[row], reply.dst[row]];
+    place.isBackend ??= codeTest(this.table, place.translator.backends.keys());
     const backend = place.isBackend(original.dst[row]) ? original.dst[row] : ABSENT;
     return this.answerTo([place.number, Number(isShared), source, seenAs, backend], () =>
       this.judge.snat(place.translator, {
@@ -203,7 +205,6 @@ export class OvnCheck implements NatSource {
       number: this.places.size,
       translator,
       isVip: codeTest(this.table, translator.vipAddresses),
-      isBackend: codeTest(this.table, translator.backends.keys()),
     };
   }
 }

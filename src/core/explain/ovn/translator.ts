@@ -24,8 +24,10 @@ export class Translator {
   readonly hasAllBalancers: boolean;
   readonly hasAllNat: boolean;
   readonly vipAddresses = new Set<string>();
-  /** By address, a load balancer that has it as a backend. */
-  readonly backends = new Map<string, Balancer>();
+  private balancersByBackend?: Map<string, Balancer>;
+  private readonly balancers: readonly Balancer[];
+  /** By VIP, with the backends as written. Few are ever dialled, so those are read only then. */
+  private readonly written = new Map<string, [Balancer, backends: string][]>();
   private readonly frontends = new Map<string, Frontend[]>();
   private readonly byExternal = new Map<string, NatRow[]>();
   private readonly byLogical = new PrefixMap<NatRow>();
@@ -41,6 +43,7 @@ export class Translator {
     const balancers = database.balancersOf(datapath);
     this.hasOwnBalancers = balancers.isOwn;
     this.hasAllBalancers = balancers.isWhole;
+    this.balancers = balancers.rows;
     for (const balancer of balancers.rows) this.addBalancer(balancer);
 
     this.routers = datapath ? [datapath] : database.all('Logical_Router').rows;
@@ -55,9 +58,28 @@ export class Translator {
 
   /** A VIP with a port comes before one without. */
   frontendsAt(protocol: number, dialled: Endpoint): readonly Frontend[] {
-    return (
-      this.frontends.get(keyOf(protocol, dialled)) ?? this.frontends.get(dialled.address) ?? []
+    const exact = keyOf(protocol, dialled);
+    const key = this.written.has(exact) ? exact : dialled.address;
+    const rows = this.written.get(key);
+    if (!rows) return [];
+    return remembered(this.frontends, key, () =>
+      rows.map(([balancer, text]) => {
+        const ends = this.backendsOf(text);
+        return { balancer, backends: ends.every((end) => end !== undefined) ? ends : undefined };
+      }),
     );
+  }
+
+  /** By address, a load balancer that has it as a backend. Only an SNAT asks for this. */
+  get backends(): ReadonlyMap<string, Balancer> {
+    if (!this.balancersByBackend) {
+      this.balancersByBackend = new Map();
+      for (const balancer of this.balancers) {
+        for (const end of balancer.vips.flatMap(([, text]) => this.backendsOf(text)))
+          if (end) this.balancersByBackend.set(end.address, balancer);
+      }
+    }
+    return this.balancersByBackend;
   }
 
   /** Those at this port whose address is a variable that was not collected. */
@@ -92,16 +114,16 @@ export class Translator {
 
   private addBalancer(balancer: Balancer): void {
     for (const [vip, written] of balancer.vips) {
-      const ends = backendsIn(this.expanded(written)).map((text) => this.endpointOf(text));
-      const known = ends.filter((end) => end !== undefined);
-      const frontend = { balancer, backends: known.length === ends.length ? known : undefined };
-      for (const { address } of known) this.backends.set(address, balancer);
       const dialled = this.endpointOf(this.expanded(vip));
       if (dialled) this.vipAddresses.add(dialled.address);
       const port = /:(\d+)$/.exec(vip)?.[1];
       const anywhere = { address: ANY_ADDRESS, port: port === undefined ? port : Number(port) };
-      addTo(this.frontends, keyOf(balancer.protocol, dialled ?? anywhere), frontend);
+      addTo(this.written, keyOf(balancer.protocol, dialled ?? anywhere), [balancer, written]);
     }
+  }
+
+  private backendsOf(text: string): (Endpoint | undefined)[] {
+    return backendsIn(this.expanded(text)).map((each) => this.endpointOf(each));
   }
 
   private endpointOf(text: string): Endpoint | undefined {

@@ -3,6 +3,7 @@ import { say } from '../../base/sentence';
 import type { Source } from '../../base/source';
 import { KINDS } from '../../context/kinds';
 import { DatabaseReader, isOvnDatabase } from '../../context/ovn/database-file';
+import type { Checksum } from '../../context/ovn/records';
 import type { ContextPiece, TablePrompt } from '../../context/piece';
 import { ContextSplitter } from '../../context/splitter';
 import { describeShortfall } from '../../dump/coverage';
@@ -126,12 +127,12 @@ function tableReader(source: Source, bytes: number, mustHoldTable: boolean): Fil
 }
 
 /** Holds back the start of a text, until it shows whether it is a database of OVN's. */
-function mixedReader(source: Source, bytes: number): FileReader {
+function mixedReader(source: Source, bytes: number, checksum?: Checksum): FileReader {
   let start = '';
   let reader: FileReader | undefined;
   function begin(): FileReader {
     const chosen = isOvnDatabase(start.slice(0, TELLING_START))
-      ? new DatabaseReader(source.name, bytes)
+      ? new DatabaseReader(source.name, bytes, checksum)
       : tableReader(source, bytes, false);
     chosen.write(start);
     return chosen;
@@ -170,16 +171,16 @@ function journalReader({ name }: Source): FileReader {
   };
 }
 
-function readerOf(source: Source, as: ReadAs, bytes: number): FileReader {
+function readerOf(source: Source, as: ReadAs, bytes: number, checksum?: Checksum): FileReader {
   if (as === 'endpoints') return new EndpointListReader(source.name);
   if (as === 'journal') return journalReader(source);
-  if (as === 'mixed') return mixedReader(source, bytes);
+  if (as === 'mixed') return mixedReader(source, bytes, checksum);
   return as === 'log' ? logReader(source) : tableReader(source, bytes, true);
 }
 
-/** `bytes`: the size of the file, if known. It saves growing the columns. */
-export function fileReader(source: Source, as: ReadAs, bytes = 0): FileReader {
-  const reader = readerOf(source, as, bytes);
+/** `bytes`: the size of the file, if known. It saves growing the columns. `checksum` verifies OVN's databases. */
+export function fileReader(source: Source, as: ReadAs, bytes = 0, checksum?: Checksum): FileReader {
+  const reader = readerOf(source, as, bytes, checksum);
   let nuls = 0;
   return {
     write(chunk) {

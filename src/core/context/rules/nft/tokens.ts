@@ -83,7 +83,9 @@ export const Simple = keyword(
 );
 export const Word = token(
   'Word',
-  new RegExp(`(?:::|[$%'*+\\-./0-9:?@A-Z[\\\\\\]_\`a-z~\\u0080-\\uffff])(?:::|(?!${COLON})[^${ENDS_WORD}])*`),
+  new RegExp(
+    `(?:::|[$%'*+\\-./0-9:?@A-Z[\\\\\\]_\`a-z~\\u0080-\\uffff])(?:::|(?!${COLON})[^${ENDS_WORD}])*`,
+  ),
   [Value],
 );
 

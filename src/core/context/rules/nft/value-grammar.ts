@@ -32,7 +32,10 @@ export abstract class ValueParser extends LineParser {
   /** A range may have spaces: `8000 - 8999`. */
   private readonly value = this.RULE('value', (): string => {
     const { image } = this.CONSUME(T.Value);
-    const most = this.OPTION({ GATE: () => this.nextIs('-'), DEF: () => this.SUBRULE(this.argument) });
+    const most = this.OPTION({
+      GATE: () => this.nextIs('-'),
+      DEF: () => this.SUBRULE(this.argument),
+    });
     return most === undefined ? image : `${image}-${most}`;
   });
 
