@@ -32,7 +32,7 @@ export class Series {
     const { logs, flushes, hostChoice: choice } = node;
     this.catalog = catalogOf(logs, flushes, choice.isRightHost, options);
     this.snapshots = withoutTornDumps(node.snapshots.filter(hasDump), this.catalog);
-    this.zoneNames = new ZoneNames(logs);
+    this.zoneNames = new ZoneNames(logs, node.snapshots);
     this.hosts = choice.hosts;
     const latest = latestLogTime(investigation.snapshots);
     this.problems = [...choice.problems, ...assumptions(logs, options, latest)];

@@ -32,7 +32,7 @@ export function analyze(whole: Investigation, snapshot = lastDump(whole)): Analy
   const { logs, flushes, options, names, readings } = investigation;
   const { dump } = snapshot;
   const [{ hostChoice }] = investigation.nodes;
-  const zoneNames = new ZoneNames(logs);
+  const zoneNames = new ZoneNames(logs, [snapshot]);
   let shares: Shares | undefined;
   return {
     ...diagnose(investigation),

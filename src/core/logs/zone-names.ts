@@ -46,12 +46,20 @@ function ownersByZone(logs: readonly Log[]): Map<number, string> {
   return new Map(pairs.map(([owner, zone]) => [zone, owner]));
 }
 
+/** A snapshot, for the southbound database that may lie beside it. */
+interface WithBindings {
+  context: { ovn?: { datapathName(uuid: string): string | undefined } };
+}
+
 /** Who owns which zone, from whatever the logs tell. */
 export class ZoneNames {
   private readonly owners: ReadonlyMap<number, string>;
   private readonly gateway: string | undefined;
 
-  constructor(logs: readonly Log[]) {
+  constructor(
+    logs: readonly Log[],
+    private readonly snapshots: readonly WithBindings[] = [],
+  ) {
     this.owners = ownersByZone(logs);
     this.gateway = onlyGateway(logs);
   }
@@ -70,7 +78,10 @@ export class ZoneNames {
     if (!datapath) return `port ${owner}`;
     // Only a gateway router asks for zone 0, so that one UUID can be given its name.
     const gateway = zone === 0 ? this.gateway : undefined;
-    const byUuid = gateway ?? `datapath ${datapath.name.slice(0, SHORT_UUID)}`;
+    const bound = this.snapshots.flatMap(
+      ({ context }) => context.ovn?.datapathName(datapath.name) ?? [],
+    );
+    const byUuid = bound.at(0) ?? gateway ?? `datapath ${datapath.name.slice(0, SHORT_UUID)}`;
     const name = datapath.isUuid ? byUuid : datapath.name;
     const use = `the ${datapath.nat.toUpperCase()} zone of ${name}`;
     return zone === 0 ? `${HOST_ZONE}, also ${use}` : use;

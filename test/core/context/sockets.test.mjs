@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { readMixed } from '../../support/context.mjs';
+import { readMixed, withoutPlaces } from '../../support/context.mjs';
 import { fixture } from '../../support/files.mjs';
 
 const endText = ({ address = '*', port = '*' }) => `${address} ${port}`;
@@ -32,6 +32,19 @@ test.each(['ss_-tuanpo', 'ss_-peaonmi', 'netstat_-tuanpo', 'netstat_-W_-neopa'])
     expect([problems, kinds]).toEqual([[], ['sockets']]);
   },
 );
+
+test('a row and its details give the same, wherever a terminal wrapped them', () => {
+  const row = (port) =>
+    `tcp   ESTAB 0      5000        10.1.0.2:${port}     10.1.0.3:8080   users:(("node",pid=32705,fd=19)) timer:(on,4.120ms,5)\n` +
+    '\t ts sack cubic wscale:10,10 rto:6528 backoff:5 rtt:0.093/0.053 mss:1448 pmtu:1500 rcvmss:536 advmss:1448 cwnd:1 lastsnd:2408 lastrcv:8976 lastack:8968 unacked:4\n';
+  const text = row(51854) + row(51855);
+  const read = (some) => withoutPlaces(readMixed(some).sockets.list);
+  expect(read(text)[1]).toMatchObject({ peer: { port: 8080 }, mss: 1448, lastAckMs: 8968 });
+  for (let width = 60; width < 160; width++)
+    expect(read(text.replace(new RegExp(`.{${width}}(?=.)`, 'g'), '$&\n')), `at ${width}`).toEqual(
+      read(text),
+    );
+});
 
 const HEADER = 'Recv-Q Send-Q Local Address:Port Peer Address:Port\n';
 

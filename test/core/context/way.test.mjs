@@ -68,6 +68,21 @@ describe('a wrapped output says what the whole one does', () => {
   });
 });
 
+test("a link's details are read where a paste has lost their indentation", () => {
+  const { network, kinds } = readMixed(
+    [
+      '3: left@if2: <BROADCAST,UP,LOWER_UP> mtu 1500 qdisc noqueue master br0 state UP mode DEFAULT',
+      'link/ether 02:00:00:00:00:01 brd ff:ff:ff:ff:ff:ff',
+      'veth',
+      'bridge_slave state blocking priority 32 isolated on locked off',
+    ].join('\n'),
+  );
+  expect([kinds, network.link('left').port]).toMatchObject([
+    ['links'],
+    { isForwarding: false, isIsolated: true },
+  ]);
+});
+
 test('the columns that an old conntrack cannot name are the newest counters', () => {
   expect(readMixed(STATISTICS).counters.sum('clash_resolve').value).toBe(14);
 });

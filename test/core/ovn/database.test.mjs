@@ -6,9 +6,11 @@ import { buffer } from 'node:stream/consumers';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { investigate } from '../../../src/api';
 import { diagnose, fileReader, reportDiagnosis, reportExplanation } from '../../../src/core';
+import { seriesOf } from '../../../src/core/compare/series';
 import { entryNote } from '../../../src/core/editor/entry-notes';
 import { ruleLenses } from '../../../src/core/editor/rule-lenses';
 import { explainerOf } from '../../../src/core/explain/explainer';
+import { withoutPlaces } from '../../support/context.mjs';
 import { line, textOf } from '../../support/core.mjs';
 import { diagnosed } from '../../support/diagnose.mjs';
 import { scratch, sosreport } from '../../support/files.mjs';
@@ -96,6 +98,36 @@ describe('the forms of one real database', () => {
       external: '10.0.128.10',
       logical: '10.128.0.0/14',
     });
+  });
+
+  test.each([/nbctl_lb-list/, /lr-nat-list/, /list_Load_Balancer\.gz/, /list_NAT/])(
+    '%s reads the same when it is wrapped or double-spaced',
+    (name) => {
+      const [text] = Object.values(recorded('stale-backend', name));
+      const wrapped = (pattern) => text.replace(new RegExp(pattern, 'gm'), '$&\n');
+      const copies = [
+        ...[80, 100, 120, 132].map((width) => wrapped(`.{${width}}(?=.)`)),
+        text.replaceAll('\n', '\n\n'),
+        text.replaceAll(/^(vips +:) /gm, '$1\n'),
+      ];
+      for (const copy of copies) {
+        expect(read(copy).problems).toEqual([]);
+        expect(withoutPlaces(tablesIn(copy))).toEqual(withoutPlaces(tablesIn(text)));
+      }
+    },
+  );
+
+  test('a list of backends that is cut is a problem, and lb-list is no longer whole', () => {
+    const [list] = Object.values(recorded('stale-backend', /nbctl_lb-list/));
+    const { pieces, problems } = read(`$ ovn-nbctl lb-list\n${list.replace('129.2.217:5353', '')}`);
+    expect([pieces[0].data.isWhole, problems]).toMatchObject([false, [{ line: 5 }]]);
+  });
+
+  test("ovsdb-client's dump is not read where it is wrapped, and the problem says so", () => {
+    const [dump] = Object.values(recorded('stale-backend', /client_dump/));
+    const { pieces, problems } = read(dump.replaceAll(/.{132}(?=.)/g, '$&\n'));
+    expect(problems[0].message).toContain('wrapped');
+    expect(pieces.filter(({ data }) => data.isWhole)).toEqual([]);
   });
 
   test('a form that is not read is named', async () => {
@@ -262,6 +294,14 @@ describe('an entry held against the database', () => {
   test('the southbound database names a zone that goes by a UUID', async () => {
     const files = recorded('uuid-zones', /./);
     expect(await hoverOn(files, lineWith(files, 'zone=16,'))).toMatch(/DNAT zone of GR_worker-1/);
+  });
+
+  test('and so it does in the words of a flush', async () => {
+    const files = recorded('uuid-zones', /dump|zone-list|Binding/);
+    const { investigation } = (await diagnosed(files)).diagnosis;
+    const { zoneNames } = seriesOf(investigation, investigation.nodes[0]);
+    expect(zoneNames.describe(16)).toBe('the DNAT zone of GR_worker-1');
+    expect(zoneNames.describe(21)).toBe('the SNAT zone of worker-1');
   });
 
   test("counts in a lens on its load balancer's line", async () => {

@@ -22,7 +22,13 @@ const ONE_LINE = new RegExp(`^\\d+: ${NAME}\\s+(inet6? [^\\\\]*)`);
 const BRIEF = new RegExp(`^${NAME}\\s+(UP|DOWN|UNKNOWN|LOWERLAYERDOWN|DORMANT)(?:\\s+(.*))?$`);
 const INET = /^inet6? \S+ (?:.* )?scope \w/;
 /** The lines under a link, for a paste that has lost its indentation. */
-const DETAIL = /^(?:link\/|inet6? |valid_lft |altname |alias |[RT]X:)/;
+const DETAIL = new RegExp(
+  `^(?:${[
+    'link/|inet6? |valid_lft |altname |alias |[RT]X:|addrgenmode |veth(?: addrgenmode |$)',
+    'bridge forward_delay |bridge_slave state |vrf table \\d|vlan protocol |bond mode |bond_slave state ',
+    '(?:vxlan|geneve) (?:id \\d|external )|(?:gre|gretap|ipip|sit) (?:\\w+ )?remote ',
+  ].join('|')})`,
+);
 /** `ip -br addr` prints a peer and a metric after their address. */
 const BRIEF_ADDRESS = /\S+(?: peer \S+)?(?: metric \d+)?/g;
 

@@ -116,6 +116,12 @@ export class Northbound {
     return latest && { of: 'backend', address, location: latest.location, time: latest.time };
   }
 
+  /** Of the switch or router that has this UUID in the southbound database. */
+  datapathName(uuid: string): string | undefined {
+    const name = this.some('Datapath_Binding', [uuid]).rows.at(0)?.name;
+    return name === '' ? undefined : name;
+  }
+
   /** Takes the key of a list of zones. */
   ownerOf(key: string): ZoneOwner {
     const named = datapathOf(key);
@@ -123,7 +129,7 @@ export class Northbound {
       const port = this.named('Logical_Switch_Port', key);
       return { kind: 'port', name: key, port, datapath: port && this.switchOf(port) };
     }
-    const name = this.some('Datapath_Binding', [named.name]).rows.at(0)?.name ?? named.name;
+    const name = this.datapathName(named.name) ?? named.name;
     const datapath = this.named('Logical_Router', name) ?? this.named('Logical_Switch', name);
     return { kind: named.nat === 'dnat' ? 'dnat' : 'snat', name, datapath };
   }

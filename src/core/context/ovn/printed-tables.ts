@@ -1,9 +1,11 @@
 // `ovn-nbctl list TABLE`, `ovn-sbctl list Datapath_Binding` and `ovsdb-client dump`.
 import { addTo } from '../../base/lists';
+import { say } from '../../base/sentence';
 import { detached } from '../../base/words';
 import { unreadLine, type ContextForm, type SectionStart } from '../kind';
 import { baseName } from '../text/lines';
 import { isPiped } from '../text/prompts';
+import { LineWidths } from '../text/wrapping';
 import { COLUMNS, isTableName, tablesOf, type Cell, type Cells, type RawRow } from './columns';
 import type { OvnListing, TableName } from './model';
 
@@ -63,6 +65,7 @@ export const listedRows: ContextForm<OvnListing> = {
     const tables = new Map<TableName, RawRow[]>();
     let open: { uuid: string; line: number; texts: Map<string, string> } | undefined;
     let isSound = true;
+    const widths = new LineWidths();
 
     function closeRow(): void {
       if (!open) return;
@@ -71,38 +74,47 @@ export const listedRows: ContextForm<OvnListing> = {
       const table = tableOf(new Set(texts.keys()));
       const cells: Cells = {};
       for (const column of table ? COLUMNS[table] : []) {
-        const text = texts.get(column) ?? '';
-        cells[column] = printedCell(text);
+        const text = texts.get(column);
+        // Even an empty value is printed, as "" or [].
+        cells[column] = text === '' ? undefined : printedCell(text ?? '');
         if (cells[column] !== undefined) continue;
         isSound = false;
-        return start.problems.add(line, unreadLine("a row of OVN's", `${column}: ${text}`));
+        return start.problems.add(line, unreadLine("a row of OVN's", `${column}: ${text ?? ''}`));
       }
       if (table) addTo(tables, table, { uuid, location: { file: start.file, line }, cells });
       // Among the rows of a table, one that fits none was cut short.
       else if (tables.size > 0) isSound = false;
     }
 
-    /** The last value was wrapped, if it lacks its end. */
-    function takeRest({ text }: { text: string }): boolean {
+    /** The last value was wrapped, if it lacks its start or its end. */
+    function takeRest(text: string): boolean {
       const [column, value] = [...(open?.texts ?? [])].at(-1) ?? [];
-      if (column === undefined || value === undefined || printedCell(value)) return false;
-      open?.texts.set(column, value + text.trim());
+      if (column === undefined || value === undefined) return false;
+      if (value !== '' && printedCell(value)) return false;
+      open?.texts.set(column, (value + (widths.mayBeMidWord ? '' : ' ') + text).trim());
+      return true;
+    }
+
+    function takeLine(text: string, line: number): boolean {
+      const uuid = ROW_START.exec(text)?.[1];
+      if (uuid !== undefined) {
+        closeRow();
+        open = { uuid: detached(uuid), line, texts: new Map() };
+        return true;
+      }
+      const [, column, value = ''] = COLUMN_LINE.exec(text) ?? [];
+      if (!open || !column) return takeRest(text);
+      if (open.texts.size === 0 && !FIRST_COLUMNS.has(column)) return false;
+      open.texts.set(column, value);
       return true;
     }
 
     return {
       take({ text, number }) {
-        const uuid = ROW_START.exec(text)?.[1];
-        if (uuid !== undefined || text === '') {
-          if (uuid) closeRow();
-          if (uuid) open = { uuid: detached(uuid), line: number, texts: new Map() };
-          return true;
-        }
-        const [, column, value = ''] = COLUMN_LINE.exec(text) ?? [];
-        if (!open || !column) return takeRest({ text });
-        if (open.texts.size === 0 && !FIRST_COLUMNS.has(column)) return false;
-        open.texts.set(column, value);
-        return true;
+        if (text === '') return true;
+        const isTaken = takeLine(text, number);
+        widths.note(text);
+        return isTaken;
       },
       finish() {
         closeRow();
@@ -116,6 +128,9 @@ export const listedRows: ContextForm<OvnListing> = {
 
 const TITLE = /^(\w+) table$/;
 const RULER = /^-+(?: -+)*$/;
+const WRAPPED = say(
+  'unread-context',
+)`Not read from here: the lines of ovsdb-client dump were wrapped. Save its output to a file, or use ovn-nbctl list TABLE.`;
 const DUMPED_ROW = new RegExp(`^${UUID} `);
 
 export const dumpedTables: ContextForm<OvnListing> = {
@@ -125,6 +140,7 @@ export const dumpedTables: ContextForm<OvnListing> = {
     let table = '';
     let names: string[] = [];
     let starts: number[] = [];
+    let above = '';
     let isSound = true;
 
     function takeRow(name: TableName, text: string, line: number): void {
@@ -143,6 +159,20 @@ export const dumpedTables: ContextForm<OvnListing> = {
     return {
       take({ text, number }) {
         const title = TITLE.exec(text)?.[1];
+        const isUnderHeading = above.startsWith('_uuid') || RULER.test(above);
+        above = text;
+        // The ruler is as wide as any row, so it shows whether the lines were wrapped.
+        if (
+          isUnderHeading &&
+          text !== '' &&
+          !DUMPED_ROW.test(text) &&
+          (starts.length > 0 || !RULER.test(text))
+        ) {
+          tables.delete(table as TableName);
+          isSound = false;
+          start.problems.add(number, WRAPPED);
+          return false;
+        }
         if (title) [table, names, starts] = [title, [], []];
         else if (/^_uuid +[a-z]/.test(text)) names = text.split(/ +/);
         else if (RULER.test(text)) starts = [...text.matchAll(/-+/g)].map(({ index }) => index);

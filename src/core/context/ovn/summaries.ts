@@ -2,8 +2,9 @@
 import { addTo } from '../../base/lists';
 import { say } from '../../base/sentence';
 import { detached } from '../../base/words';
-import { unreadLine, type ContextForm } from '../kind';
-import { endpointIn, tablesOf, type Cell, type RawRow } from './columns';
+import { unreadLine, type ContextForm, type ContextLine } from '../kind';
+import { LineWidths } from '../text/wrapping';
+import { backendsIn, endpointIn, tablesOf, type Cell, type RawRow } from './columns';
 import type { OvnListing, TableName } from './model';
 import { endsCommand, printedCell, UUID } from './printed-tables';
 
@@ -57,83 +58,114 @@ export const shown: ContextForm<OvnListing> = {
   },
 };
 
-const BALANCER_HEADING = /^UUID +LB +PROTO +VIP +IPs$/;
+/** The rows of a table in columns, each joined again where it was wrapped. */
+class WrappedRows {
+  readonly rows: ContextLine[] = [];
+  private readonly widths = new LineWidths();
+
+  constructor(
+    private readonly heading: RegExp,
+    private readonly rowStart: RegExp,
+  ) {}
+
+  take({ text, number }: ContextLine): boolean {
+    if (text === '') return true;
+    const last = this.rows.at(-1);
+    if (this.rowStart.test(text)) this.rows.push({ text, number });
+    else if (last && REST_OF_ROW.test(text))
+      last.text += (this.widths.mayBeMidWord ? '' : ' ') + text;
+    else if (!this.heading.test(text) && (last ?? !REST_OF_HEADING.test(text))) return false;
+    this.widths.note(text);
+    return true;
+  }
+}
+
+/** Addresses, ports and variables. */
+const REST_OF_ROW = /^[\s\d.:,/[\]a-f-]+$|^(?=.*[_^]) *[\w.:,^]+(?: +[\d^[][\w.:,^[\]]*)?$/;
+const REST_OF_HEADING = /^[\sA-Z_]*s?$/;
+
+const BALANCER_HEADING = /^UUID +LB +PROTO\b/;
+const BALANCER_START = new RegExp(`^ *(?:${UUID}|tcp|udp|sctp|tcp/udp|\\(null\\))(?: |$)`);
 /** A name is cut to 16 characters, and may hold a space. A VIP with no port may have no protocol. */
 const BALANCER_LINE = new RegExp(
   `^(?:(${UUID}) +(.{0,16}?) +)??(?:(tcp|udp|sctp|tcp/udp|\\(null\\)) +)?([\\d[^][^ ]*|[\\da-f]*:[\\da-f:]+)(?: +([\\da-f:[^][^ ]*))?$`,
 );
 
+const isEndpoint = (text: string): boolean => text.includes('^') || endpointIn(text) !== undefined;
+
+/** Each VIP has a line of its own, and so becomes a row. */
+function balancerIn(text: string, above: RawRow | undefined): Omit<RawRow, 'location'> | undefined {
+  const [, uuid, name, protocol, vip = '', backends = ''] =
+    BALANCER_LINE.exec(text.trim().replace(/ +/g, ' ')) ?? [];
+  const own = uuid || above?.uuid.split(' ')[0];
+  if (!own || ![vip, ...backendsIn(backends)].every(isEndpoint) || backends.endsWith(','))
+    return undefined;
+  return {
+    uuid: `${own} ${vip}`,
+    cells: {
+      name: uuid ? cell(name) : above?.cells.name,
+      protocol: cell(protocol),
+      vips: new Map([[detached(vip), detached(backends)]]),
+    },
+  };
+}
+
 export const listedBalancers: ContextForm<OvnListing> = {
   recognize: (text) => BALANCER_HEADING.test(text),
   read(start) {
-    const rows: RawRow[] = [];
-    let isSound = true;
+    const lines = new WrappedRows(BALANCER_HEADING, BALANCER_START);
     return {
-      take({ text, number }) {
-        if (BALANCER_HEADING.test(text)) return true;
-        const [, uuid, name, protocol, vip = '', backends = ''] =
-          BALANCER_LINE.exec(text.trim().replace(/ +/g, ' ')) ?? [];
-        const above = rows.at(-1);
-        if (!vip.startsWith('^') && !endpointIn(vip)) {
-          if (!new RegExp(`^${UUID} `).test(text)) return false;
-          isSound = false;
-          start.problems.add(number, unreadLine('a load balancer', text));
-          return true;
+      take: (line) => lines.take(line),
+      finish() {
+        const rows: RawRow[] = [];
+        for (const { text, number } of lines.rows) {
+          const row = balancerIn(text, rows.at(-1));
+          if (row) rows.push({ ...row, location: { file: start.file, line: number } });
+          else start.problems.add(number, unreadLine('a load balancer', text));
         }
-        if (!uuid && (!above || !protocol)) return false;
-        // Each VIP has a line of its own, and so becomes a row.
-        rows.push({
-          uuid: `${uuid || (above?.uuid.split(' ')[0] ?? '')} ${vip}`,
-          location: { file: start.file, line: number },
-          cells: {
-            name: uuid ? cell(name) : above?.cells.name,
-            protocol: cell(protocol),
-            vips: new Map([[detached(vip), detached(backends)]]),
-          },
-        });
-        return true;
+        const isWhole =
+          rows.length === lines.rows.length && endsCommand(start, /(?<!l[rs]-)lb-list$/);
+        return { form: 'summary', tables: tablesOf([['Load_Balancer', rows]]), isWhole };
       },
-      finish: () => ({
-        form: 'summary',
-        tables: tablesOf([['Load_Balancer', rows]]),
-        isWhole: isSound && endsCommand(start, /(?<!l[rs]-)lb-list$/),
-      }),
     };
   },
 };
 
-const NAT_HEADING = /^TYPE +(?:GATEWAY_PORT +)?(?:MATCH +)?EXTERNAL_IP +/;
+const NAT_HEADING = /^TYPE +(?:GATEWAY_PORT|MATCH|EXTERNAL_IP)\b/;
+const NAT_START = /^ *(?:snat|dnat|dnat_and_snat)(?: |$)/;
+
+function natIn(text: string): Omit<RawRow, 'location'> | undefined {
+  const [type, ...words] = text.trim().split(/\s+/);
+  // Most columns are blank, and a paste may have lost the padding. These two are the last addresses.
+  const isAddress = (word: string): boolean => !!endpointIn(word.replace(/\/\d+$/, ''));
+  const [external, logical] = words.filter(isAddress).slice(-2);
+  if (!logical) return undefined;
+  const match = words.slice(0, words.lastIndexOf(external)).join(' ');
+  return {
+    uuid: `${type} ${external} ${logical}`,
+    cells: {
+      type: cell(type),
+      external_ip: cell(external),
+      logical_ip: cell(logical),
+      match: cell(/[=&|.]/.test(match) ? match : ''),
+    },
+  };
+}
 
 export const listedNat: ContextForm<OvnListing> = {
   recognize: (text) => NAT_HEADING.test(text),
-  read(start) {
-    const rows: RawRow[] = [];
+  read({ file, problems }) {
+    const lines = new WrappedRows(NAT_HEADING, NAT_START);
     return {
-      take({ text, number }) {
-        if (NAT_HEADING.test(text)) return true;
-        const [type, ...words] = text.trim().split(/\s+/);
-        if (!/^(?:snat|dnat|dnat_and_snat)$/.test(type)) return false;
-        // Most columns are blank, and a paste may have lost the padding. These two are the last addresses.
-        const isAddress = (word: string): boolean => !!endpointIn(word.replace(/\/\d+$/, ''));
-        const [external, logical] = words.filter(isAddress).slice(-2);
-        if (!logical) {
-          start.problems.add(number, unreadLine('a NAT row', text));
-          return true;
-        }
-        const match = words.slice(0, words.lastIndexOf(external)).join(' ');
-        rows.push({
-          uuid: `${type} ${external} ${logical}`,
-          location: { file: start.file, line: number },
-          cells: {
-            type: cell(type),
-            external_ip: cell(external),
-            logical_ip: cell(logical),
-            match: cell(/[=&|.]/.test(match) ? match : ''),
-          },
+      take: (line) => lines.take(line),
+      finish() {
+        const rows = lines.rows.flatMap(({ text, number }) => {
+          const row = natIn(text);
+          if (!row) problems.add(number, unreadLine('a NAT row', text));
+          return row ? { ...row, location: { file, line: number } } : [];
         });
-        return true;
+        return { form: 'summary', tables: tablesOf([['NAT', rows]]), isWhole: false };
       },
-      finish: () => ({ form: 'summary', tables: tablesOf([['NAT', rows]]), isWhole: false }),
     };
   },
 };

@@ -58,7 +58,7 @@ export const zoneLimits: ContextKind<ZoneLimit[]> = {
     return {
       take({ text, number }) {
         const match = LIMIT_LINE.exec(text);
-        if (!match) return false;
+        if (!match) return text === '';
         const [byDefault, zone, limit, count] = match.slice(1).map(Number);
         const location = { file, line: number };
         limits.push(match[1] ? { limit: byDefault, location } : { zone, limit, count, location });

@@ -7,6 +7,7 @@ import type { SectionReader, SectionStart } from '../kind';
 import { maskLocation, type Masks } from '../masks';
 import { isElision } from '../text/lines';
 import { isPiped } from '../text/prompts';
+import { LineWidths } from '../text/wrapping';
 import {
   addDetails,
   bindingOf,
@@ -26,6 +27,10 @@ const OTHER_ROW =
 const OWN_ROW = /^(?:tcp|udp|sctp)6?\s+(?:[A-Z][A-Z\d-]+\s+)?\d+\s+\d+\s+\S+:/;
 /** What `ss -i` and `ss -m` print under a row. */
 const DETAIL = /^\s|\b(?:skmem:|cwnd:\d)/;
+/** The rest of a wrapped line has a figure or a bracket, and no word of a sentence. */
+const REST = /^(?!.*\b[A-Z][a-z]).*[\d)]|^[a-z_]+$/;
+/** Of a row with its details. */
+const LONGEST_ROW = 4000;
 /** Without -W, netstat cuts an address so that it and its port fill this many columns. */
 const NETSTAT_END_WIDTH = 23;
 
@@ -65,6 +70,9 @@ class SocketReader implements SectionReader<SocketList> {
   private count = 0;
   private header: string | undefined;
   private lacksRows = false;
+  private readonly widths = new LineWidths();
+  /** The text of the last row so far, while more of it may follow. */
+  private open?: string;
 
   constructor(private readonly start: SectionStart) {}
 
@@ -77,9 +85,27 @@ class SocketReader implements SectionReader<SocketList> {
       return true;
     }
     const row = rowIn(text);
+    if (!row && !OWN_ROW.test(text)) return this.isFiller(indented);
     if (row) this.add({ ...row, line: number });
-    else if (OWN_ROW.test(text)) this.report(number, unreadLine('a socket', text));
-    else return this.isFiller(indented);
+    else this.report(number, unreadLine('a socket', text));
+    this.open = row && this.count <= MOST_ROWS ? text : undefined;
+    this.widths.note(indented);
+    return true;
+  }
+
+  takeRest({ text }: Pick<ContextLine, 'text'>): boolean {
+    const { open, rows, widths } = this;
+    if (open === undefined || open.length > LONGEST_ROW) return false;
+    // Details begin with a tab, so their width says little. Those that are read need no space before them.
+    const isInDetails = open.includes('\t');
+    if (!(isInDetails || widths.mayBeRest(text)) || !REST.test(text)) return false;
+    const glues = isInDetails || widths.mayBeMidWord ? ['', ' '] : [' '];
+    const whole = glues.map((glue) => open + glue + text).find(rowIn);
+    const row = whole === undefined ? undefined : rowIn(whole);
+    if (!row) return false;
+    rows[rows.length - 1] = { ...row, line: rows[rows.length - 1].line };
+    this.open = whole;
+    widths.note(text);
     return true;
   }
 
@@ -151,10 +177,16 @@ class SocketReader implements SectionReader<SocketList> {
     const text = indented.trimStart();
     this.lacksRows ||= isElision(text);
     if (text === '' || isElision(text)) return true;
-    if (NETSTAT_TITLE.test(text) || OTHER_ROW.test(text)) return true;
+    if (NETSTAT_TITLE.test(text) || OTHER_ROW.test(text)) {
+      this.open = undefined;
+      return true;
+    }
     const last = this.rows.at(-1);
     if (!last || !DETAIL.test(indented) || /\bsrc=/.test(text)) return false;
+    if (!indented.startsWith('\t') && this.takeRest({ text: indented })) return true;
     addDetails(last, text);
+    this.open &&= `${this.open}\t${text}`;
+    this.widths.note(indented);
     return true;
   }
 

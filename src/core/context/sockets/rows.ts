@@ -69,12 +69,12 @@ function commonCells(cells: Cells): Omit<PrintedSocket, 'tool'> {
 
 /** A timer's count comes first: a SYN's first retries raise no `backoff`. */
 const DETAILS: [keyof Details, RegExp][] = [
-  ['retries', /\btimer:\(on,[^,]*,(\d+)\)/],
+  ['retries', /timer:\(on,[^,]*,(\d+)\)/],
   ['retries', /\son \([\d.]+\/(\d+)\//],
-  ['retries', /\bbackoff:(\d+)/],
-  ['mss', /\bmss:(\d+)/],
-  ['pathMtu', /\bpmtu:(\d+)/],
-  ['lastAckMs', /\blastack:(\d+)/],
+  ['retries', /backoff:(\d+)/],
+  ['mss', /(?<![a-z])mss:(\d+)/],
+  ['pathMtu', /pmtu:(\d+)/],
+  ['lastAckMs', /lastack:(\d+)/],
 ];
 
 /** Takes the rest of a row, or a line below it. */
@@ -86,7 +86,7 @@ export function addDetails(row: PrintedSocket, text: string): void {
   }
   if (row.state !== 'SYN_SENT') return;
   // All that it has ever sent is the SYN, and it has had no acknowledgement.
-  const resent = /\bretrans:\d+\/(\d+)/.exec(text)?.[1];
+  const resent = /(?<![a-z_])retrans:\d+\/(\d+)/.exec(text)?.[1];
   if (resent !== undefined) row.retries = Math.max(row.retries ?? 0, Number(resent));
   if (row.lastAckMs !== undefined) row.lastAckMs = undefined;
 }

@@ -98,7 +98,7 @@ function* suspectBlocks({ suspects }: Diagnosis): Generator<Block> {
 /** The conclusion, and then each finding with its evidence and its fix. */
 export function* findingBlocks(diagnosis: Diagnosis, all: boolean): Generator<Block> {
   const { conclusion, findings, told, investigation } = diagnosis;
-  const zoneNames = new ZoneNames(investigation.logs);
+  const zoneNames = new ZoneNames(investigation.logs, investigation.snapshots);
   const canUndo = dumpToUndoFinding(findings.at(0), investigation) !== undefined;
   yield* conclusionBlocks(withOwnAdvice(diagnosis), canUndo);
   yield* suspectBlocks(diagnosis);

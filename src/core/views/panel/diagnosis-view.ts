@@ -156,7 +156,7 @@ function toneOf({ conclusion, checks, findings, step }: Diagnosis): DiagnosisVie
 
 export function diagnosisView(diagnosis: Diagnosis): DiagnosisView {
   const { investigation, conclusion, coverage, step, told, checks } = diagnosis;
-  const zoneNames = new ZoneNames(investigation.logs);
+  const zoneNames = new ZoneNames(investigation.logs, investigation.snapshots);
   const findings = diagnosis.findings.map((each, index) =>
     findingOverview(each, index, diagnosis, zoneNames),
   );
