@@ -103,6 +103,25 @@ describe.each([
     expect(left).toContain('events-20200101T000130Z.log');
   });
 
+  test('thins a pin before that stops it', async () => {
+    const node = newNode();
+    await withEarlierRun(node);
+    const deletion = `[1577837399.5]\t[DESTROY] ${line({ tail: '[USERSPACE] portid=7' })}`;
+    const pickup = `[1577837400.5]\t    [NEW] ${line({ unreplied: true, timeout: 300 })}`;
+    node.set('recording/events-20200101T000900Z.log', deletion + EVENTS.opened(9000) + pickup);
+    node.set('recording/events-20200101T001300Z.log', '');
+    for (let n = 10; n < 19; n++) node.set(`recording/table-20200101T0008${n}Z.conntrack`, TABLE);
+    const burst = ['000900', '000950', '001001'].map((at) => `table-20200101T${at}Z.conntrack`);
+    for (const name of burst) node.set(`recording/${name}`, 'kept\n');
+
+    const running = await started(node);
+    await until(() => node.recording.tables().filter((name) => name > 'table-2021').length > 1);
+    expect(await running.end('SIGTERM')).toBe(0);
+    expect(node.recording.text('events-20200101T000900Z.thinned.log')).toBe(deletion + pickup);
+    expect(node.recording.names()).not.toContain('events-20200101T000900Z.log');
+    expect(node.recording.tables()).toEqual(expect.arrayContaining(burst.slice(1)));
+  });
+
   test('stops, and drops nothing that shows a burst, when that fills the limit', async () => {
     const node = newNode();
     await withEarlierRun(node);

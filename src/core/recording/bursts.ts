@@ -25,6 +25,11 @@ const REFUSAL = String.raw`\[DESTROY\] tcp +6 (?:\d+ )?CLOSE .*\[UNREPLIED\]`;
 
 const SIGNS = { deletions: new RegExp(DELETION, 'g'), pickups: new RegExp(PICKUP, 'g') };
 const TELLING = new RegExp(`${DELETION}|${PICKUP}|${REFUSAL}`);
+/** The same for `grep -E`, which cannot look ahead, and so also keeps synchronised entries. */
+export const TELLING_PATTERN = TELLING.source
+  .replace(/\(\?!.*?\)/, '')
+  .replaceAll('(?:', '(')
+  .replaceAll(String.raw`\d`, '[0-9]');
 
 /** The deletions, the pickups and their resets, which are worth keeping longer than other events. */
 export function tellingEvents(events: string): string {

@@ -1,7 +1,7 @@
 // The recorder for a node with no Node.js. It writes the same files, and goes by the same journal
-// and locks, but drops the oldest files without thinning them.
+// and locks, but thins only what is pinned.
 import { captureSteps, DEFINE_NOW, SHELL_ORIGIN, TAKE_CONTEXT } from '../shell/capture-script';
-import { FEWEST_IN_BURST, PINNED_MS, TIMES_USUAL, WINDOW_SECONDS } from './bursts';
+import { FEWEST_IN_BURST, PINNED_MS, TELLING_PATTERN, TIMES_USUAL, WINDOW_SECONDS } from './bursts';
 import { ENABLE_EVENTS, EVENTS_SETTING, HEARTBEAT, KEEP_LISTENING, START_LISTENER } from './events';
 import { DRAFT_PATTERN, JOURNAL_NAME, RECORDED_PATTERN, UNFINISHED } from './file-names';
 import { JOURNAL_HEADER, SCRIPT_SOURCE } from './journal';
@@ -127,10 +127,11 @@ const OURS = `ours() { plain "$1" | LC_ALL=C sort -t - -k 2 | awk -v now="$(now)
 
 /**
  * Events were written until the next file of them began. A pin also keeps the two captures before
- * it and the one after, however far apart they are. If the rest is not enough, nothing is dropped.
+ * it and the one after, however far apart they are. If what is not pinned is not enough, the status
+ * is 3 and the files are the pinned ones to thin. If even that could not be enough, it is 1.
  */
-const MAKE_ROOM = `make_room() {
-  going=$(du -k $journal $(ours '${RECORDED_PATTERN}') |
+const CHOOSE = `choose() {
+  du -k $journal $(ours '${RECORDED_PATTERN}') |
     awk -v room=$((limit * ${KIB_PER_MB})) -v journal=$journal '
     ${AWK_TIME}
     BEGIN { while ((getline < journal) > 0) if ($2 == "pin") {
@@ -148,15 +149,36 @@ const MAKE_ROOM = `make_room() {
       if (used <= room && files <= ${2 * MOST_FILES}) exit
       kept[open] = kept[table[tables]] = 1
       for (p = 1; p <= pins; p++) {
-        for (f = 1; f <= files; f++) if (ended[f] >= from[p] && began[f] <= to[p]) kept[f] = 1
+        for (f = 1; f <= files; f++) if (ended[f] >= from[p] && began[f] <= to[p]) pinned[f] = 1
         for (t = tables; t > 0 && began[table[t]] > at[p]; ) t--
         kept[table[t - 1]] = kept[table[t]] = kept[table[t + 1]] = 1
       }
       left = files
       for (f = 1; f <= files && (used > room || left > ${2 * MOST_FILES}); f++)
-        if (!(f in kept)) { print name[f]; used -= size[f]; left-- }
-      exit (used > room)
-    }') || { echo "Stopped: what must be kept fills $limit MB." >&2; exit 1; }
+        if (!(f in kept) && !(f in pinned)) { loose = loose " " name[f]; used -= size[f]; left-- }
+      if (used <= room) { print loose; exit }
+      for (pass = 1; pass <= 2; pass++) for (f = 1; f <= files && used > room; f++)
+        if ((f in pinned) && !(f in kept) && name[f] ~ (pass == 1 ? "^events[^.]*[.]log" : "^table")) {
+          print name[f]; used -= size[f]
+        }
+      exit (used > room ? 1 : 3)
+    }'
+}`;
+
+/** Of a pinned file of events, the deletions and pickups stay. A capture that shows no burst goes. */
+const MAKE_ROOM = `thin() {
+  case $1 in table-*) rm -f "$1"; return;; esac
+  thinned=\${1%.log}.thinned.log; draft=$thinned${UNFINISHED}
+  exists "$thinned" && return 1
+  rm -f "$draft"; grep -E '${TELLING_PATTERN}' "$1" > "$draft"
+  case $? in 0) mv "$draft" "$thinned";; 1) rm -f "$draft";; *) rm -f "$draft"; return 1;; esac && rm -f "$1"
+}
+full() { echo "Stopped: what must be kept fills $limit MB." >&2; exit 1; }
+make_room() {
+  until going=$(choose); do
+    [ $? = 3 ] || full
+    for file in $going; do thin "$file" || full; done
+  done
   [ -z "$going" ] || rm -f $going
 }`;
 
@@ -215,6 +237,7 @@ const SECTIONS = [
   LISTEN,
   PIN,
   OURS,
+  CHOOSE,
   MAKE_ROOM,
   CARRY_ON,
   BEGIN,
