@@ -16,6 +16,7 @@ import type { UnwrapperSink } from '../paste/unwrapper';
 import { CaptureMarks } from './capture-marks';
 import { CutRows } from './cut-rows';
 import { OtherLines } from './other-lines';
+import { StrayLetters } from './stray-letters';
 import { TrimmedRows } from './trimmed-rows';
 
 export type Row = FoundRow<DumpFormat>;
@@ -60,6 +61,7 @@ export class RowCollector implements UnwrapperSink<DumpFormat> {
   unterminatedLine: number | undefined;
   private readonly cuts = new CutRows();
   private readonly trimmed = new TrimmedRows();
+  private readonly strays = new StrayLetters();
   private readonly marks: CaptureMarks;
 
   constructor(
@@ -123,6 +125,7 @@ export class RowCollector implements UnwrapperSink<DumpFormat> {
     this.checkLastRow();
     this.marks.finish(this.builder.size);
     this.trimmed.report(this.problems);
+    this.strays.report(this.problems, this.builder.size);
     const isClipped = this.cuts.clippedAt === width;
     if (isClipped) {
       const loss = 'entries may have lost their zones and last ports';
@@ -150,7 +153,8 @@ export class RowCollector implements UnwrapperSink<DumpFormat> {
       const problem = say('garbled')`The entry was kept, but ${garbled.reason} was not understood.`;
       this.problems.add(text.locate(garbled.offset).line, problem);
     }
-    this.cuts.kept(printed, format, text.line, garbled !== undefined);
+    this.cuts.kept(printed, row, garbled !== undefined);
+    this.strays.kept(printed, text.line);
     this.trimmed.kept(printed, builder.table.protocol[builder.size], text.line);
     this.watcher.kept(row, printed, !garbled && !DELETED_OUTPUT.test(row.prefix));
     builder.commit();
@@ -194,13 +198,10 @@ export class RowCollector implements UnwrapperSink<DumpFormat> {
   }
 
   private checkLastRow(): void {
-    const cut = this.cuts.atEnd(this.unterminatedLine !== undefined);
+    const cut = this.cuts.atEnd(this.unterminatedLine);
     if (!cut) return;
-    if (cut.drop) {
-      this.takeBack();
-      this.parts.unreadRow(this.builder.size, cut.line);
-      this.unread++;
-    }
+    const { table, size, texts } = this.builder;
+    if (cut.port) table.reply.dport[size - 1] = texts.codeOf(`${cut.port}…`);
     if (cut.problem) this.problems.add(cut.line, cut.problem);
     this.parts.markCut();
   }

@@ -134,6 +134,30 @@ describe('an entry with one tuple', () => {
   });
 });
 
+describe('an entry that stops inside its last port', () => {
+  const row = (n) => line({ client: `10.0.0.1:${46_000 + n}`, seenAs: `192.0.2.1:${57_000 + n}` });
+  const cut = (text) => text.slice(0, text.indexOf('5700') + 4);
+  const saved =
+    '-A -t 29 -u SEEN_REPLY -s 10.0.0.1 -d 10.0.0.2 -r 10.0.0.2 -n 192.0.2.1 -p udp --sport 46000 --dport 53 --reply-port-src 53 --reply-port-dst 57000\n';
+
+  test.each([
+    ['the only one', row(0), cut(row(0))],
+    ['the last, with a line break', row(0) + row(1), `${row(0) + cut(row(1))}\n`],
+    ['one among others', row(0) + row(1) + row(2), `${row(0) + cut(row(1))}\n${row(2)}`],
+    ['one of -o save', saved, cut(saved)],
+  ])('has no other NAT: %s', (_, before, after) => {
+    expect(compared([before, after])).toMatchObject({
+      flagged: [],
+      problems: [{ message: expect.stringMatching(/5700.* may have lost digits/) }],
+    });
+  });
+
+  test('a port that has no room for another digit is whole', () => {
+    const text = row(0).slice(0, row(0).indexOf(' [ASSURED]'));
+    expect(outcome([text])).toMatchObject({ problems: [], entries: [{ reply: { dport: 57_000 } }] });
+  });
+});
+
 describe('a stray character', () => {
   const good = lines(2, (index) => ({ client: `10.0.0.1:${1000 + index}` }));
   const translated = line({ server: '10.244.1.9:8080', seenAs: '192.0.2.1:40001', zone: 12 });
@@ -144,6 +168,9 @@ describe('a stray character', () => {
     ['tcp', 'txcp', /"txcp"/],
     ['ESTABLISHED', 'ESTABXLISHED', /state "ESTABXLISHED"/],
     ['40001', '40x001', /dport=40x001/],
+    ['40001', '4000x', /dport=4000x/],
+    ['10.244.1.9', '10.244.1x.9', /src=10.244.1x.9/],
+    ['10.244.1.9', '10.244.1.9x', /src=10.244.1.9x/],
   ])('in %s is a problem with its line', (word, typed, message) => {
     expect(readDump('x', good + translated.replace(word, typed) + good).problems).toMatchObject([
       { line: 3, message: expect.stringMatching(message) },
@@ -154,6 +181,7 @@ describe('a stray character', () => {
     ['x', line()],
     ['x', ipv6],
     ['q', translated],
+    ['x', translated],
   ])('"%s" never changes an entry in silence: %#', (letter, row) => {
     const { entries } = outcome([good + row + good]);
     const silent = Array.from(row, (_, at) => row.slice(0, at) + letter + row.slice(at)).filter(

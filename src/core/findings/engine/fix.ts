@@ -1,6 +1,7 @@
 // A command that changes a node is the one thing of ours that can cause an outage. Here alone it is
 // decided whether a finding has one. The commands themselves are `connections/deletion.ts`'s.
 import { grouped } from '../../base/lists';
+import type { Location } from '../../base/problem';
 import { joined, say, type Sentence } from '../../base/sentence';
 import { secondsBetween } from '../../base/time';
 import { progressOf } from '../../connections/connection';
@@ -13,6 +14,7 @@ import { WITH_HANDSHAKE } from '../../connections/traffic';
 import { explainerOf } from '../../explain/explainer';
 import { LEGACY_COMMAND, NFT_COMMAND } from '../../explain/gaps';
 import type { RuleCheck } from '../../explain/rule-check';
+import type { DumpSnapshot } from '../../investigation/investigation';
 import type { Doubt } from '../../investigation/ownership';
 import { isIpv6, isUnreplied } from '../../table/table';
 import { stopOfRepeat } from '../../trace/failures';
@@ -92,11 +94,25 @@ function unlistedTool({ snapshot, row }: Sighting, check: RuleCheck): string | u
   return snapshot.context.rules?.knowsLegacy(family) ? undefined : LEGACY_COMMAND[family];
 }
 
+/** `ipset save` has no last line, so a file that ends in a set may have lost some of its elements. */
+function mayRestOnCutSet({ pieces, context, dump }: DumpSnapshot): boolean {
+  const endsItsFile = ({ file, line }: Location): boolean =>
+    !pieces.some((other) => other.file === file && other.line > line) &&
+    !(dump.file === file && dump.table.line[0] > line);
+  const listings = pieces.filter((piece) => piece.kind === 'ipsets');
+  const open = listings.filter(endsItsFile).flatMap(({ data }) => data.uncounted ?? []);
+  // A filter has no say in a translation.
+  const deciding = context.rules?.tables.filter(({ name }) => name !== 'filter') ?? [];
+  return deciding.some(({ sets }) => sets.some(({ name }) => open.includes(name)));
+}
+
 /** A new connection would certainly get another translation. */
 function objectionToClaim(sighting: Sighting, stale: Staleness): Sentence | undefined {
   const check = explainerOf(sighting.snapshot).check(sighting.row);
   if (check?.verdict === 'agrees') return SAME_NAT;
   if (stale.unless) return unsettled(stale.unless);
+  if (stale.by === 'rules' && mayRestOnCutSet(sighting.snapshot))
+    return unsettled('ipset list, in place of ipset save');
   if (stale.isCertain) return undefined;
   if (check?.verdict !== 'differs')
     return unsettled(check?.unknown?.needs ?? (check?.ovn ? WHOLE_DATABASE : ALL_RULES));

@@ -34,6 +34,8 @@ export function isNumberMask(text: string): boolean {
 
 /** Nobody masks one digit at the start or in the middle of a number. */
 const STRAY_IN_ADDRESS = /^[\d.]*(?:[^\d.]\d|\d[^\d.x*?#]|\d{3}[^\d.])[\d.]*$/i;
+/** No digit in place of this x makes an octet: it would start with 0, or be over 255. */
+const STRAY_IN_OCTET = /(?:^|\.)(?:0|2[6-9]|[3-9]\d)x(?:\.|$)/i;
 const STRAY_IN_IPV6 = /^(?=.*:.*:)[\da-f:]*(?:[g-z][\da-f]|[\da-f][g-wyz])[\da-f:]*$/i;
 const STRAY_IN_NUMBER = /^\d*[a-z]\d{3,}$|^\d+[a-z]\d+$|^\d{5,}[a-z]$/i;
 const LETTER_AMONG_DIGITS = /^(?=.*\d)\d*[a-z]\d*$/i;
@@ -46,7 +48,9 @@ export const isNumberTypo = (mask: string): boolean => LETTER_AMONG_DIGITS.test(
  * values. Without NAT each value stands twice, and a mask would hide both.
  */
 export function isTypo(mask: string, others: readonly string[]): boolean {
-  const strayPatterns = mask.includes('.') ? [STRAY_IN_ADDRESS] : [STRAY_IN_IPV6, STRAY_IN_NUMBER];
+  const strayPatterns = mask.includes('.')
+    ? [STRAY_IN_ADDRESS, STRAY_IN_OCTET]
+    : [STRAY_IN_IPV6, STRAY_IN_NUMBER];
   const isRepeated = others.includes(mask);
   if (!isRepeated && strayPatterns.some((pattern) => pattern.test(mask))) return true;
   const withoutCharacter = (at: number): string => mask.slice(0, at) + mask.slice(at + 1);

@@ -120,6 +120,17 @@ describe('the translation must certainly differ, and deleting must cure', () => 
     expect(finding).toMatchObject({ code: 'nat-missing', ...withheld(/ipset/) });
   });
 
+  test('a set that ends its file may have lost the element that decides', async () => {
+    const toOld = '-A PREROUTING -m set --match-set pinned src -j DNAT --to-destination 172.17.0.8';
+    const rules = saved({ mangle: [], nat: [toOld, DNAT] });
+    const pinned = 'create pinned hash:ip family inet\nadd pinned 10.9.9.9\n';
+    const listed = 'Name: pinned\nType: hash:ip\nNumber of entries: 1\nMembers:\n10.9.9.9\n';
+    const under = (sets) => judged(many(4, STREAM), { rules, sets });
+    expect(await under(pinned)).toMatchObject(withheld(/ipset list/));
+    expect(await under(`${pinned}create other hash:ip family inet\n`)).toMatchObject({ commands: 4 });
+    expect(await under(listed)).toMatchObject({ commands: 4 });
+  });
+
   test('a forward that iptables lacks may be in nftables', async () => {
     const published = line({ ...STREAM, client: '203.0.113.9:4000', dialled: '198.51.100.2:5432' });
     const rules = saved({ mangle: [], nat: ['-A POSTROUTING -s 172.17.0.0/16 -j MASQUERADE'] });

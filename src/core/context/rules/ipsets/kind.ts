@@ -37,6 +37,11 @@ const LACKS_ELEMENTS = say(
 const isStray = (text: string): boolean =>
   LOOKS_LIKE_ELEMENT.test(ADD.exec(text)?.[2] ?? '') && /\d\.\d|:/.test(text);
 
+export interface IpsetListing extends IpsetList {
+  /** Its last set, if no count shows that this has all its elements. */
+  uncounted?: string;
+}
+
 /** One set as it is read. */
 interface OpenSet {
   name: string;
@@ -52,7 +57,7 @@ interface OpenSet {
   rows: ContextLine[];
 }
 
-class IpsetReader implements SectionReader<IpsetList> {
+class IpsetReader implements SectionReader<IpsetListing> {
   private readonly drafts = new Map<string, OpenSet>();
   private latest?: OpenSet;
   private readonly notes: ListingNotes;
@@ -83,11 +88,13 @@ class IpsetReader implements SectionReader<IpsetList> {
     return true;
   }
 
-  finish(): IpsetList | undefined {
+  finish(): IpsetListing | undefined {
     const sets = [...this.drafts.values()].flatMap((draft) =>
       draft.type ? this.setOf(draft, draft.type) : [],
     );
-    return sets.length > 0 ? { sets } : undefined;
+    const isCounted = this.latest?.size !== undefined || this.notes.isCollected;
+    const uncounted = isCounted ? undefined : this.latest?.name;
+    return sets.length > 0 ? { sets, uncounted } : undefined;
   }
 
   private takeSaved(text: string, line: number): boolean {
@@ -206,7 +213,7 @@ class IpsetReader implements SectionReader<IpsetList> {
   }
 }
 
-export const ipsets: ContextKind<IpsetList> = {
+export const ipsets: ContextKind<IpsetListing> = {
   title: 'ipsets',
   recognize: (text) => CREATE.test(text) || NAME.test(text) || isStray(text),
   read: (start) => new IpsetReader(start),
