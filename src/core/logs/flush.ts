@@ -35,6 +35,8 @@ export interface Mention {
   owner?: string;
   /** The zone was taken from `owner`. */
   released?: boolean;
+  /** The zone had no owner before this one. */
+  isFirstOwner?: boolean;
 }
 
 export interface FlushLine extends Location {
@@ -57,6 +59,8 @@ export interface Flush {
   owners: readonly string[];
   /** Who held the zone when it was flushed, where the logs tell. */
   zoneOwner?: string;
+  /** The zone was given to its first owner, as when OVN starts on a node. */
+  isStartUp?: boolean;
   /** For deletions that name their entries: rows of the logs' tables, in place of the scope. */
   deleted?: {
     /** In order of time. There are several where the events go on in another file. */

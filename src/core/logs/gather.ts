@@ -96,6 +96,11 @@ function ownersOf(witnesses: readonly Witness[]): readonly string[] {
   return [...owners].slice(0, MOST_OWNERS);
 }
 
+function isStartUp(witnesses: readonly Witness[]): boolean {
+  const isFirst = witnesses.some(({ mention }) => mention.isFirstOwner);
+  return isFirst && !witnesses.some(({ mention }) => mention.released);
+}
+
 function flushOf({ host, witnesses }: Event, zoneOwner: string | undefined): Flush {
   const bestFirst = [...witnesses].sort((a, b) => worth(b) - worth(a));
   const [best] = bestFirst;
@@ -113,6 +118,7 @@ function flushOf({ host, witnesses }: Event, zoneOwner: string | undefined): Flu
     evidence: evidenceOf(bestFirst),
     owners: ownersOf(witnesses),
     zoneOwner,
+    isStartUp: isStartUp(witnesses),
   };
 }
 

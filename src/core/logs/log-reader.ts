@@ -229,10 +229,10 @@ export class LogReader {
     const { time, changes } = record;
     if (time) this.noteTime(time);
     const quote = quotationOf(text);
-    for (const { zone, owner, released } of changes) {
-      this.ownerReader.assign(owner, zone);
+    for (const { zone, ...change } of changes) {
+      this.ownerReader.assign(change.owner, zone);
       const source = 'a conf.db zone record';
-      const claim = { strength: 'likely', scope: { zone }, source, owner, released } as const;
+      const claim = { strength: 'likely', scope: { zone }, source, ...change } as const;
       this.mentionReader.add(claim, { line, text: quote(zone), time });
     }
   }

@@ -56,7 +56,7 @@ export class MentionReader {
 
   add(claim: Claim, { line, text, time, host }: Omit<Mention, keyof Claim>): void {
     if (this.mentions.length === MOST_MENTIONS) throw new InputError(TOO_MANY);
-    const { strength, scope, source, fromDatapath, elsewhere, released } = claim;
+    const { strength, scope, source, fromDatapath, elsewhere, released, isFirstOwner } = claim;
     const owner = claim.owner && detached(claim.owner);
     // Spelled out, so that a million mentions share one shape.
     this.mentions.push({
@@ -71,6 +71,7 @@ export class MentionReader {
       elsewhere,
       owner,
       released,
+      isFirstOwner,
     });
   }
 

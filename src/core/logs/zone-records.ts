@@ -9,6 +9,8 @@ export interface ZoneChange {
   owner: string;
   /** The zone was taken from the owner, and not given to it. */
   released: boolean;
+  /** The database's history shows no owner of the zone before this one. */
+  isFirstOwner?: boolean;
 }
 
 /** An owner that is a router or a switch, and not a port. */
@@ -98,6 +100,7 @@ function rawTransaction(line: string): Transaction | undefined {
  */
 export class ZoneRecords {
   private owners: Owners = new Map();
+  private readonly everOwned = new Set<number>();
   /** What show-log said before the line with the keys. */
   private shown?: Transaction;
 
@@ -123,10 +126,16 @@ export class ZoneRecords {
     if (!transaction) return undefined;
     const { time, isCompaction, isDiff } = transaction;
     const listed = ownersIn(line);
-    if (isDiff && !isCompaction) return { time, changes: this.applyDiff(listed) };
-    const changes = isCompaction ? [] : handoversBetween(this.owners, listed);
+    const changes = isDiff && !isCompaction ? this.applyDiff(listed) : this.replace(listed);
+    for (const change of changes) change.isFirstOwner = !this.everOwned.has(change.zone);
+    for (const zone of listed.values()) this.everOwned.add(zone);
+    return { time, changes: isCompaction ? [] : changes };
+  }
+
+  private replace(listed: Owners): ZoneChange[] {
+    const changes = handoversBetween(this.owners, listed);
     this.owners = listed;
-    return { time, changes };
+    return changes;
   }
 
   /** A diff lists the keys that were added, changed and removed alike. */

@@ -5,6 +5,7 @@ import { hasDoubt, isTwoNodes } from '../compare/evidence/doubts';
 import { isHint } from '../compare/links/status';
 import type { JudgedFlush } from '../compare/verdicts/judged-flushes';
 import { flaggedIn } from '../compare/verdicts/verdicts';
+import type { Flush } from '../logs/flush';
 import { isUuidOwner } from '../logs/zone-records';
 import { isWhole } from '../table/scope';
 import { natOf, SNAT } from '../table/table';
@@ -61,20 +62,28 @@ const FITS_BUG = joined('fits-bug', [
   `(fixed in ${FIXED_IN}); add OVS's conf.db to check.`,
 ]);
 
-const isOfZoneZero = ({ scope }: JudgedFlush): boolean => scope.zone === 0 && isWhole(scope);
+const isOfZoneZero = ({ scope }: Flush): boolean => scope.zone === 0 && isWhole(scope);
+const isRouterByUuid = (owner: string): boolean => isUuidOwner(owner) && owner.endsWith('_snat');
 
 const UPGRADE_OVN = say('upgrade-ovn')`Upgrade ovn-controller. The bug is fixed in ${FIXED_IN}.`;
 
 /** Red Hat bug 2224199: a router's SNAT zone 0 was given up, and taken again under another UUID. */
-export function isRouterZoneBug({ logs }: Comparison, causes: readonly JudgedFlush[]): boolean {
+export function isRouterZoneBug(comparison: Comparison, causes: readonly JudgedFlush[]): boolean {
   const ofZoneZero = causes.filter(isOfZoneZero);
   if (ofZoneZero.every(isHint)) return false;
-  const listed = logs.flatMap(({ owners }) => [...owners].filter(([, zone]) => zone === 0));
+  // Where the logs show the change of owner, it is no reason for any other flush.
+  const isHandover = (flush: Flush): boolean =>
+    isOfZoneZero(flush) && !flush.isStartUp && flush.owners.some(isRouterByUuid);
+  if (!ofZoneZero.some(isHandover) && comparison.links.catalog.flushes.some(isHandover))
+    return false;
+  const listed = comparison.logs.flatMap(({ owners }) =>
+    [...owners].filter(([, zone]) => zone === 0),
+  );
   const owners = [
     ...listed.map(([owner]) => owner),
     ...ofZoneZero.flatMap((flush) => flush.owners),
   ];
-  return new Set(owners.filter((owner) => isUuidOwner(owner) && owner.endsWith('_snat'))).size > 1;
+  return new Set(owners.filter(isRouterByUuid)).size > 1;
 }
 
 function mayBeMasquerade({ logs }: Comparison, { deleted }: JudgedFlush): boolean {

@@ -111,10 +111,10 @@ describe('on a busy node with keepalives', () => {
 });
 
 describe('on a real OVN', () => {
-  const ovn = (name, logs = ['ovn-controller.log', 'ovs-vswitchd.log']) =>
+  const ovn = (name, logs = ['ovn-controller.log', 'ovs-vswitchd.log'], times = {}) =>
     compared(
       ['before', 'after'].map((side) => fixture(`ovn/${name}/${side}.dump-conntrack.txt`)),
-      { logs: logs.map((log) => fixture(`ovn/${name}/${log}`)) },
+      { logs: logs.map((log) => fixture(`ovn/${name}/${log}`)), ...times },
     );
 
   test('debug logs prove the founding bug, and the conclusion names its fix', () => {
@@ -144,6 +144,20 @@ describe('on a real OVN', () => {
       time: expect.stringMatching(/^2026-12-25T10:52:1[78]/),
     });
     expect(conclusion).toMatch(/^[^.]*Red Hat bug 2224199/);
+  });
+
+  test("the flush at OVN's start is no rival of it, though the dumps have no times", () => {
+    const { flushes, conclusion } = ovn('db-recreate-default', ['conf.db.show-log.txt']);
+    const linked = flushes.filter(({ zone, status }) => zone === 0 && status === 'linked');
+    expect(linked).toMatchObject([{ time: expect.stringMatching(/10:52:18/) }]);
+    expect(conclusion).toMatch(/^Zone 0 was probably flushed at 10:52:18/);
+  });
+
+  test("a change of owner outside the dumps' times is not the reason for a flush inside", () => {
+    const times = { beforeTime: '2026-12-25T10:55:00Z', afterTime: '2026-12-25T10:55:11Z' };
+    const { conclusion } = ovn('db-recreate-default', ['conf.db.show-log.txt'], times);
+    expect(conclusion).toMatch(/lies outside the dumps' times/);
+    expect(conclusion).not.toMatch(/2224199/);
   });
 
   test('two zone lists show the change of owner', () => {

@@ -125,14 +125,23 @@ function judged(
   return { index, status, placement, isOnlyZone, reasons: NO_REASONS, flagged: 0, ...flush };
 }
 
+/** A first dump that has entries in OVN's zones was taken after OVN had started. */
+function withoutStartUp(members: JudgedFlush[], { zones }: DumpEvidence): JudgedFlush[] {
+  const later = members.filter(({ isStartUp, placement }) => !isStartUp || placement === 'inside');
+  const wasRunning = zones.size > (zones.has(0) ? 1 : 0);
+  // A new conf.db also gives every zone its first owner, and that flush may be the only one.
+  return wasRunning && later.some(({ status }) => status === 'linked') ? later : members;
+}
+
 function membersOf(link: ScopeLink, nextIndex: () => number, stages: Stages): JudgedFlush[] {
   const { evidence, links, impact } = stages;
   const { flushes } = links.catalog;
   const { logged, deletion, inferred, scope, tally } = link;
   if (logged) {
-    return membersNear(links.catalog, logged, evidence.timing)
-      .map((at) => judged(flushes[at], at, statusOf(flushes[at], tally, evidence), evidence))
-      .sort(byWeight);
+    const members = membersNear(links.catalog, logged, evidence.timing).map((at) =>
+      judged(flushes[at], at, statusOf(flushes[at], tally, evidence), evidence),
+    );
+    return withoutStartUp(members, evidence).sort(byWeight);
   }
   if (deletion !== undefined)
     return [judged({ ...flushes[deletion], scope }, deletion, 'linked', evidence)];
