@@ -68,7 +68,8 @@ export function compare(series: Series, first: DumpSnapshot, second: DumpSnapsho
   const paired = pair(before.table, after.table);
   const ofTwoNodes = twoNodes(before, after, paired);
   const pairing = ofTwoNodes ? withoutSuccessors(paired) : paired;
-  const evidence = gatherEvidence(first, second, pairing, { zoneNames, ofTwoNodes });
+  const { journals } = series.investigation;
+  const evidence = gatherEvidence(first, second, pairing, { zoneNames, journals, ofTwoNodes });
   const links = link(pairing, evidence, catalog);
   const judgement = judge(pairing, evidence, links, (verdicts) =>
     fatesAfter(series, second, { pairing, evidence }, verdicts),

@@ -4,7 +4,13 @@ import { clockTime } from '../base/time';
 import { capitalized, counted, entries, listed } from '../base/words';
 import { causesOf } from '../compare/causes';
 import type { Comparison } from '../compare/comparison';
-import { hasDoubt, isTwoNodes, spoilsAll, type Doubt } from '../compare/evidence/doubts';
+import {
+  hasDoubt,
+  isAboutAllGone,
+  isTwoNodes,
+  spoilsAll,
+  type Doubt,
+} from '../compare/evidence/doubts';
 import { isHint } from '../compare/links/status';
 import { isUntimed, toneOf, type Tone } from '../compare/outcome';
 import { staleTest } from '../compare/stale';
@@ -148,9 +154,12 @@ function asSentence({ code, parts }: Sentence): Sentence {
   return joined(code, [typeof first === 'string' ? capitalized(first) : first, ...rest, '.']);
 }
 
+const reasonsOf = (doubts: readonly Doubt[]): Sentence =>
+  joined('doubts', doubts.map(describeDoubt), '; ');
+
 function doubtSentences(doubts: readonly Doubt[], isExplained: boolean): Sentence[] {
   if (doubts.length === 0) return [];
-  const reasons = joined('doubts', doubts.map(describeDoubt), '; ');
+  const reasons = reasonsOf(doubts);
   if (!doubts.some(spoilsAll))
     return [say('cannot-tell')`These dumps cannot tell whether a flush happened: ${reasons}.`];
   const what = isExplained ? 'what a flush did' : 'whether a flush happened';
@@ -207,6 +216,13 @@ function storyOf(comparison: Comparison, causes: JudgedFlush[][], inDoubt: boole
   return withNothingFlagged(comparison, inDoubt);
 }
 
+/** Connections are seen to have broken, so only the cause is in doubt, and that is told second. */
+function afterBreak({ counts }: Comparison, doubts: Doubt[], story: Story): Partial<Account> {
+  if (counts.broken === 0 || doubts.length === 0 || doubts.some(spoilsAll)) return {};
+  const why = say('cannot-tell')`These dumps cannot tell why: ${reasonsOf(doubts)}.`;
+  return { doubts: [], unexplained: [why, ...(story.unexplained ?? [])] };
+}
+
 export function accountOf(comparison: Comparison): Account {
   const { doubts, timing } = comparison.evidence;
   const causes = causesOf(comparison);
@@ -227,14 +243,16 @@ export function accountOf(comparison: Comparison): Account {
 
   const story = storyOf(comparison, causes, told.doubts.length > 0);
   const isProven = sure.some(({ strength }) => strength === 'proven');
-  const lesser = doubts.filter(
-    (doubt) => !leading.includes(doubt) && !(isProven && isEmptied(doubt, comparison)),
-  );
+  const isSeenInEvents = sure.some(({ onset }) => onset !== undefined);
+  const isSettled = (doubt: Doubt): boolean =>
+    (isProven && isEmptied(doubt, comparison)) || (isSeenInEvents && isAboutAllGone(doubt));
+  const lesser = doubts.filter((doubt) => !leading.includes(doubt) && !isSettled(doubt));
   const lacksTimes = !isExplained && leading.length === 0 && isUntimed(comparison);
   const isBlind = lacksTimes || comparison.pairing.masked > 0;
   return {
     ...told,
     ...story,
+    ...afterBreak(comparison, leading, story),
     tone: told.tone === 'clear' && isBlind ? 'doubt' : told.tone,
     caveats: [
       ...whichStep(comparison, story),

@@ -1,5 +1,6 @@
 import type { Dump } from '../../dump/dumps';
 import { sameHost } from '../../logs/hosts';
+import type { Journal, Run } from '../../recording/journal';
 import { ESTABLISHED } from '../../table/protocols';
 import type { Pairing } from '../pairing/pairing';
 import { showsTwoHops } from '../pairing/two-nodes';
@@ -33,6 +34,12 @@ export function spoilsAll(doubt: Doubt): boolean {
   return doubt.kind !== 'coverage' && doubt.kind !== 'gap';
 }
 
+/** Next to nothing is left, and the dumps alone do not show why. */
+export function isAboutAllGone(doubt: Doubt): boolean {
+  if (doubt.kind === 'unrelated') return doubt.shownBy === 'pairing';
+  return doubt.kind === 'coverage' && doubt.dump.table.size === 0;
+}
+
 /** In seconds. Past this, pickups have expired and most flows have ended anyway. */
 const LONGEST_INTERVAL = 600;
 /** Even a flush of a busy node leaves a tenth or more of the live flows paired. */
@@ -49,6 +56,7 @@ export interface DoubtInputs {
   timing: Timing;
   signs: Uint16Array;
   zones: ReadonlyMap<number, Tally>;
+  journals: readonly Journal[];
 }
 
 export function twoNodes(before: Dump, after: Dump, pairing: Pairing): Doubt | undefined {
@@ -107,7 +115,15 @@ function servesSameClients({ before, after }: Pairing): boolean {
   return after.reply.dst.filter((address) => known.has(address)).length * 2 > after.size;
 }
 
-function unrelated({ before, after, pairing, zones, timing }: DoubtInputs): Doubt | undefined {
+/** A recorder was started between the dumps, with a command that names no host and may reach another. */
+function mayHaveMoved({ journals, timing: { before, after } }: DoubtInputs): boolean {
+  if (!before || !after) return false;
+  const isBetween = ({ from }: Run): boolean => from > before.ms && from <= after.ms;
+  return journals.some(({ runs }) => runs.slice(1).some((run) => !run.host && isBetween(run)));
+}
+
+function unrelated(inputs: DoubtInputs): Doubt | undefined {
+  const { before, after, pairing, zones, timing } = inputs;
   const hasBootIds = Boolean(before.bootId && after.bootId);
   if (hasBootIds && before.bootId !== after.bootId)
     return { kind: 'unrelated', shownBy: 'boot id' };
@@ -115,7 +131,8 @@ function unrelated({ before, after, pairing, zones, timing }: DoubtInputs): Doub
   if (![...zones.values()].every(hardlyPairs)) return undefined;
   // It is one node, and so soon that its closed connections should still be listed.
   const isSoon = (timing.interval ?? Infinity) < timing.limits.of('timeWait').least;
-  if (isSoon && (hasBootIds || servesSameClients(pairing))) return undefined;
+  const isOneNode = hasBootIds || (servesSameClients(pairing) && !mayHaveMoved(inputs));
+  if (isSoon && isOneNode) return undefined;
   return { kind: 'unrelated', shownBy: 'pairing' };
 }
 

@@ -1,5 +1,6 @@
 import type { DumpSnapshot } from '../../investigation/investigation';
 import type { ZoneNames } from '../../logs/zone-names';
+import type { Journal } from '../../recording/journal';
 import type { Pairing } from '../pairing/pairing';
 import { findRenumbering, type Renumbering } from '../pairing/renumbering';
 import { findDoubts, hasDoubt, type Doubt } from './doubts';
@@ -24,6 +25,7 @@ export interface DumpEvidence extends Signs {
 
 interface Known {
   zoneNames: ZoneNames;
+  journals: readonly Journal[];
   /** The doubt that the dumps are of one node. It leaves no room for others. */
   ofTwoNodes?: Doubt;
 }
@@ -32,7 +34,7 @@ export function gatherEvidence(
   first: DumpSnapshot,
   second: DumpSnapshot,
   pairing: Pairing,
-  { zoneNames, ofTwoNodes }: Known,
+  { zoneNames, journals, ofTwoNodes }: Known,
 ): DumpEvidence {
   const before = first.dump;
   const after = second.dump;
@@ -42,7 +44,7 @@ export function gatherEvidence(
   const zones = tallyZones(pairing.before, signs);
   const doubts = ofTwoNodes
     ? [ofTwoNodes]
-    : findDoubts({ before, after, pairing, timing, signs, zones });
+    : findDoubts({ before, after, pairing, timing, signs, zones, journals });
   const evidence: DumpEvidence = {
     timing,
     renumbering,

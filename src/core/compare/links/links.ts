@@ -1,7 +1,7 @@
 import type { Flush } from '../../logs/flush';
 import { scopeKey, type Scope } from '../../table/scope';
 import { Flag, type Table } from '../../table/table';
-import { spoilsAll, type Doubt } from '../evidence/doubts';
+import { isAboutAllGone, spoilsAll, type Doubt } from '../evidence/doubts';
 import type { DumpEvidence } from '../evidence/evidence';
 import { Sign } from '../evidence/signs';
 import { tallyAt, tallyZones, type Tally } from '../evidence/tally';
@@ -84,8 +84,7 @@ function withEventSigns(
   const signs = evidence.signs.slice();
   for (const [old] of sure) if (signs[old] & Sign.LIVE) signs[old] |= Sign.MIDSTREAM;
   const doubts = evidence.doubts.filter(
-    (doubt) =>
-      doubt.kind !== 'unrelated' || doubt.shownBy !== 'pairing' || sure.length < FEWEST_TO_RELATE,
+    (doubt) => sure.length < FEWEST_TO_RELATE || !isAboutAllGone(doubt),
   );
   return { ...evidence, signs, doubts, zones: tallyZones(before, signs) };
 }

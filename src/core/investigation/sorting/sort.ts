@@ -11,6 +11,7 @@ import type { Selection } from '../selection';
 import { typedTime, type Options } from '../settings';
 import { snapshotTime, type SnapshotTime } from '../snapshot-time';
 import { withClusterContext } from './cluster-context';
+import { withCountsChecked } from './counted-dumps';
 import type { Draft } from './draft';
 import { dumpDrafts } from './dump-drafts';
 import { focusOnOneNode } from './focus';
@@ -124,7 +125,8 @@ export function sortFiles(
   const { corrections } = request;
   const files = withoutCommonFolder(read);
   const dumps = dumpDrafts(files);
-  const ofNodes = withDatabases(withNodeContext(dumps.drafts, files), files);
+  const counted = withCountsChecked(withNodeContext(dumps.drafts, files));
+  const ofNodes = withDatabases(counted.drafts, files);
   const drafts = withClusterContext(ofNodes, files);
   const removed = [...(corrections?.removed ?? []), ...(corrections?.removedSnapshots ?? [])];
   const kept = drafts.filter(({ key }) => !removed.includes(key));
@@ -179,6 +181,6 @@ export function sortFiles(
     passedOver,
     missingNode: focus?.missingNode,
     nodeChoices: focus?.choices ?? [],
-    problems: [...dumps.problems, ...(focus?.problems ?? [])],
+    problems: [...dumps.problems, ...counted.problems, ...(focus?.problems ?? [])],
   };
 }
