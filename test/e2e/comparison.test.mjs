@@ -58,6 +58,10 @@ test('from a plain before.txt to the log line of the flush', async () => {
   expect(await (await workbench.hover(6, 'ct_dpif', 'Show the 9')).innerText()).toMatch(
     /Zone 0 was flushed[^]*Replies now reach/,
   );
+
+  await workbench.open('before.txt');
+  const onEntry = await workbench.hover(17, 'dst=', /broken: .*Next:/s);
+  expect((await onEntry.innerText()).match(/was flushed/g)).toHaveLength(1);
 });
 
 test('the sample opens with no questions, works by keyboard and comes back after a reload', async () => {

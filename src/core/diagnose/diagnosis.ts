@@ -1,11 +1,12 @@
 // Findings are worked out first, and then given to `conclude`.
-import { joined } from '../base/sentence';
+import { joined, say } from '../base/sentence';
 import { digits } from '../base/words';
 import type { Comparison } from '../compare/comparison';
 import { hasCause, worstOf } from '../compare/outcome';
 import { seriesOf } from '../compare/series';
 import { sightingsOf, type Sighting } from '../connections/sighting';
 import { examine, type Examination } from '../findings/engine/examination';
+import { CHECK_WAY } from '../findings/finding';
 import type { Investigation } from '../investigation/investigation';
 import { narrow } from '../investigation/narrow';
 import { suspectsOf, type Suspect } from '../trace/suspects';
@@ -39,6 +40,10 @@ const NOT_CHECKED = joined('not-checked', [
   'entries. Diagnose does that.',
 ]);
 
+const TEST_SUSPECTS = say(
+  'test-suspects',
+)`Run the suspects' commands, and add their output to the input.`;
+
 /** The step in which the cause struck, or else the worst of any node. */
 function mostTellingStep({ investigation, findings }: Examination): Comparison | undefined {
   const allSeries = investigation.nodes
@@ -71,12 +76,16 @@ export function diagnose(investigation: Investigation): Diagnosis {
   // Under a sentence on two whole tables, the suspects would be of a connection that it does not name.
   const isOfTables =
     step !== undefined && !isExcerpt(investigation) && !conclusion.tellsFirstFinding;
+  const suspects = suspectsFor(examination, isOfTables ? [] : doubtful);
+  const isSaidBySuspects = suspects.length > 0 && conclusion.next?.sentence.code === CHECK_WAY;
   return {
     ...examination,
-    conclusion,
+    conclusion: isSaidBySuspects
+      ? { ...conclusion, next: { sentence: TEST_SUSPECTS } }
+      : conclusion,
     step,
     doubtful,
-    suspects: suspectsFor(examination, isOfTables ? [] : doubtful),
+    suspects,
     coverage: coverageOf(examination),
     told: tellEntries(examination.subject),
   };

@@ -31,7 +31,7 @@ export interface EntryNote extends Informed {
   /** Each is a paragraph, whose `file` parts are links. */
   sentences: Sentence[];
   /** The gravest finding that the entry belongs to. `isMarked`: Problems shows it on this line. */
-  finding?: Pick<Finding, 'sentence' | 'next'> & { isMarked: boolean };
+  finding?: Pick<Finding, 'code' | 'sentence' | 'next'> & { isMarked: boolean };
 }
 
 export function sightingOn(snapshots: readonly DumpSnapshot[], line: number): Sighting | undefined {
@@ -94,6 +94,7 @@ export function entryNote(
   return {
     sentences: [describeEntry(subject, sighting), ...aboutRules(sighting)],
     finding: own && {
+      code: own.code,
       sentence: own.sentence,
       next: own.next,
       isMarked: markedLine(own, snapshots) === line,

@@ -171,3 +171,6 @@ export interface CheckRun {
   /** How many of its findings, the smallest, are not listed. */
   unlisted: number;
 }
+
+/** The code of advice that only names what may be wrong on a connection's way. */
+export const CHECK_WAY = 'check-way';

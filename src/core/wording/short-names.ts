@@ -46,10 +46,14 @@ export function shortPaths(files: readonly string[]): Map<string, string> {
   return new Map(paths);
 }
 
+/** A recorder's files differ in their time of day: `events-…190219Z.log`. */
+export const withoutDate = (name: string): string =>
+  name.replace(/\b(events|table)-\d{8}T(?=\d{6}Z[^/]*$)/, '$1-…');
+
 function nameAmong(file: string, files: readonly string[]): string {
   const name = shortFileName(file);
   const namesakes = files.filter((other) => shortFileName(other) === name);
-  return shortPaths([file, ...namesakes]).get(file) ?? name;
+  return withoutDate(shortPaths([file, ...namesakes]).get(file) ?? name);
 }
 
 /** A long path drowns a sentence. A part that is a link keeps its whole path, to lead there. */

@@ -53,6 +53,7 @@ export async function noteHover(
 /** What an open comparison made of the entry. */
 export async function verdictHover(
   panels: Panels,
+  context: EntryContext,
   document: vscode.TextDocument,
   line: number,
 ): Promise<vscode.Hover | undefined> {
@@ -68,7 +69,10 @@ export async function verdictHover(
   const partners = detail.entries
     .filter((entry) => entry.file !== file || entry.line !== line)
     .map((entry) => `${escapeMarkdown(entry.label)}: ${resultLink(session, entry)}`);
-  const flushes = detail.flushes.slice(0, MOST_FLUSHES).map(({ summary, evidence }) => {
+  // The note below this part tells the first flush, if that is the entry's finding.
+  const note = detail.flushes.length > 0 ? await context.noteOn(document, line) : undefined;
+  const told = note?.finding?.code === 'flush' ? 1 : 0;
+  const flushes = detail.flushes.slice(told, MOST_FLUSHES).map(({ summary, evidence }) => {
     const links = evidence.slice(0, 1).map((location) => resultLink(session, location));
     return [escapeMarkdown(summary), ...links].join(' ');
   });

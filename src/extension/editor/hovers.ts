@@ -25,7 +25,7 @@ export function registerHovers(panels: Panels, context: EntryContext): vscode.Di
   const topToBottom: HoverPart[] = [
     ({ document, position, row }) =>
       mayTellOfFlush(row) ? flushHover(panels, document, position) : undefined,
-    ({ document, row }) => row && verdictHover(panels, document, row.entry.line),
+    ({ document, row }) => row && verdictHover(panels, context, document, row.entry.line),
     ({ document, row }) => row && noteHover(context, document, row.entry.line),
     ({ position, row }) => row && fieldHover(row, position),
   ];

@@ -1,7 +1,9 @@
 import { expect, onTestFinished, test } from 'vitest';
-import { analyzed, line } from '../../support/core.mjs';
+import { reportDiagnosis } from '../../../src/core';
+import { analyzed, line, textOf } from '../../support/core.mjs';
 import { diagnosed } from '../../support/diagnose.mjs';
 import { capture, many, WAITING, waitingFor } from '../../support/findings.mjs';
+import { BY_PROGRAM, captureAt, eventsAt, toVip, turnedRound } from '../../support/flows.mjs';
 import { HAS_REAL_TABLE } from '../../support/real-table.mjs';
 import { hosts } from '../../support/stage.mjs';
 
@@ -103,4 +105,22 @@ test.skipIf(!HAS_REAL_TABLE)('what the offered command collects is all read', as
       'counters',
     ]),
   );
+});
+
+test("a silence's suspects stand in for its advice", async () => {
+  const { diagnosis, warnings } = await diagnosed(many(4, waitingFor('10.0.0.5:6443')));
+  expect(diagnosis.suspects).not.toEqual([]);
+  expect(diagnosis.conclusion.next.sentence.message).toMatch(/^Run the suspects' commands/);
+  expect(textOf(reportDiagnosis(diagnosis, { filter: '' }), 'text')).not.toContain(
+    warnings[0].next,
+  );
+});
+
+test("a recorder's file is named by its time of day", async () => {
+  const { conclusion } = await diagnosed({
+    'table-20261225T100000Z.conntrack': captureAt(0, toVip(20)),
+    'table-20261225T100005Z.conntrack': captureAt(5, turnedRound(20)),
+    'events-20261225T100000Z.log': eventsAt(3, 'DESTROY', toVip(20), BY_PROGRAM),
+  });
+  expect(conclusion).toContain('(proven: events-…100000Z.log:1)');
 });

@@ -28,7 +28,9 @@ test('what broke is told before what a cut dump cannot tell', async () => {
     'a.conntrack': captureAt(0, pool(20)),
     'b.conntrack': captureAt(5, `${pool(20, 9000, PICKUP)}tcp      6 299 ESTABLISHED src=10.0`),
   });
-  expect(conclusion).toMatch(/^20 connections broke\. These dumps cannot tell why: .* is cut short/);
+  expect(conclusion).toMatch(
+    /^20 connections broke\. These dumps cannot tell why: .* is cut short/,
+  );
 });
 
 test.each([

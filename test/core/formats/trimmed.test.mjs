@@ -154,7 +154,10 @@ describe('an entry that stops inside its last port', () => {
 
   test('a port that has no room for another digit is whole', () => {
     const text = row(0).slice(0, row(0).indexOf(' [ASSURED]'));
-    expect(outcome([text])).toMatchObject({ problems: [], entries: [{ reply: { dport: 57_000 } }] });
+    expect(outcome([text])).toMatchObject({
+      problems: [],
+      entries: [{ reply: { dport: 57_000 } }],
+    });
   });
 });
 

@@ -12,14 +12,19 @@ const MOST_TIMES_LARGER = 3;
 const FEWEST_MISSING = 100;
 
 /** The kernel's count, if it is this dump's alone and far more than that holds. */
-function largerCount({ dump, pieces, misnamed }: Draft, shared: ReadonlySet<ContextPiece>): number | undefined {
+function largerCount(
+  { dump, pieces, misnamed }: Draft,
+  shared: ReadonlySet<ContextPiece>,
+): number | undefined {
   if (dump?.tracker.name !== NETFILTER.name || dump.partial || dump.notSnapshot) return undefined;
   // In the dump's own text, a flush may have been typed between the two.
   const own = pieces.filter(
     (piece) => piece.file !== dump.file && !shared.has(piece) && !misnamed?.has(piece),
   );
   const counts = own.flatMap((piece) =>
-    piece.kind === 'counters' && 'count' in piece.data.sysctls ? piece.data.sysctls.count.value : [],
+    piece.kind === 'counters' && 'count' in piece.data.sysctls
+      ? piece.data.sysctls.count.value
+      : [],
   );
   if (counts.length === 0) return undefined;
   const [count, { size }] = [Math.min(...counts), dump.table];
@@ -28,7 +33,8 @@ function largerCount({ dump, pieces, misnamed }: Draft, shared: ReadonlySet<Cont
 
 export function withCountsChecked(all: readonly Draft[]): { drafts: Draft[]; problems: Problem[] } {
   const [seen, shared] = [new Set<ContextPiece>(), new Set<ContextPiece>()];
-  for (const piece of all.flatMap(({ pieces }) => pieces)) (seen.has(piece) ? shared : seen).add(piece);
+  for (const piece of all.flatMap(({ pieces }) => pieces))
+    (seen.has(piece) ? shared : seen).add(piece);
   const problems: Problem[] = [];
   const drafts = all.map((draft): Draft => {
     const { dump } = draft;

@@ -4,7 +4,7 @@ import { dateAndTime } from '../../base/time';
 import { capitalized, counted, digits, entries } from '../../base/words';
 import { locationOf, sizeOf, type Sighting } from '../../connections/sighting';
 import type { Diagnosis } from '../../diagnose/diagnosis';
-import type { Finding } from '../../findings/finding';
+import { CHECK_WAY, type Finding } from '../../findings/finding';
 import { ZoneNames } from '../../logs/zone-names';
 import { dumpToUndoFinding } from '../../restore/offer';
 import { entryAt } from '../../table/entry';
@@ -110,7 +110,9 @@ export function* findingBlocks(diagnosis: Diagnosis, all: boolean): Generator<Bl
     for (const { code: symptom, sentence } of finding.symptoms.slice(0, MOST_CITED)) {
       yield item(`It explains ${symptom}: ${sentence.message}`);
     }
-    yield paragraph(`Next: ${finding.next.message}`);
+    const isOfSuspects = isSaid && finding.next.code === CHECK_WAY;
+    const next = (isOfSuspects && conclusion.next?.sentence) || finding.next;
+    yield paragraph(`Next: ${next.message}`);
     yield* fixBlocks(finding, fixOf(finding, diagnosis), all);
   }
   if (told.length > 0) yield heading('Each entry in words');

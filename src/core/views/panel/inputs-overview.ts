@@ -3,7 +3,7 @@ import type { Problem } from '../../base/problem';
 import { counted, listed } from '../../base/words';
 import type { InputRecord, Investigation } from '../../investigation/investigation';
 import { describeLog, describeReading } from '../../wording/inputs';
-import { shortFileName, shortPaths, withoutMiddle } from '../../wording/short-names';
+import { shortFileName, shortPaths, withoutDate, withoutMiddle } from '../../wording/short-names';
 
 export interface FileView extends Pick<InputRecord, 'key' | 'file' | 'input' | 'found'> {
   /** What a link calls it. */
@@ -64,7 +64,7 @@ function describeBesides({ inputs, logs, names }: Investigation): string {
 function linkNames(files: readonly string[]): Map<string, string> {
   const cut = (path: string): string => {
     const name = shortFileName(path);
-    return path.slice(0, -name.length) + withoutMiddle(name);
+    return path.slice(0, -name.length) + withoutMiddle(withoutDate(name));
   };
   const alike = grouped(shortPaths(files), ([, path]) => cut(path));
   return new Map(alike.flatMap((own) => (own.length > 1 ? own : [[own[0][0], cut(own[0][1])]])));

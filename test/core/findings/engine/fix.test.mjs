@@ -127,7 +127,9 @@ describe('the translation must certainly differ, and deleting must cure', () => 
     const listed = 'Name: pinned\nType: hash:ip\nNumber of entries: 1\nMembers:\n10.9.9.9\n';
     const under = (sets) => judged(many(4, STREAM), { rules, sets });
     expect(await under(pinned)).toMatchObject(withheld(/ipset list/));
-    expect(await under(`${pinned}create other hash:ip family inet\n`)).toMatchObject({ commands: 4 });
+    expect(await under(`${pinned}create other hash:ip family inet\n`)).toMatchObject({
+      commands: 4,
+    });
     expect(await under(listed)).toMatchObject({ commands: 4 });
   });
 

@@ -13,26 +13,29 @@ import { lastHop } from '../../../connections/waiting';
 import { ESTABLISHED } from '../../../table/protocols';
 import { hasTimeouts } from '../../../table/table';
 import { NEEDS, onEachNode } from '../../engine/needs';
-import type { Check, Observation } from '../../finding';
+import { CHECK_WAY, type Check, type Observation } from '../../finding';
 import { describeDirectReturn, describeSilence } from './words';
 
 const next = (...words: string[]): Sentence => joined('check-silence', words);
 
-const CHECK_SERVER = next(
+/** Where the trace has suspects, they say the same, and more exactly. */
+const checkWay = (...words: string[]): Sentence => joined(CHECK_WAY, words);
+
+const CHECK_SERVER = checkWay(
   'Check that the server is up, that no firewall on the way drops its packets, ',
   'and that its replies route back the same way. A dump from its own node shows which it is.',
 );
-const CHECK_SOURCE = next(
+const CHECK_SOURCE = checkWay(
   'Check the uplink that these connections leave by, ',
   'and that replies to that address are routed back to it.',
 );
-const CHECK_FILTERS = next(
+const CHECK_FILTERS = checkWay(
   'Look for a firewall rule or network policy that picks out these connections, ',
   'for packet loss, and for a full accept queue on the server (ss -ltn).',
 );
 const CHECK_READERS = next(
-  'Check that the server is up and reachable, and that both ends still read their sockets: ',
-  'a receiver whose window is closed gives the same timeouts. ss -tno shows which it is.',
+  'Run ss -tno at both ends. A receiver that no longer reads its socket gives the same timeouts ',
+  'as one that is down or cut off.',
 );
 const ASK_CLIENT = next(
   'Run ss -tn on a client. If its connections are ESTAB, they work, by direct server return.',
