@@ -1,4 +1,4 @@
-import { familyOf, splitPrefix } from '../context/network/prefix';
+import { ADDRESS_WIDTH, familyOf, splitPrefix } from '../context/network/prefix';
 import { spanOf } from '../explain/facts/address';
 import { allTexts, findText, type TextList } from '../table/text-list';
 import { EMPTY, ipv4Bits, isText } from '../table/values';
@@ -10,7 +10,6 @@ export interface Network {
   length: number;
 }
 
-const IPV6_BITS = 128;
 /** `10.0.128.`, `10.0.128` and `10.0.128.*`. */
 const FIRST_OCTETS = /^\d+\.(?:\d+(?:\.(?:\d+\.?)?)?)?\*?$/;
 
@@ -83,7 +82,7 @@ function ipv6Test({ address, length }: Network, texts: TextList): ValueTest {
 
 export function networkTest(network: Network, texts: TextList): ValueTest {
   if (familyOf(network.address) === 4) return ipv4Test(network, texts);
-  return network.length === IPV6_BITS ? textTest(network.address, texts) : ipv6Test(network, texts);
+  return network.length === ADDRESS_WIDTH[6] ? textTest(network.address, texts) : ipv6Test(network, texts);
 }
 
 /** For many addresses at once, with one pass over the texts. */

@@ -5,7 +5,7 @@ export type Family = 4 | 6;
 
 export const familyOf = (address: string): Family => (address.includes(':') ? 6 : 4);
 
-const WIDTH = { 4: 32, 6: 128 };
+export const ADDRESS_WIDTH = { 4: 32, 6: 128 };
 
 /** The bits of a canonical address. A placeholder has none. */
 export function addressBits(address: string): bigint | undefined {
@@ -20,7 +20,7 @@ export function splitPrefix(text: string): { address: string; length: number } |
   const [, written = '', length] = /^([^/]+)(?:\/(\d{1,3}))?$/.exec(text) ?? [];
   const address = canonicalAddress(written);
   if (!address) return undefined;
-  const width = WIDTH[familyOf(address)];
+  const width = ADDRESS_WIDTH[familyOf(address)];
   const bits = length === undefined ? width : Number(length);
   return bits <= width ? { address, length: bits } : undefined;
 }
@@ -50,7 +50,7 @@ export class PrefixMap<Value> {
     if (!parts || bits === undefined) return;
     const family = familyOf(parts.address);
     const networks = this.level(family, parts.length);
-    const network = bits >> BigInt(WIDTH[family] - parts.length);
+    const network = bits >> BigInt(ADDRESS_WIDTH[family] - parts.length);
     const values = networks.get(network) ?? [];
     values.push(value);
     networks.set(network, values);
@@ -62,7 +62,7 @@ export class PrefixMap<Value> {
     if (bits === undefined) return undefined;
     const family = familyOf(address);
     for (const { length, networks } of this.levels[family]) {
-      const values = length < below && networks.get(bits >> BigInt(WIDTH[family] - length));
+      const values = length < below && networks.get(bits >> BigInt(ADDRESS_WIDTH[family] - length));
       if (values) return { length, values };
     }
     return undefined;

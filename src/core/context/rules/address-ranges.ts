@@ -1,8 +1,6 @@
 import ipaddr from 'ipaddr.js';
 import { canonicalAddress } from '../../table/values';
-import type { Family } from '../network/prefix';
-
-export const ADDRESS_WIDTH = { 4: 32, 6: 128 };
+import { ADDRESS_WIDTH, type Family } from '../network/prefix';
 
 export function addressText(bits: bigint, family: Family): string {
   const size = ADDRESS_WIDTH[family] / 8;

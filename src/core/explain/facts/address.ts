@@ -1,5 +1,5 @@
-import { addressBits, familyOf, splitPrefix } from '../../context/network/prefix';
-import { ADDRESS_WIDTH, addressText } from '../../context/rules/address-ranges';
+import { ADDRESS_WIDTH, addressBits, familyOf, splitPrefix } from '../../context/network/prefix';
+import { addressText } from '../../context/rules/address-ranges';
 import { ipv4Bits } from '../../table/values';
 
 /** A number, or an address by its bits. IPv4 stays a plain number, which is far quicker. */

@@ -1,6 +1,5 @@
 import { PROTOCOLS } from '../../../table/protocols';
-import { splitPrefix } from '../../network/prefix';
-import { ADDRESS_WIDTH } from '../address-ranges';
+import { ADDRESS_WIDTH, splitPrefix } from '../../network/prefix';
 import type { Dimension, Element, Pattern } from '../model';
 import { exactly, readAddresses, readNumber, readRange, Unreadable } from '../values';
 

@@ -1,5 +1,4 @@
-import { familyOf } from '../../network/prefix';
-import { ADDRESS_WIDTH } from '../address-ranges';
+import { ADDRESS_WIDTH, familyOf } from '../../network/prefix';
 import type { Expression, Field, InterfaceField, Step } from '../model';
 import {
   ALL_BITS,
