@@ -82,7 +82,9 @@ function ipv6Test({ address, length }: Network, texts: TextList): ValueTest {
 
 export function networkTest(network: Network, texts: TextList): ValueTest {
   if (familyOf(network.address) === 4) return ipv4Test(network, texts);
-  return network.length === ADDRESS_WIDTH[6] ? textTest(network.address, texts) : ipv6Test(network, texts);
+  return network.length === ADDRESS_WIDTH[6]
+    ? textTest(network.address, texts)
+    : ipv6Test(network, texts);
 }
 
 /** For many addresses at once, with one pass over the texts. */

@@ -1,7 +1,9 @@
 // What can take a packet on a node besides its rules and routes: XDP, traffic control and IPsec.
 import { namePart } from '../base/sentence';
 import type { IpsecPolicy } from '../context/network/ipsec';
-import { prefixTest } from '../context/network/prefix';
+import type { Link } from '../context/network/model';
+import { PrefixMap, prefixTest } from '../context/network/prefix';
+import type { Qdisc } from '../context/network/qdiscs';
 import { cite, nounOf, words, type Journey, type Spot } from './journey';
 import type { Site } from './site';
 import type { Tuple } from './tuples';
@@ -12,17 +14,55 @@ const DROPPING_QDISCS = {
   out: ['clsact', 'netem', 'blackhole', 'plug'],
 };
 
-/** The programs of an interface and of its ports, none of which is read. */
+/** A node's, indexed once: it may have thousands of interfaces or policies. */
+class Diversions {
+  /** By an interface and by its master. Under no name stands one of any interface. */
+  readonly xdp = new Map<string | undefined, Link>();
+  readonly qdiscs = {
+    in: new Map<string | undefined, Qdisc>(),
+    out: new Map<string | undefined, Qdisc>(),
+  };
+  /** By their destination. */
+  readonly policies = new PrefixMap<IpsecPolicy>();
+
+  constructor(site: Site) {
+    const keysOf = (name: string): (string | undefined)[] => [
+      name,
+      site.link(name)?.master,
+      undefined,
+    ];
+    for (const link of site.network?.links ?? []) {
+      if (link.hasXdp) for (const key of keysOf(link.name)) this.xdp.set(key, link);
+    }
+    for (const qdisc of site.context.qdiscs ?? []) {
+      for (const way of ['in', 'out'] as const) {
+        if (DROPPING_QDISCS[way].includes(qdisc.name))
+          for (const key of keysOf(qdisc.interface)) this.qdiscs[way].set(key, qdisc);
+      }
+    }
+    for (const policy of site.context.ipsecPolicies ?? [])
+      this.policies.add(policy.destination, policy);
+  }
+}
+
+const known = new WeakMap<Site, Diversions>();
+
+function diversionsOf(site: Site): Diversions {
+  const diversions = known.get(site) ?? new Diversions(site);
+  known.set(site, diversions);
+  return diversions;
+}
+
+/** The programs of an interface and of its ports, none of which is read. With no `name`, of any. */
 export function checkPrograms(
   journey: Journey,
   spot: Spot,
   name: string | undefined,
   way: 'in' | 'out',
 ): Journey {
-  if (name === undefined) return journey;
   const { site, packet } = spot;
-  const isOnWay = (other: string): boolean => other === name || site.link(other)?.master === name;
-  const link = way === 'in' ? site.withXdp.find((each) => isOnWay(each.name)) : undefined;
+  const { xdp, qdiscs } = diversionsOf(site);
+  const link = way === 'in' ? xdp.get(name) : undefined;
   if (link) {
     const suspicion = words`The XDP program on ${namePart(link.name)} drops ${nounOf(packet)}.`;
     return journey.asks(
@@ -33,9 +73,7 @@ export function checkPrograms(
       { lines: cite(link.location, words`The interface`) },
     );
   }
-  const qdisc = site.context.qdiscs?.find(
-    (each) => DROPPING_QDISCS[way].includes(each.name) && isOnWay(each.interface),
-  );
+  const qdisc = qdiscs[way].get(name);
   if (!qdisc) return journey;
   const device = namePart(qdisc.interface);
   const test = `tc -s qdisc; tc -s filter show dev INTERFACE ${way === 'in' ? 'ingress' : 'egress'}`;
@@ -54,18 +92,18 @@ function selects(policy: IpsecPolicy, { protocol, source, destination }: Tuple):
     (policy.protocol ?? protocol) === protocol &&
     (policy.sourcePort ?? source.port) === source.port &&
     (policy.destinationPort ?? destination.port) === destination.port &&
-    prefixTest(policy.source)(source.address) &&
-    prefixTest(policy.destination)(destination.address)
+    prefixTest(policy.source)(source.address)
   );
 }
 
 /** The best policy that does not just let the packet through. It is certain if no other may come first. */
 function policyFor(
-  { context }: Site,
+  site: Site,
   direction: string,
   tuple: Tuple,
 ): { policy: IpsecPolicy; isCertain: boolean } | undefined {
-  const fitting = (context.ipsecPolicies ?? [])
+  const fitting = diversionsOf(site)
+    .policies.all(tuple.destination.address)
     .filter((policy) => policy.direction === direction && selects(policy, tuple))
     .sort((a, b) => a.priority - b.priority);
   const deciding = fitting.find(({ opaque }) => !opaque)?.priority ?? Infinity;

@@ -40,10 +40,10 @@ export class Site {
   readonly uplinks: ReadonlySet<string | undefined>;
   /** The queues of netfilter that a program reads, if they were listed. */
   readonly queues?: readonly number[];
-  readonly withXdp: readonly Link[];
   private readonly empty: ReadonlySet<EmptyListing>;
   private readonly rises = new Map<string, number | undefined>();
   private ownEvaluator?: Evaluator;
+  private readonly lacking: Partial<Record<Family, string[]>> = {};
   private ofFrames?: Evaluator;
   private socketAddresses?: ReadonlySet<string | undefined>;
 
@@ -64,7 +64,6 @@ export class Site {
     const outer = addresses.filter((own) => own.scope === 'global' && own.interface !== 'lo');
     this.outerInterfaces = new Set(outer.map((own) => own.interface));
     this.masters = new Set(links.flatMap(({ master }) => master ?? []));
-    this.withXdp = links.filter(({ hasXdp }) => hasXdp);
     const defaults = routes.filter(({ destination }) => destination.endsWith('/0'));
     this.uplinks = new Set(
       defaults.flatMap(({ hops }) => hops.flatMap((hop) => hop.interface ?? [])),
@@ -98,7 +97,11 @@ export class Site {
   }
 
   /** The commands that were not collected, of those that can show what else drops a packet. */
-  lacks(family: Family): string[] {
+  lacks(family: Family): readonly string[] {
+    return (this.lacking[family] ??= this.findLacks(family));
+  }
+
+  private findLacks(family: Family): string[] {
     const { empty, context } = this;
     const { rules, qdiscs, ipsecPolicies } = context;
     const hasIptables = rules?.tablesOf(family).some(({ form }) => form !== 'nft');

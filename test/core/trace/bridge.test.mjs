@@ -49,7 +49,10 @@ describe.skipIf(!HAS_REAL_TABLE)('over a bridge on a real kernel', () => {
     plug(server, '10.0.0.3', hub, 'right');
     await server.listen(80);
     // The kernel starts a port when it gets round to its carrier, which may take a second.
-    hub.run('until [ $(bridge link | grep -c forwarding) = 2 ]; do sleep 0.1; done', plant);
+    hub.run(
+      "timeout 20 sh -c 'until [ $(bridge link | grep -c forwarding) = 2 ]; do sleep 0.1; done'",
+      plant,
+    );
     const sockets = await client.open(1, '10.0.0.3:80', { bytes: 4000 });
     expect(await sockets.ask(step ? 1000 : 20_000)).toBe(step ? 0 : 1);
 

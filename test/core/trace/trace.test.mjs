@@ -171,6 +171,16 @@ describe('a pass is not claimed past what is not traced', () => {
       'wan0',
     ],
     [
+      'filters of tc on a port of that interface',
+      {
+        'gw/ip-link.txt':
+          '7: eth1: <BROADCAST,SLAVE,UP,LOWER_UP> mtu 1500 master wan0 state UP mode DEFAULT\n',
+        'gw/tc.txt': 'qdisc clsact ffff: dev eth1 parent ffff:fff1\n',
+      },
+      'gw request link',
+      'eth1',
+    ],
+    [
       'filters of tc',
       { 'gw/tc.txt': 'qdisc ingress ffff: dev lan0 parent ffff:fff1 ----------------\n' },
       'gw reply link',
