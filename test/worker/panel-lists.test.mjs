@@ -44,6 +44,18 @@ test('the grouped list holds every flow once, worst first, and finds each again'
   expect(folded.total).toBe(rows.length - matches);
 });
 
+test('a row shows just the new port where the address stayed', async () => {
+  const shiftTo = async (seenAs) => {
+    const panel = await comparisonOf(line({ seenAs: '192.0.2.1:1000' }), line({ seenAs }));
+    return panel.page().rows.at(-1).shift;
+  };
+  expect(await shiftTo('192.0.2.1:2000')).toMatchObject({ from: '192.0.2.1:1000', onlyPort: 2000 });
+  expect(await shiftTo('192.0.2.2:2000')).toMatchObject({
+    to: '192.0.2.2:2000',
+    onlyPort: undefined,
+  });
+});
+
 test('a page counts the matches that the verdict toggles hide', async () => {
   const panel = await comparisonOf(sample('before.txt'), sample('after.txt'));
   const { matches, byVerdict } = panel.page({ filter: 'verdict == gone' });

@@ -40,14 +40,17 @@ export function firstPacket(table: Table, row: number, side: Side = 'original'):
   return { protocol: table.protocol[row], source: end('src'), destination: end('dst') };
 }
 
-/** "10.0.0.5:80 or 10.0.0.6:80" */
+/** "10.0.0.5:80 or 10.0.0.6:80", "10.0.0.5:80 or 2 more": short enough for a first sentence. */
 export function targetWords(
   { context }: Snapshot,
   translations: readonly Translation[],
   end: 'dnat' | 'snat',
 ): Part[] {
   const rewrites = translations.flatMap((translation) => translation[end] ?? []);
-  return alternatives(rewrites.map((rewrite) => rewriteParts(rewrite, context.names)));
+  return alternatives(
+    rewrites.map((rewrite) => rewriteParts(rewrite, context.names)),
+    1,
+  );
 }
 
 /** A Service can have a thousand backends. A few of its rules show where to look. */

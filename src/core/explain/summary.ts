@@ -46,13 +46,12 @@ export function rewriteParts(
 }
 
 /** `a`, `a or b`, `a, b, c or 4 more`. Those that read the same count once. */
-export function alternatives(items: readonly Part[][]): Part[] {
+export function alternatives(items: readonly Part[][], most = MOST_ALTERNATIVES): Part[] {
   const distinct = [
     ...new Map(items.map((parts) => [joined('', [parts]).message, parts])).values(),
   ];
-  const hidden = distinct.length - MOST_ALTERNATIVES;
-  const shown =
-    hidden > 1 ? [...distinct.slice(0, MOST_ALTERNATIVES), [`${hidden} more`]] : distinct;
+  const hidden = distinct.length - most;
+  const shown = hidden > 1 ? [...distinct.slice(0, most), [`${hidden} more`]] : distinct;
   return shown.flatMap((parts, at) => {
     if (at === 0) return parts;
     return [at === shown.length - 1 ? ' or ' : ', ', ...parts];

@@ -7,6 +7,7 @@ import { successorsOf } from '../compare/successors';
 import { VerdictCode } from '../compare/verdicts/verdicts';
 import { NONE } from '../table/row-index';
 import { DNAT, natOf, SNAT, type Table } from '../table/table';
+import type { Value } from '../table/values';
 import { endsOf, endText, sameEnd, toldEnd, type Ends, type ToldEnd } from './ends';
 
 /** The change that matters most, old → new. A port that stayed is left out. */
@@ -14,6 +15,8 @@ export interface Shift {
   what: 'replies from' | 'answered by' | 'seen as' | 'replies go to';
   from: string;
   to: string;
+  /** The new port, where nothing else changed. A narrow column would cut it off `to`. */
+  onlyPort?: Value;
 }
 
 export interface FlowDescription {
@@ -43,8 +46,9 @@ function snatChange(was: Ends, is: Ends, changes: number): string {
 }
 
 function shiftOf(what: Shift['what'], from: ToldEnd, to: ToldEnd): Shift {
-  if (from.port !== to.port) return { what, from: endText(from), to: endText(to) };
-  return { what, from: from.address, to: to.address };
+  if (from.port === to.port) return { what, from: from.address, to: to.address };
+  const onlyPort = from.address === to.address ? to.port : undefined;
+  return { what, from: endText(from), to: endText(to), onlyPort };
 }
 
 function describeChange(was: Ends, is: Ends, changes: number): Required<FlowDescription> {

@@ -10,7 +10,8 @@ function Outcome({ row }: { row: FlowRow & { kind: 'flow' } }): VNode {
   if (shift) {
     return (
       <span class="clipped">
-        <span class="muted">{shift.what}</span> {shift.from} → <strong>{shift.to}</strong>
+        <span class="muted">{shift.what}</span> {shift.from} →{' '}
+        <strong>{shift.onlyPort ?? shift.to}</strong>
       </span>
     );
   }
