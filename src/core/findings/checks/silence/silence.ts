@@ -34,7 +34,7 @@ const CHECK_FILTERS = checkWay(
   'for packet loss, and for a full accept queue on the server (ss -ltn).',
 );
 const CHECK_READERS = next(
-  'Run ss -tno at both ends. A receiver that no longer reads its socket gives the same timeouts ',
+  'Run ss -tno at both ends. A receiver that has stopped reading gives the same timeouts ',
   'as one that is down or cut off.',
 );
 const ASK_CLIENT = next(
