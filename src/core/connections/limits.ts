@@ -176,3 +176,9 @@ export function limitsOf(snapshot: DumpSnapshot): Limits {
   limitsBySnapshot.set(snapshot, limits);
   return limits;
 }
+
+const CLOSE_TIMEOUT = 10;
+
+/** The seconds for which a reset leaves its entry in CLOSE. */
+export const resetLingers = ({ context }: DumpSnapshot): number =>
+  context.counters?.timeout('tcp', 'close')?.value ?? CLOSE_TIMEOUT;

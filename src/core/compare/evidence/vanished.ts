@@ -1,4 +1,5 @@
 // A connection that closes stays listed for a while. So open ones that are simply gone are a sign.
+import { resetLingers } from '../../connections/limits';
 import { isEstablishedTcp, isPickup, natOf, SNAT } from '../../table/table';
 import { addressOf } from '../../table/values';
 import type { Comparison } from '../comparison';
@@ -13,8 +14,6 @@ export type Vanished =
   /** Nearly all that had NAT, or one SNAT address. They may also have been reset. */
   | { how: 'unclosed'; count: number; seenAs?: string };
 
-/** In seconds. By default the kernel keeps an entry for this long after a reset. */
-const KEPT_AFTER_RESET = 10;
 const FEWEST_DELETED = 2;
 const FEWEST_UNCLOSED = 5;
 const NEARLY_ALL = 9 / 10;
@@ -84,11 +83,10 @@ export function findVanished(comparison: Comparison): Vanished | undefined {
   if (interval === undefined && hasDoubt(doubts, 'unrelated')) return undefined;
   if (interval === undefined) return unclosed(comparison, 0);
 
-  const afterReset = snapshots.after.context.counters?.timeout('tcp', 'close')?.value;
   // Times and timeouts are whole seconds.
   const longest = interval + 1;
   if (longest >= timing.limits.of('timeWait').seconds) return undefined;
-  return longest < (afterReset ?? KEPT_AFTER_RESET)
+  return longest < resetLingers(snapshots.after)
     ? deleted(comparison, longest)
     : unclosed(comparison, longest);
 }

@@ -29,7 +29,6 @@ import {
   STEP_SLOT,
   WORD,
 } from '../layout';
-import { codeOfAddress, readText } from './host';
 
 const NEWLINE = 0x0a;
 const SPACE = 0x20;

@@ -3,7 +3,7 @@ import { grouped } from '../../../base/lists';
 import type { Comparison } from '../../../compare/comparison';
 import { Sign } from '../../../compare/evidence/signs';
 import { VerdictCode } from '../../../compare/verdicts/verdicts';
-import { limitsOf } from '../../../connections/limits';
+import { limitsOf, resetLingers } from '../../../connections/limits';
 import { FEW } from '../../../connections/measures';
 import { hasDrawnPort, refusesPickups } from '../../../connections/resumption';
 import { rowsWhere } from '../../../table/groups';
@@ -40,13 +40,10 @@ export function expiredUdp({ pairing, evidence: { signs } }: Comparison): number
 }
 
 const CLOSE = STATES.indexOf('CLOSE');
-/** In seconds. A reset leaves its entry in CLOSE for this long. */
-const CLOSE_TIMEOUT = 10;
 
 /** A connection that its client reset between the dumps may have left no entry either. */
 export function mayHideResets({ evidence, snapshots }: Comparison): boolean {
-  const lasts = snapshots.after.context.counters?.timeout('tcp', 'close')?.value ?? CLOSE_TIMEOUT;
-  return (evidence.timing.interval ?? Infinity) >= lasts;
+  return (evidence.timing.interval ?? Infinity) >= resetLingers(snapshots.after);
 }
 
 /** One client's connections to one service. */

@@ -9,7 +9,7 @@ import { brokenIn, trafficOf, WITH_HANDSHAKE, type Traffic } from '../../../conn
 import { addressNat, secondsWrong } from '../../../connections/translation';
 import { explainerOf } from '../../../explain/explainer';
 import { groupRows, rowsByGroup } from '../../../table/groups';
-import { DNAT, hasExtra, isLive } from '../../../table/table';
+import { DNAT, hasExtra, hasTimeouts, isLive } from '../../../table/table';
 import { NEEDS, onEachNode, orElse } from '../../engine/needs';
 import { whereWords } from '../../engine/tally-words';
 import type { Check, Observation, Severity, Staleness } from '../../finding';
@@ -91,7 +91,7 @@ function whyHarmless(subject: SnapshotSubject, rows: number[], traffic: Traffic)
   const hasReplies = (row: number): boolean => subject.shared(replyCounts).get(row) === 'some';
   if (traffic.isAnswered || WITH_HANDSHAKE.includes(table.protocol[rows[0]])) return DRAINING;
   if (traffic.quiet.some(hasReplies)) return DRAINING;
-  return rows.every((row) => table.timeout[row] < 0) ? UNDATED : PAUSED;
+  return hasTimeouts(table) ? PAUSED : UNDATED;
 }
 
 function weigh(subject: SnapshotSubject, rows: number[], gone: Gone): Observation[] {
