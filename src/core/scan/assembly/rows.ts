@@ -29,6 +29,7 @@ import {
   STEP_SLOT,
   WORD,
 } from '../layout';
+import { codeOfAddress, readText } from './host';
 
 const NEWLINE = 0x0a;
 const SPACE = 0x20;
