@@ -34,7 +34,7 @@ describe('a folder that was picked by mistake', () => {
   test('is searched only so far, and says which files were not', async () => {
     const books = numbered(4, (n) => [`book${n}.txt`, prose(3)]);
     const { inputs } = await loadFolder({ ...books, 'ct.txt': line() });
-    expect(inputs.filter(({ unused }) => /too much/.test(unused?.message))).toHaveLength(2);
+    expect(inputs.filter(({ unused }) => /too much/.test(unused?.message))).toHaveLength(3);
   });
 });
 
