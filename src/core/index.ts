@@ -83,7 +83,7 @@ export { captureBefore, nextToGo, type RingFile } from './recording/ring';
 // Loading
 export { namespaceOf } from './investigation/bundles/bundle';
 export { BundleSieve } from './investigation/bundles/sieve';
-export { fileReader, type FileContent } from './investigation/inputs/file-reader';
+export { fileReader, type FileContent, type FileReader } from './investigation/inputs/file-reader';
 export type {
   FileSystem,
   FolderFile,

@@ -16,11 +16,16 @@ export function edited(text, changes) {
   }, text);
 }
 
-/** What a reader makes of some chunks, or the message with which it refuses them. */
+function write(reader, chunk) {
+  const rest = typeof chunk === 'string' ? chunk : chunk.subarray(reader.takeBytes(chunk));
+  reader.write(rest.toString());
+}
+
+/** What a reader makes of some chunks of text or bytes, or the message with which it refuses them. */
 export function outcome(chunks, options) {
   const reader = new DumpReader('x', options);
   try {
-    for (const chunk of chunks) reader.write(chunk);
+    for (const chunk of chunks) write(reader, chunk);
     const { table, ...rest } = reader.end();
     return { ...rest, entries: entriesIn({ table }) };
   } catch (error) {

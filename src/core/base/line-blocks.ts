@@ -57,6 +57,10 @@ export class LineBlocks {
     this.limit = longestLine;
   }
 
+  get isAtLineStart(): boolean {
+    return this.rest === '';
+  }
+
   write(chunk: string): void {
     // No piece is longer than a line may be, so only a line that spans pieces needs measuring.
     for (let at = 0; at < chunk.length; at += PIECE) {

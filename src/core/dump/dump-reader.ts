@@ -10,6 +10,7 @@ import { TableBuilder } from '../formats/rows/table-builder';
 import { lengthOfEscapedLines } from '../paste/escaped-lines';
 import { MappedText } from '../paste/mapped-text';
 import { Unwrapper } from '../paste/unwrapper';
+import type { Block } from '../scan/machine';
 import { Scanner } from '../scan/scanner';
 import { MOST_DUMPS_IN_A_TEXT } from './dumps';
 import { asEmptyTable } from './no-entries';
@@ -31,6 +32,7 @@ export interface ReaderOptions {
   limitFor?: (start: string) => number | undefined;
 }
 
+const NEWLINE = 0x0a;
 const LONGEST_LINE = 2 ** 20;
 const SHORTEST_USUAL_ROW = 90;
 /** Later rows may be shorter than the first. */
@@ -103,6 +105,19 @@ export class DumpReader {
     this.lengthRead += block.length;
   }
 
+  /**
+   * Is offered the bytes that follow what was written, and returns how many it took. The lines that
+   * the fast path knows are ASCII, so they need no decoding.
+   */
+  takeBytes(bytes: Uint8Array): number {
+    if (!this.lastScanned || !this.blocks.isAtLineStart) return 0;
+    const block = bytes.subarray(0, bytes.lastIndexOf(NEWLINE) + 1);
+    this.scanner.load(block);
+    const taken = this.scan(block, 0);
+    this.lengthRead += taken;
+    return taken;
+  }
+
   /** Passes over lines that are known to hold no row. */
   skipLines(count: number): void {
     this.flush();
@@ -149,20 +164,20 @@ export class DumpReader {
   }
 
   /** Lets the fast path read what it can from `start`, and returns where it stopped. */
-  private scan(block: string, start: number): number {
+  private scan(block: Block, start: number): number {
     const { builder, scanner, unwrapper } = this;
     const followsRow = (unwrapper.endsInRow || this.lastScanned !== '') && this.column === 0;
     if (start === block.length || !followsRow || !scanner.knows(start)) return start;
     unwrapper.flush();
     const firstRow = builder.size;
-    const { lastStart, end, width } = scanner.readLines(start, this.line + 1);
+    const { last, end, width } = scanner.readLines(start, this.line + 1);
     // The row that was just flushed may have had another label.
     if (end === start) return start;
     // The last row counts only once the grammar has read it again.
     const firstCounted = this.lastScanned ? firstRow - 1 : firstRow;
     this.collector.parts.rows(firstCounted, builder.size - 1, this.line + 1);
     this.line += builder.size - firstRow;
-    this.lastScanned = block.slice(lastStart, end - 1);
+    this.lastScanned = last;
     unwrapper.layout.width = Math.max(unwrapper.layout.width, width);
     return end;
   }

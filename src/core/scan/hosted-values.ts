@@ -15,11 +15,11 @@ import { Times } from './times';
 const MOST_ADDRESS_WORDS = 12;
 /** Past this many, addresses are still read right, but parsed each time. */
 const MOST_OTHER_SPELLINGS = 2 ** 22;
-const HEX_LABELS = /0x[\da-f]+/y;
+/** 128 bits, with the character after them. */
+const LONGEST_LABELS = 35;
+const HEX_LABELS = /^0x[\da-f]+(?=[^\da-f])/;
 
 export class HostedValues implements Host {
-  /** The text that is in the machine. */
-  block = '';
   /** The codes of the addresses that are not printed as the table's texts have them. */
   private readonly otherSpellings = new KeyMap();
   private readonly addressWords = new Int32Array(MOST_ADDRESS_WORDS);
@@ -30,9 +30,9 @@ export class HostedValues implements Host {
     private readonly steps: readonly Step[],
   ) {}
 
-  codeOfAddress({ view }: Machine, from: number, end: number): number {
+  codeOfAddress(machine: Machine, from: number, end: number): number {
     const { addressWords: words, otherSpellings, builder } = this;
-    const count = this.pack(view, from, end);
+    const count = this.pack(machine.view, from, end);
     const known = otherSpellings.size > 0 ? otherSpellings.get(words, count) : undefined;
     if (known !== undefined) return known;
     const { texts } = builder;
@@ -40,7 +40,7 @@ export class HostedValues implements Host {
     const index = texts.indexOf(words, 0, count, hash);
     if (index !== NONE && texts.list.kinds[index] === Number(TextKind.IPV6)) return EMPTY - index;
 
-    const text = this.block.slice(from, end);
+    const text = machine.textAt(from, end);
     if (isPlainIpv6(text)) return texts.add(words, 0, count, hash, TextKind.IPV6);
     const code = builder.address(text);
     const hasRoom = otherSpellings.size < MOST_OTHER_SPELLINGS;
@@ -48,12 +48,12 @@ export class HostedValues implements Host {
     return code ?? NO_MATCH;
   }
 
-  readText({ floats }: Machine, from: number, stepId: number, row: number): number {
+  readText(machine: Machine, from: number, stepId: number, row: number): number {
     const { timeLayout, rule, cells = 0 } = this.steps[stepId];
-    HEX_LABELS.lastIndex = from;
+    const { floats } = machine;
     const text = timeLayout
-      ? this.block.slice(from, from + timeLayout.length)
-      : HEX_LABELS.exec(this.block)?.[0];
+      ? machine.textAt(from, from + timeLayout.length)
+      : HEX_LABELS.exec(machine.textAt(from, from + LONGEST_LABELS))?.[0];
     if (text === undefined) return NO_MATCH;
     const value = timeLayout ? this.times.read(text, timeLayout) : this.builder.noteIndex(text);
     if (value === undefined) return NO_MATCH;

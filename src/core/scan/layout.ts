@@ -51,7 +51,7 @@ export const PREFIX_SIZE = STEP_LITERAL + 2 * LONGEST_SHAPE;
 export const MOST_PREFIXES = 8;
 /** The latest addresses that were not IPv4, each with its code. */
 export const RECENT = PREFIXES + MOST_PREFIXES * PREFIX_SIZE;
-export const RECENT_BITS = 12;
+export const RECENT_BITS = 14;
 export const RECENT_SIZE = 64;
 export const STEPS = RECENT + (RECENT_SIZE << RECENT_BITS);
 export const MEMORY_SIZE = 4 << 20;

@@ -13,6 +13,9 @@ declare const TextEncoder: new () => {
   encodeInto(text: string, into: Uint8Array): { read: number; written: number };
 };
 
+/** Whole lines: text, or bytes that were not decoded. */
+export type Block = string | Uint8Array;
+
 /** What assembly/host.ts declares. */
 export interface Host {
   codeOfAddress(machine: Machine, from: number, end: number): number;
@@ -75,8 +78,13 @@ export class Machine {
     }
   }
 
+  textAt(from: number, end: number): string {
+    return String.fromCharCode.apply(null, this.bytes.subarray(from, end) as unknown as number[]);
+  }
+
   /** The block must fit the room for text. */
-  writeText(block: string): void {
+  writeText(block: Block): void {
+    if (typeof block !== 'string') return this.bytes.set(block);
     const room = this.bytes.subarray(0, block.length);
     if (this.encoder.encodeInto(block, room).read === block.length) return;
     // One byte a character keeps offsets equal. No shape holds DEL, so a grammar gets those lines.

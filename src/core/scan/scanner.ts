@@ -5,14 +5,15 @@ import type { FoundRow } from '../paste/open-row';
 import { Batch } from './batch';
 import { HostedValues } from './hosted-values';
 import { BATCH, PREFIXES, RECENT, STEPS, TEXT_ROOM } from './layout';
-import { Machine } from './machine';
+import { Machine, type Block } from './machine';
 import { Prefixes } from './prefixes';
 import { Shapes } from './shapes';
 
 /** Lines that follow each other in a block. */
 export interface ScannedLines {
-  lastStart: number;
   end: number;
+  /** The text of the last. */
+  last: string;
   /** The length of the longest. */
   width: number;
 }
@@ -27,6 +28,7 @@ export class Scanner {
   private readonly batch: Batch;
   private readonly shapes: Shapes;
   private readonly values: HostedValues;
+  private block: Block = '';
   private isBlockWritten = false;
 
   constructor(builder: TableBuilder) {
@@ -47,9 +49,8 @@ export class Scanner {
     this.prefixes.learn(prefix);
   }
 
-  /** Takes whole lines. */
-  load(block: string): void {
-    this.values.block = block;
+  load(block: Block): void {
+    this.block = block;
     this.isBlockWritten = false;
   }
 
@@ -60,7 +61,7 @@ export class Scanner {
 
   /** Reads known lines from `start` on, and numbers them from `firstLine`. */
   readLines(start: number, firstLine: number): ScannedLines {
-    const scanned = { lastStart: start, end: start, width: 0 };
+    const scanned = { end: start, last: '', width: 0 };
     const machine = this.takeMachine();
     if (!machine) return scanned;
     const { lastStart, end, width } = machine.program;
@@ -68,7 +69,7 @@ export class Scanner {
       rows = this.readBatch(machine, scanned.end, line, BATCH);
       if (rows === 0) break;
       this.batch.moveToTable(machine, rows);
-      scanned.lastStart = lastStart.value;
+      scanned.last = machine.textAt(lastStart.value, end.value - 1);
       scanned.end = end.value;
       scanned.width = Math.max(scanned.width, width.value);
     }
@@ -77,7 +78,7 @@ export class Scanner {
 
   /** Returns the number of rows that are in the machine's batch. */
   private readBatch(machine: Machine, start: number, firstLine: number, mostRows: number): number {
-    const limit = this.values.block.length;
+    const limit = this.block.length;
     const extras = this.batch.extras.length;
     machine.host = this.values;
     try {
@@ -89,11 +90,7 @@ export class Scanner {
 
   /** Writes what the machine lacks, which is everything if another scanner has used it. */
   private takeMachine(): Machine | undefined {
-    const {
-      shapes,
-      prefixes,
-      values: { block },
-    } = this;
+    const { shapes, prefixes, block } = this;
     // A longer block is a single line, and no row is as long.
     if (shapes.steps.length === 0 || prefixes.isEmpty || block.length > TEXT_ROOM) return undefined;
     const machine = Machine.get();

@@ -6,7 +6,9 @@ import { chunksHeld } from '../archives/held-content';
 import { CHUNK, type Chunks } from './packed';
 
 /** A pause after this many chunks lets in the progress of the other readers. */
-const CHUNKS_PER_TURN = 64;
+const CHUNKS_PER_TURN = 8;
+/** With few chunks, V8 spends no time on optimising the code that passes them on. */
+const CHUNK_OF_A_LARGE_FILE = 8 * CHUNK;
 /** A block of tar, which holds its signature. */
 const START = 512;
 
@@ -24,13 +26,14 @@ export function sizeOf({ path, bytes, text, held }: Source): number {
 /** Blocking reads into one buffer: the thread pool would compete with the readers for cores. */
 async function* chunksOfFile(path: string): AsyncGenerator<Uint8Array> {
   const file = fs.openSync(path, 'r');
-  const buffer = Buffer.allocUnsafe(CHUNK);
   try {
+    const isLarge = fs.fstatSync(file).size > CHUNK_OF_A_LARGE_FILE;
+    const buffer = Buffer.allocUnsafe(isLarge ? CHUNK_OF_A_LARGE_FILE : CHUNK);
     for (let chunks = 1; ; chunks++) {
       const count = fs.readSync(file, buffer);
       if (count === 0) return;
       // The decoder holds on to a short first chunk.
-      yield count < CHUNK ? Buffer.from(buffer.subarray(0, count)) : buffer;
+      yield count < buffer.length ? Buffer.from(buffer.subarray(0, count)) : buffer;
       if (chunks % CHUNKS_PER_TURN === 0) await setImmediate();
     }
   } finally {

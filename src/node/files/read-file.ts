@@ -32,9 +32,9 @@ export async function readFile(
   const isCut = source.held?.isCut === true;
   try {
     const reader = fileReader(isCut ? asCut(source) : source, as, sizeOf(source), checksum);
-    for await (const chunk of textOf(source, watcher)) reader.write(chunk);
-    if (source.sequel)
-      for await (const chunk of textOf(source.sequel, watcher)) reader.write(chunk);
+    for (const part of source.sequel ? [source, source.sequel] : [source]) {
+      for await (const chunk of textOf(part, watcher, reader.takeBytes)) reader.write(chunk);
+    }
     const content = reader.end();
     // Rules or routes that lack their end would say the wrong thing.
     const pieces = isCut ? [] : content.pieces;

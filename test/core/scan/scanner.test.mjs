@@ -38,8 +38,10 @@ test('the fast path reads as the grammar does, damaged lines included', () => {
   const prefixes = fc.constantFrom(PREFIXES.none, ...Object.values(PREFIXES), twoNodes);
   const check = (rows, prefixOf, changes) => {
     const table = withPrefix(rows, prefixOf);
-    const text = table + edited(table, changes) + table;
-    expect(outcome([text])).toEqual(outcome([text], { onRow: () => undefined }));
+    const rest = edited(table, changes) + table;
+    const expected = outcome([table + rest], { onRow: () => undefined });
+    expect(outcome([table + rest])).toEqual(expected);
+    expect(outcome([table, Buffer.from(rest)])).toEqual(expected);
   };
   const numRuns = 4 * fc.readConfigureGlobal().numRuns;
   fc.assert(fc.property(tables, prefixes, edits, check), { numRuns });
@@ -122,4 +124,12 @@ test('dumps that are read in turns keep their own shapes, prefixes and addresses
   expect(readers.map((reader) => entriesIn(reader.end()))).toEqual(
     texts.map((text) => entriesIn(readDump('x', text, { onRow: () => undefined }))),
   );
+});
+
+test('known lines are taken as bytes, up to one with a byte that is not ASCII', () => {
+  const reader = new DumpReader('x');
+  reader.write(rowsOf(ipv4Row));
+  const known = line().repeat(3);
+  const odd = line().replace('mark=0', 'mark=0\xba');
+  expect(reader.takeBytes(Buffer.from(known + odd + known, 'latin1'))).toBe(known.length);
 });

@@ -88,3 +88,17 @@ test('a loader reads again only what has changed', async () => {
   expect(beforeAgain).toBe(before);
   expect(after.size).toBe(3);
 });
+
+test.each(['utf8', 'utf16le'])(
+  'a file of many chunks in %s gives what its text does',
+  async (encoding) => {
+    const rowOf = (index) => line({ client: `10.0.${index >> 8}.${index & 255}:1024` });
+    const text = `\ufeff${lines(20_000, (index) => (index === 9000 ? `# café\n` : rowOf(index)))}`;
+    const file = path.join(scratch({ dump: Buffer.from(text, encoding) }, onTestFinished), 'dump');
+    const clientsIn = async (input) =>
+      (await parse(input)).entries.map((entry) => `${entry.line} ${entry.original.src}`);
+    const clients = await clientsIn(file);
+    expect(clients).toHaveLength(19_999);
+    expect(clients).toEqual(await clientsIn({ name: 'dump', text: text.slice(1) }));
+  },
+);

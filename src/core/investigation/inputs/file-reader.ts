@@ -48,6 +48,8 @@ export interface FileContent {
 /** Takes a text in chunks that end anywhere. Both calls can throw an `InputError`. */
 export interface FileReader {
   write(chunk: string): void;
+  /** May take some of the undecoded bytes that come next. Returns how many. */
+  takeBytes?: (bytes: Uint8Array) => number;
   end(): FileContent;
 }
 
@@ -108,6 +110,7 @@ function tableReader(source: Source, bytes: number, mustHoldTable: boolean): Fil
       // One long line has a limit of its own.
       if (chunk.includes('\n')) searched += chunk.length;
     },
+    takeBytes: (bytes) => entries.takeBytes(bytes),
     end() {
       const reading = mustHoldTable ? entries.end() : entries.finish();
       const { pieces, tablePrompts, problems } = context.end();
@@ -143,6 +146,7 @@ function mixedReader(source: Source, bytes: number, checksum?: Checksum): FileRe
       start += chunk;
       if (start.length >= TELLING_START) reader = begin();
     },
+    takeBytes: (bytes) => reader?.takeBytes?.(bytes) ?? 0,
     end: () => (reader ?? begin()).end(),
   };
 }
@@ -188,6 +192,7 @@ export function fileReader(source: Source, as: ReadAs, bytes = 0, checksum?: Che
       if (nuls > MOST_NULS) throw new InputError(ONLY_NULS);
       reader.write(chunk);
     },
+    takeBytes: reader.takeBytes,
     end: () => reader.end(),
   };
 }

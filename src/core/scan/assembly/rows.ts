@@ -4,7 +4,8 @@
 //
 // Text is read a word at a time, with the first character lowest. A loop over the digits of a
 // number ends at a place that the processor cannot foresee, and each wrong guess costs more than
-// all of this arithmetic. Every byte is ASCII, so no sum carries into the next.
+// all of this arithmetic. A sum carries into the next byte only from one that is not ASCII, and no
+// shape has a place for such a byte.
 import {
   ADDRESS,
   CONSTANT_CELLS,
@@ -59,7 +60,7 @@ function digitsAt(at: i32): u64 {
 
 /** How many of them, from the first on, are digits. */
 function countDigits(digits: u64): i32 {
-  return i32(ctz((digits + (0x80 - 10) * EACH) & TOP_BITS)) >> 3;
+  return i32(ctz((digits | (digits + (0x80 - 10) * EACH)) & TOP_BITS)) >> 3;
 }
 
 /** The number that the first `count` of them spell: pairs, then fours, then all eight. */
