@@ -22,6 +22,7 @@ export default function ({ rows, plain, dumps, lens, comparing, measure, goal })
     'full flush': lens(flushConclusion, 'compare', ...flushed.files),
     'full flush, JSON': lens(`"broken":${flushed.broken},`, 'compare', ...flushed.files, ...asJson),
     analyze: lens(`${rows} entries read`, 'analyze', list.files[0]),
+    diagnose: lens('are unanswered', 'diagnose', list.files[0]),
     'two entries': lens('DNAT lost', 'compare', fixturePath('founding-report.txt')),
     'node -e 0': { command: [process.execPath, '-e', '0'] },
   });
@@ -29,7 +30,7 @@ export default function ({ rows, plain, dumps, lens, comparing, measure, goal })
   goal('compare, times gawk', ratio('compare', 'gawk'), 0.35);
   goal('compare, MB', times.compare.megabytes, 600);
   goal('full flush, times compare', ratio('full flush', 'compare'), 2);
-  goal('analyze, times compare', ratio('analyze', 'compare'), 1);
+  goal('analyze, times diagnose', ratio('analyze', 'diagnose'), 1.3);
   const startUp = times['two entries'].seconds - times['node -e 0'].seconds;
   goal("two entries, seconds over Node's start", startUp, 0.15);
 }

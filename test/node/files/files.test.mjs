@@ -92,13 +92,13 @@ test('a loader reads again only what has changed', async () => {
 test.each(['utf8', 'utf16le'])(
   'a file of many chunks in %s gives what its text does',
   async (encoding) => {
-    const rowOf = (index) => line({ client: `10.0.${index >> 8}.${index & 255}:1024` });
-    const text = `\ufeff${lines(20_000, (index) => (index === 9000 ? `# café\n` : rowOf(index)))}`;
+    const rowOf = (index) => ({ client: `10.0.${index >> 8}.${index & 255}:1024` });
+    const text = `\ufeff${lines(9000, rowOf)}# café\n${lines(11_000, rowOf)}`;
     const file = path.join(scratch({ dump: Buffer.from(text, encoding) }, onTestFinished), 'dump');
     const clientsIn = async (input) =>
       (await parse(input)).entries.map((entry) => `${entry.line} ${entry.original.src}`);
     const clients = await clientsIn(file);
-    expect(clients).toHaveLength(19_999);
+    expect(clients).toHaveLength(20_000);
     expect(clients).toEqual(await clientsIn({ name: 'dump', text: text.slice(1) }));
   },
 );
