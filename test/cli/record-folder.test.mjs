@@ -21,7 +21,7 @@ function script(node) {
   return launch(words, { env: { PATH: node.bin } });
 }
 
-const TABLE = lines(900, (index) => line({ client: `10.0.128.4:${2000 + index}` }));
+const TABLE = lines(900, (index) => ({ client: `10.0.128.4:${2000 + index}` }));
 
 describe.each([
   ['the program', program, {}],

@@ -114,7 +114,7 @@ describe('the shell script', () => {
     const recording = recordingIn(node.folder);
     node.set(
       'table',
-      lines(1500, (index) => line({ client: `10.0.128.4:${2000 + index}` })),
+      lines(1500, (index) => ({ client: `10.0.128.4:${2000 + index}` })),
     );
     const running = await script(node, '1', '1');
     const [first] = recording.tables();

@@ -7,6 +7,7 @@ import { isPrivate, isPublic, scalarOf, textOf, within } from '../explain/facts/
 import type { Exit } from '../explain/facts/surroundings';
 import type { Unknown } from '../explain/rule-check';
 import type { Change, Ending, Outcome } from '../explain/walk/outcome';
+import { TCP } from '../table/protocols';
 import { afterRouting } from './arrival';
 import { doubtBridgeRules } from './bridge';
 import { COMMANDS } from './commands';
@@ -30,6 +31,14 @@ export interface Passed {
 
 /** For an entry of Open vSwitch, which the node's rules and routes say nothing of. */
 const BLIND = new Evaluator(new RuleSet([]), undefined);
+
+/** TCP gives up a handshake within minutes, so its entry is hardly older than a rule. */
+function missedDnat({ protocol, destination: { address } }: Tuple): Sentence {
+  const dialled = endParts({ address });
+  return protocol === TCP
+    ? words`${dialled} is a VIP, and no DNAT rule matches it.`
+    : words`The entry is older than a DNAT rule for ${dialled}, and its client keeps it alive.`;
+}
 
 /** Every way that a packet can take through one node. */
 export class Passage {
@@ -170,8 +179,7 @@ export class Passage {
       suspicion = words`No MASQUERADE rule covers ${endParts({ address: source.address })}, so it leaves with a private source.`;
     else if (!isSameEnd(destination, reply.source))
       suspicion = words`The entry still goes to ${endParts(reply.source)}, which the rules may have replaced.`;
-    else if (server !== undefined && !isPublic(server))
-      suspicion = words`The entry is older than a DNAT rule for ${endParts({ address: destination.address })}, and its client keeps it alive.`;
+    else if (server !== undefined && !isPublic(server)) suspicion = missedDnat(original);
     if (!suspicion) return journey;
     const question = { weight: 'aside', test: COMMANDS.natRules(original), suspicion } as const;
     return journey.asks(this.spot, 'nat', words`a new connection may get another NAT`, question);

@@ -41,7 +41,7 @@ export function traceSentence(
   return joined('trace', [
     last?.outcome === 'stops'
       ? words`It may stop${whereAndWhy(last, namesNodes)}. `
-      : 'Nothing is seen to stop it. ',
+      : 'It is not known to pass, though nothing is seen to stop it. ',
     words`A doubt remains${onNode(open, namesNodes)}: ${open.sentence}${placeParts(open)}.`,
     test ? ` This would settle it: ${test}` : '',
   ]);

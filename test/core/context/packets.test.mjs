@@ -167,6 +167,30 @@ test('lines that a terminal wrapped are joined', () => {
   );
 });
 
+test.each(['n', 'ne', 'nv', 'nevv', 'ntv'])(
+  '-%s is read at 80 columns, and double-spaced',
+  (options) => {
+    const keys = [...ALL, 'seq', 'ack', 'length'];
+    const text = printed(options);
+    for (const pasted of [text.replace(/.{80}(?=.)/g, '$&\n'), text.replaceAll('\n', '\n\n')])
+      expect(pick(packetsIn(pasted), keys)).toEqual(pick(packetsIn(text), keys));
+  },
+);
+
+test('at any width, an outer packet that is lost to wrapping is a problem', () => {
+  const forms = fc.constantFrom('n', 'ne', 'nv', 'nevv');
+  const outer = (all) => all.filter(({ isInner }) => !isInner).length;
+  fc.assert(
+    fc.property(forms, fc.integer({ min: 72, max: 200 }), (options, width) => {
+      const text = printed(options);
+      const { packets, problems } = readMixed(
+        text.replace(new RegExp(`.{${width}}(?=.)`, 'g'), '$&\n'),
+      );
+      expect(problems.length > 0 || outer(packets.all) === outer(packetsIn(text))).toBe(true);
+    }),
+  );
+});
+
 test('a file of packets serves the dump beside it, and is no log', async () => {
   const inputs = [
     { name: 'conntrack.txt', text: ENTRY },

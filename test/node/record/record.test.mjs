@@ -35,7 +35,7 @@ async function started(node, options) {
 }
 
 const newNode = (programs) => recordedNode(onTestFinished, programs);
-const tableOf = (count) => lines(count, (index) => line({ client: `10.0.128.4:${2000 + index}` }));
+const tableOf = (count) => lines(count, (index) => ({ client: `10.0.128.4:${2000 + index}` }));
 
 describe('what is written', () => {
   test.each([

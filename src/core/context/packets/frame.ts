@@ -170,7 +170,8 @@ function neighbourIn(text: string): Frame['neighbour'] {
 export function frameIn(text: string): Frame {
   const layers = layersIn(text);
   const frame: Frame = { packets: [], neighbour: neighbourIn(text) };
-  if (layers.length === 0 && /^IP|\bIPv[46] \(0x/.test(text)) return { ...frame, fault: 'unread' };
+  if (layers.length === 0 && /^IP|\bIPv[46](?: \(0x|, length)/.test(text))
+    return { ...frame, fault: 'unread' };
   for (const [depth, layer] of layers.entries()) {
     const contents = contentsOf(layer, layers.at(depth + 1));
     if (contents === 'fragment') break;

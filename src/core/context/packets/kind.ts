@@ -26,9 +26,13 @@ const USUAL_MTU = 1500;
 /** The second line of `-v`, and the header of a packet that another carries or quotes. */
 const INNER_LINE = /^(?:IP6? \(|[\w.:-]+ ?> ?[\w.:-]+:)/;
 /** The packet that VXLAN carries is printed on a line of its own. */
-const TUNNEL = /\bvni \d+$/;
+const TUNNEL = /\bvni ?\d+$/;
 /** How the lines of nearly all packets end. */
 const LAST_FIELD = /length:? ?\d+(?:$|[:,)] ?)|\(\d+\)$|: tcp \d+$/;
+/** `-e` prints this before the packet. */
+const LINK_LENGTH = /(?:\(0x[\da-f]{4}\)|IPv[46]|ARP), length \d*:?/;
+/** How tcpdump begins the further lines of a packet. */
+const OWN_INDENTATION = /^(?:\t| {4})/;
 const NARROWEST_WRAP = 60;
 /** A frame's addresses and numbers lie within this many characters. */
 const LONGEST_FRAME = 4000;
@@ -44,6 +48,8 @@ interface OpenFrame {
   text: string;
   /** Its latest line, until a blank line or a dump of its bytes follows. */
   latest?: string;
+  /** Its latest line is a remark, such as an option of ICMPv6, and no part of `text`. */
+  endsInRemark?: boolean;
   /** How much more of it `-A` may print. */
   bytesLeft?: number;
 }
@@ -79,10 +85,13 @@ function mostBytesOf(frame: string): number {
   return layers * HEADER_BYTES + Number(length ?? USUAL_MTU);
 }
 
+const payloadOf = (line: string): string =>
+  line.slice(line.lastIndexOf('>') + 1).replace(LINK_LENGTH, '');
+
 /** Whether a terminal or a mail program broke one line into these two. */
 function isWrapped(line: string, rest: string): boolean {
   if (line.length < NARROWEST_WRAP) return false;
-  const payload = line.slice(line.lastIndexOf('>') + 1);
+  const payload = payloadOf(line);
   if (LAST_FIELD.test(payload)) return /^\d{1,4}(?:$|[:)])|^:/.test(rest);
   return LAST_FIELD.test(payload + rest) || /[\],]/.test(rest);
 }
@@ -98,6 +107,9 @@ class PacketReader implements SectionReader<PacketList> {
   private link: string | undefined;
   private hasForeignLinks = false;
   private isClosed = false;
+  private widest = 0;
+  /** The width at which a line was seen to be broken. */
+  private wrapsAt = Infinity;
 
   constructor(private readonly start: SectionStart) {
     this.link = /\btcpdump\b.*? (?:-[a-zA-Z]*?i ?|--interface[= ])(\S+)/.exec(
@@ -111,6 +123,9 @@ class PacketReader implements SectionReader<PacketList> {
     if (this.isClosed) return false;
     if (BANNER.test(text)) return this.takeBanner(text);
     if (text === FOREIGN_LINKS) return (this.hasForeignLinks = true);
+    const isRest = text !== '' && this.takeWrapped(text, indented);
+    this.widest = Math.max(this.widest, indented.length);
+    if (isRest) return true;
     const head = headOf(text) ?? this.otherFrame(text);
     if (head && !this.isInner(head, indented)) {
       this.closeFrame();
@@ -149,10 +164,28 @@ class PacketReader implements SectionReader<PacketList> {
     return isLikeTheLast ? { time, rest: '' } : undefined;
   }
 
+  /** A terminal breaks lines at one width, at any character, and a paste loses a space there. */
+  private takeWrapped(text: string, indented: string): boolean {
+    const { open } = this;
+    const latest = open?.latest ?? '';
+    if (!open || latest.length < Math.max(NARROWEST_WRAP, this.widest - 1)) return false;
+    const beginsFrame = open.head.time ? this.otherFrame(text) : headOf(text);
+    const isCarried = TUNNEL.test(open.text) && !/^\d+$/.test(text);
+    if (beginsFrame || isCarried || OWN_INDENTATION.test(indented)) return false;
+    const isFull = latest.length >= this.wrapsAt - 1;
+    if (!isFull && LAST_FIELD.test(payloadOf(latest))) return false;
+    if (!isFull && (open.endsInRemark || ASCII_DUMP.test(indented))) return false;
+    this.wrapsAt = this.widest;
+    if (!open.endsInRemark)
+      this.lengthen(open, (latest.length < this.widest ? ' ' : '') + indented);
+    open.latest = indented;
+    return true;
+  }
+
   /** A packet within another has no time of its own. */
   private isInner({ time, direction }: Head, indented: string): boolean {
     const { open } = this;
-    if (!open?.latest || time !== undefined || direction !== undefined) return false;
+    if (!open || time !== undefined || direction !== undefined) return false;
     const isQuoted = indented.startsWith('\t') || /^ +IP6? \(/.test(indented);
     const followsError = open.head.time !== undefined && /\bICMP\b[^>]*$/.test(open.text);
     return isQuoted || TUNNEL.test(open.text) || (followsError && indented.includes('(tos'));
@@ -168,11 +201,17 @@ class PacketReader implements SectionReader<PacketList> {
     if (latest !== undefined && ASCII_DUMP.test(indented)) open.bytesLeft = mostBytesOf(open.text);
     if (open.bytesLeft !== undefined) return (open.bytesLeft -= indented.length) >= 0;
     const isIndented = text !== indented;
-    if (latest === undefined) return indented.startsWith('\t');
+    const isInner = INNER_LINE.test(text) || headOf(text) !== undefined;
+    // Some trackers put a blank line after every line.
+    const isAwaited = isInner && (isIndented || TUNNEL.test(open.text));
+    if (latest === undefined && !isAwaited) return indented.startsWith('\t');
 
-    if (INNER_LINE.test(text) || headOf(text)) this.lengthen(open, ` ${text}`);
-    else if (!indented.startsWith('\t') && isWrapped(latest, text)) this.lengthen(open, indented);
-    else if (!isIndented) return false;
+    open.endsInRemark = false;
+    if (isInner) this.lengthen(open, ` ${text}`);
+    else if (!indented.startsWith('\t') && isWrapped(latest ?? '', text))
+      this.lengthen(open, indented);
+    else if (isIndented) open.endsInRemark = true;
+    else return false;
     open.latest = indented;
     return true;
   }
