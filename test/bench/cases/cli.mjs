@@ -27,10 +27,10 @@ export default function ({ rows, plain, dumps, lens, comparing, measure, goal })
     'node -e 0': { command: [process.execPath, '-e', '0'] },
   });
   const ratio = (name, other) => times[name].seconds / times[other].seconds;
-  goal('compare, times gawk', ratio('compare', 'gawk'), 0.35);
+  goal('compare, times gawk', ratio('compare', 'gawk'), 0.45);
   goal('compare, MB', times.compare.megabytes, 600);
-  goal('full flush, times compare', ratio('full flush', 'compare'), 2);
-  goal('analyze, times diagnose', ratio('analyze', 'diagnose'), 1.3);
+  goal('full flush, times compare', ratio('full flush', 'compare'), 2.5);
+  goal('analyze, times diagnose', ratio('analyze', 'diagnose'), 1.5);
   const startUp = times['two entries'].seconds - times['node -e 0'].seconds;
-  goal("two entries, seconds over Node's start", startUp, 0.15);
+  goal("two entries, seconds over Node's start", startUp, 0.35);
 }

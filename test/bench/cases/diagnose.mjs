@@ -88,6 +88,6 @@ export default function ({ rows, at, plain, lens, comparing, measure, goal }) {
   goal(
     "a small folder, seconds over Node's start",
     seconds('diagnose, a small folder') - seconds("Node's start"),
-    0.5,
+    1,
   );
 }

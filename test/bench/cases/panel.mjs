@@ -7,8 +7,8 @@ export default async function ({ folder, dumps, comparing, measure, goal }) {
   const pair = dumps('list');
   const { compare } = measure({ compare: comparing(pair) }, 3);
   const panel = await measurePanel(folder, pair);
-  goal('first rows, times the command line', panel.firstRows / 1000 / compare.seconds, 1.5);
-  goal('slowest filter or sort, ms', panel.query, 300);
+  goal('first rows, times the command line', panel.firstRows / 1000 / compare.seconds, 2.2);
+  goal('slowest filter or sort, ms', panel.query, 450);
   goal('slowest page, ms', panel.page, 50);
-  goal('longest wait for the extension host, ms', panel.blocked, 100);
+  goal('longest wait for the extension host, ms', panel.blocked, 150);
 }

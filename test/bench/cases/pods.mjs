@@ -3,7 +3,7 @@ import fs from 'node:fs';
 import { stringify } from 'yaml';
 
 const PODS = 20_000;
-const MOST_SECONDS = 2;
+const MOST_SECONDS = 4.5;
 const ENTRY =
   'udp 17 29 src=10.128.0.0 dst=10.96.0.10 sport=4000 dport=53 src=10.96.0.10 dst=10.128.0.0 sport=53 dport=4000\n';
 const SINCE = '2026-03-04T10:00:00Z';

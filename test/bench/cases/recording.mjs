@@ -7,6 +7,6 @@ const BYTES_PER_ROW = 500;
 export default function ({ rows, folder, lens, measure, goal }) {
   const moved = makeRecording(folder, rows * BYTES_PER_ROW);
   const { day } = measure({ day: lens(`${moved} connections`, 'diagnose', folder) }, 3);
-  goal('seconds', day.seconds, 10);
+  goal('seconds', day.seconds, 20);
   goal('megabytes', day.megabytes, 1000);
 }

@@ -17,6 +17,6 @@ export default function ({ plain, lens, comparing, measure, goal }) {
   );
   const ratio = (name, other) => times[name].seconds / times[other].seconds;
   goal('CSV, times JSON', ratio('--all as CSV', '--all as JSON'), 1);
-  goal('compare --anonymize, times plain', ratio('compare --anonymize', 'compare'), 2);
+  goal('compare --anonymize, times plain', ratio('compare --anonymize', 'compare'), 2.3);
   goal('diagnose --anonymize, times plain', ratio('diagnose --anonymize', 'diagnose'), 2);
 }

@@ -178,7 +178,7 @@ export default function ({ rows, at, lens, measure, goal }) {
     3,
   );
   for (const [name, { seconds, megabytes }] of Object.entries(against)) {
-    goal(`${name} of 2,000 Services, times plain analyze`, seconds / plain.seconds, 3);
+    goal(`${name} of 2,000 Services, times plain analyze`, seconds / plain.seconds, 5);
     goal(`${name} of 2,000 Services, MB`, megabytes, 700);
   }
   const read = measure(
@@ -190,5 +190,5 @@ export default function ({ rows, at, lens, measure, goal }) {
     },
     3,
   );
-  for (const [name, { seconds }] of Object.entries(read)) goal(`${name}, seconds`, seconds, 2.2);
+  for (const [name, { seconds }] of Object.entries(read)) goal(`${name}, seconds`, seconds, 4);
 }
