@@ -3,7 +3,7 @@ import path from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { investigate } from '../../src/api';
 import { CLI, cli } from '../support/cli.mjs';
-import { line, lines } from '../support/core.mjs';
+import { lines } from '../support/core.mjs';
 import { HAS_REAL_TABLE } from '../support/real-table.mjs';
 import {
   ENOBUFS,

@@ -2,7 +2,7 @@ import fs from 'node:fs';
 import path from 'node:path';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { investigate, record } from '../../../src/api';
-import { line, lines } from '../../support/core.mjs';
+import { lines } from '../../support/core.mjs';
 import { ENOBUFS, EVENTS, recordedNode, recordingIn, until } from '../../support/recording.mjs';
 import { CONNTRACK, isRunning, ROOT_ONLY_CONNTRACK } from '../../support/stand-ins.mjs';
 
