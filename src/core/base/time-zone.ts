@@ -1,4 +1,5 @@
 import { Temporal } from 'temporal-polyfill';
+import { remembered } from './lists';
 import { InputError } from './problem';
 import { quote, say } from './sentence';
 import { isoTime, type Stamp } from './time';
@@ -50,8 +51,7 @@ export function stampResolver(calendar: Calendar, latest = calendar.now): (stamp
     if (stamp.zoned || !timezone) return stamp.yearless ? { ms, zoned: stamp.zoned } : stamp;
 
     const quarter = ms - (ms % OFFSET_HOLDS_MS);
-    const offset = offsets.get(quarter) ?? inZone(quarter, timezone) - quarter;
-    offsets.set(quarter, offset);
+    const offset = remembered(offsets, quarter, () => inZone(quarter, timezone) - quarter);
     return { ms: ms + offset, zoned: true };
   };
 }

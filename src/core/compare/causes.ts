@@ -1,3 +1,4 @@
+import { addTo } from '../base/lists';
 import { rank } from '../logs/flush';
 import { isWhole, scopeKey } from '../table/scope';
 import type { Comparison } from './comparison';
@@ -51,8 +52,7 @@ export function causesOf(comparison: Comparison): JudgedFlush[][] {
     .sort((a, b) => Number(isWhole(b.scope)) - Number(isWhole(a.scope)));
   for (const flush of flushes) {
     const key = flush.deleted ? actOf(flush, sweeps) : `${scopeKey(flush.scope)} ${isHint(flush)}`;
-    const same = byScope.get(key) ?? [];
-    if (same.push(flush) === 1) byScope.set(key, same);
+    addTo(byScope, key, flush);
   }
   const follows = ([flush]: JudgedFlush[]): number =>
     Number(isHint(flush) || followsHost(comparison, flush));

@@ -1,3 +1,4 @@
+import { remembered } from '../base/lists';
 import type { Problem } from '../base/problem';
 import type { SnapshotSubject } from '../connections/subject';
 import {
@@ -39,10 +40,8 @@ export class Series {
   }
 
   between(before: DumpSnapshot, after: DumpSnapshot): Comparison {
-    const fromBefore = this.compared.get(before) ?? new Map<DumpSnapshot, Comparison>();
-    const comparison = fromBefore.get(after) ?? compare(this, before, after);
-    this.compared.set(before, fromBefore.set(after, comparison));
-    return comparison;
+    const fromBefore = remembered(this.compared, before, () => new Map());
+    return remembered(fromBefore, after, () => compare(this, before, after));
   }
 
   /** Each dump compared with the next. */
@@ -73,9 +72,7 @@ export class Series {
 const known = new WeakMap<Node, Series>();
 
 export function seriesOf(investigation: Investigation, node: Node): Series {
-  const series = known.get(node) ?? new Series(investigation, node);
-  known.set(node, series);
-  return series;
+  return remembered(known, node, () => new Series(investigation, node));
 }
 
 export const seriesAt = ({ investigation, node }: SnapshotSubject): Series =>

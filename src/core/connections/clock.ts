@@ -1,4 +1,5 @@
 // A timeout dates an entry's last packet, and not its wait: each retransmission renews it.
+import { oncePer } from '../base/lists';
 import { stepsOf } from '../explain/gaps';
 import type { DumpSnapshot } from '../investigation/investigation';
 import { isDns } from '../table/ports';
@@ -172,10 +173,4 @@ function quirksOf(snapshot: DumpSnapshot): Quirks {
   };
 }
 
-const clocks = new WeakMap<DumpSnapshot, Clock>();
-
-export function clockOf(snapshot: DumpSnapshot): Clock {
-  const clock = clocks.get(snapshot) ?? new Clock(snapshot);
-  clocks.set(snapshot, clock);
-  return clock;
-}
+export const clockOf = oncePer((snapshot: DumpSnapshot) => new Clock(snapshot));

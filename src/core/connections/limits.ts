@@ -1,3 +1,4 @@
+import { oncePer } from '../base/lists';
 import type { Location } from '../base/problem';
 import {
   isOfUserspace,
@@ -48,7 +49,7 @@ const FEWEST_TO_READ_OFF = 10;
 /** By timer, one more than the longest timeout, as a printed timeout is rounded down. */
 type Reached = Partial<Record<Timer, number>>;
 
-function reachedIn(table: Table): Reached {
+const reachedIn = oncePer((table: Table): Reached => {
   const { size, protocol, state, timeout, flags } = table;
   let [synSent, synReceived, established, timeWait, udp, udpStream] = [0, 0, 0, 0, 0, 0];
   for (let row = 0; row < size; row++) {
@@ -64,18 +65,10 @@ function reachedIn(table: Table): Reached {
     else if (state[row] === SYN_RECV) synReceived = Math.max(synReceived, reached);
   }
   return { synSent, synReceived, established, timeWait, udp, udpStream };
-}
+});
 
-const reachedByTable = new WeakMap<Table, Reached>();
-
-function highestReached(tables: readonly Table[], timer: Timer): number {
-  const reached = tables.map((table) => {
-    const own = reachedByTable.get(table) ?? reachedIn(table);
-    reachedByTable.set(table, own);
-    return own[timer] ?? 0;
-  });
-  return Math.max(...reached);
-}
+const highestReached = (tables: readonly Table[], timer: Timer): number =>
+  Math.max(...tables.map((table) => reachedIn(table)[timer] ?? 0));
 
 /**
  * Above the cap for unacknowledged data, the longest timeout shows the limit. Just under the cap,
@@ -169,13 +162,7 @@ export class Limits {
 export const fallFrom = (limit: number, timeout: number): number =>
   timeout < 0 ? 0 : Math.max(0, limit - timeout - 1);
 
-const limitsBySnapshot = new WeakMap<DumpSnapshot, Limits>();
-
-export function limitsOf(snapshot: DumpSnapshot): Limits {
-  const limits = limitsBySnapshot.get(snapshot) ?? new Limits([snapshot]);
-  limitsBySnapshot.set(snapshot, limits);
-  return limits;
-}
+export const limitsOf = oncePer((snapshot: DumpSnapshot) => new Limits([snapshot]));
 
 const CLOSE_TIMEOUT = 10;
 

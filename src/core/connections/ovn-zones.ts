@@ -1,5 +1,5 @@
 // Which entries lie in OVN's zones, and whose those are.
-import { remembered } from '../base/lists';
+import { oncePer, remembered } from '../base/lists';
 import { namePart, type Part } from '../base/sentence';
 import { FIRST_FOREIGN_ZONE, mayBeOvnZone, NATTED } from '../context/ovn/marks';
 import { Northbound, type ZoneOwner } from '../context/ovn/northbound';
@@ -87,14 +87,10 @@ export class OvnZones {
   }
 }
 
-const known = new WeakMap<DumpSnapshot, OvnZones | undefined>();
-
 /** Undefined where nothing shows that the node runs OVN. */
-export function ovnZonesOf(snapshot: DumpSnapshot): OvnZones | undefined {
-  if (!known.has(snapshot))
-    known.set(snapshot, showsOvn(snapshot) ? new OvnZones(snapshot) : undefined);
-  return known.get(snapshot);
-}
+export const ovnZonesOf = oncePer((snapshot: DumpSnapshot) =>
+  showsOvn(snapshot) ? new OvnZones(snapshot) : undefined,
+);
 
 /** "zone 18 (the port of shop/web-1)". Zone 0 is the host's, whoever shares it. */
 export function zoneWords(snapshot: DumpSnapshot, zone: number): Part[] {

@@ -1,3 +1,4 @@
+import { remembered } from '../base/lists';
 import { secondsBetween } from '../base/time';
 import type { Dump } from '../dump/dumps';
 import {
@@ -23,8 +24,7 @@ class Sharing {
 
   /** The result of `work`, which runs once for each subject. It must be a top-level function. */
   shared<Result>(work: (subject: this) => Result): Result {
-    if (!this.results.has(work)) this.results.set(work, work(this));
-    return this.results.get(work) as Result;
+    return remembered(this.results, work, () => work(this)) as Result;
   }
 }
 

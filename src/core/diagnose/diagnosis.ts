@@ -1,4 +1,5 @@
 // Findings are worked out first, and then given to `conclude`.
+import { oncePer } from '../base/lists';
 import { joined, say } from '../base/sentence';
 import { digits } from '../base/words';
 import type { Comparison } from '../compare/comparison';
@@ -91,21 +92,18 @@ export function diagnose(investigation: Investigation): Diagnosis {
   };
 }
 
-/** A panel, its hovers and a report all ask about the same two dumps. */
-const examined = new WeakMap<Comparison, Examination>();
-
 const isLarge = ({ before, after }: Comparison): boolean =>
   Math.max(before.table.size, after.table.size) > MOST_CHECKED_ENTRIES;
 
-/** What the checks make of these two dumps alone, unless that would mislead or take long. */
-export function examineStep(step: Comparison): Examination | undefined {
+/**
+ * What the checks make of these two dumps alone, unless that would mislead or take long.
+ * A panel, its hovers and a report all ask about the same two.
+ */
+export const examineStep = oncePer((step: Comparison): Examination | undefined => {
   if (isVoid(step) || isLarge(step)) return undefined;
   const { before, after } = step.snapshots;
-  const examination =
-    examined.get(step) ?? examine(narrow(step.series.investigation, [before, after]));
-  examined.set(step, examination);
-  return examination;
-}
+  return examine(narrow(step.series.investigation, [before, after]));
+});
 
 /** What a diagnosis of these two dumps alone concludes. */
 export function concludeStep(step: Comparison): Conclusion {

@@ -1,3 +1,4 @@
+import { grouped } from '../base/lists';
 import type { Part } from '../paste/parts';
 import { mapColumns, sliceRows, type Table } from '../table/table';
 
@@ -27,14 +28,10 @@ export function stretchesOf(
   parts: readonly Part[],
   afterBlank: ReadonlySet<number>,
 ): Stretch[] {
-  const groups = new Map<Part | string, Part[]>();
-  for (const part of parts) {
-    const key = part.label === undefined ? part : `${part.batch} ${part.label}`;
-    const group = groups.get(key) ?? [];
-    group.push(part);
-    groups.set(key, group);
-  }
-  return [...groups.values()].map((group) => {
+  const groups = grouped(parts, (part) =>
+    part.label === undefined ? part : `${part.batch} ${part.label}`,
+  );
+  return groups.map((group) => {
     const [part] = group;
     if (group.length === 1) {
       const followsBlank = (row: number): boolean => afterBlank.has(part.start + row);

@@ -1,3 +1,4 @@
+import { oncePer, remembered } from '../base/lists';
 import type { Location } from '../base/problem';
 import type { Context } from '../context/context';
 import type { Family } from '../context/network/prefix';
@@ -65,10 +66,10 @@ export class Evaluator {
 
   /** For a trip that is made anew each time. */
   prospectsOn(flow: Flow, trip: Trip): Prospects {
-    const key = JSON.stringify(trip);
-    const known = this.trips.get(key) ?? trip;
-    this.trips.set(key, known);
-    return this.prospects(flow, known);
+    return this.prospects(
+      flow,
+      remembered(this.trips, JSON.stringify(trip), () => trip),
+    );
   }
 
   /** Frees the memory of a trip's walks. Those that are asked for again are walked again. */
@@ -114,8 +115,7 @@ export class Evaluator {
   private newMemo(trip: Trip, key: number, family: Family): Memo<Prospects> {
     const fields = new Fields(this.surroundings, this.programOf(family), trip);
     const memo = new Memo((interview) => this.walk(fields, interview));
-    const memos = this.memos.get(trip) ?? new Map<number, Memo<Prospects>>();
-    this.memos.set(trip, memos.set(key, memo));
+    remembered(this.memos, trip, () => new Map()).set(key, memo);
     return memo;
   }
 
@@ -127,12 +127,7 @@ export class Evaluator {
   }
 }
 
-const evaluators = new WeakMap<Context, Evaluator>();
-
 /** Undefined if the context has no rules. */
-export function evaluatorOf(context: Context): Evaluator | undefined {
-  if (!context.rules) return undefined;
-  const evaluator = evaluators.get(context) ?? new Evaluator(context.rules, context.network);
-  evaluators.set(context, evaluator);
-  return evaluator;
-}
+export const evaluatorOf = oncePer(
+  ({ rules, network }: Context) => rules && new Evaluator(rules, network),
+);

@@ -1,3 +1,4 @@
+import { oncePer } from '../base/lists';
 import { say } from '../base/sentence';
 import { secondsBetween, type Stamp } from '../base/time';
 import type { Context } from '../context/context';
@@ -149,11 +150,5 @@ export class Explainer {
   }
 }
 
-const explainers = new WeakMap<Explainable, Explainer>();
-
 /** One for each snapshot, so that findings, filters and hovers share what it has worked out. */
-export function explainerOf(snapshot: Explainable): Explainer {
-  const explainer = explainers.get(snapshot) ?? new Explainer(snapshot);
-  explainers.set(snapshot, explainer);
-  return explainer;
-}
+export const explainerOf = oncePer((snapshot: Explainable) => new Explainer(snapshot));

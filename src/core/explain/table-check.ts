@@ -1,3 +1,4 @@
+import { remembered } from '../base/lists';
 import { STATES, STATUSES, TCP_FLAGS } from '../context/rules/values';
 import { mix } from '../table/hash-table';
 import { STATES as ENTRY_STATES, SYN_SENT } from '../table/protocols';
@@ -116,8 +117,7 @@ export class TableCheck implements NatSource {
   entriesByRule(): RuleEntries[] {
     const byFile = new Map<string, Map<number, RuleEntries>>();
     for (const { file, chains } of this.evaluator.rules.tables) {
-      const byLine = byFile.get(file) ?? new Map<number, RuleEntries>();
-      byFile.set(file, byLine);
+      const byLine = remembered(byFile, file, () => new Map());
       for (const { line, steps } of chains.flatMap(({ rules }) => rules)) {
         if (steps.some(natIn)) byLine.set(line, { rule: { file, line }, rows: [], differing: [] });
       }

@@ -1,3 +1,4 @@
+import { remembered } from '../base/lists';
 import type { Problem } from '../base/problem';
 import type { Sentence } from '../base/sentence';
 import { sameNamespace, type Namespace } from '../base/source';
@@ -152,9 +153,7 @@ function oncePerList<Item extends object, Result>(
   return (items) => {
     for (const item of items) if (!numbers.has(item)) numbers.set(item, numbers.size);
     const key = items.map((item) => numbers.get(item)).join();
-    const result = results.get(key) ?? work(items);
-    results.set(key, result);
-    return result;
+    return remembered(results, key, () => work(items));
   };
 }
 

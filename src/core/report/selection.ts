@@ -1,5 +1,6 @@
 // Filters run on the real inputs. The rows that they choose are shown from the same places in
 // `shown`, which is the real result again or its anonymised copy.
+import { remembered } from '../base/lists';
 import { listed } from '../base/words';
 import type { Comparison } from '../compare/comparison';
 import type { Incident } from '../compare/incident';
@@ -96,9 +97,9 @@ export class StepFlows {
 
   private idsOf(step: number): Int32Array {
     const comparison = this.real.steps[step];
-    const ids = this.selected.get(comparison) ?? selectFlows(comparison, this.query, this.real);
-    this.selected.set(comparison, ids);
-    return ids;
+    return remembered(this.selected, comparison, () =>
+      selectFlows(comparison, this.query, this.real),
+    );
   }
 
   /** A verdict's code. Flows come worst first. */

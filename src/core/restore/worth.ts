@@ -1,4 +1,5 @@
 // What the dump from before says by itself against putting an entry back.
+import { remembered } from '../base/lists';
 import type { Dump } from '../dump/dumps';
 import { OPEN_VSWITCH } from '../formats/trackers';
 import type { ZoneNames } from '../logs/zone-names';
@@ -27,9 +28,7 @@ function wholeTest(table: Table): (row: number) => boolean {
   const isAddress = (code: number): boolean => {
     if (!isText(code)) return code !== ABSENT;
     const text = addressOf(code, table.texts);
-    const isValid = checked.get(code) ?? canonicalAddress(text) === text;
-    checked.set(code, isValid);
-    return isValid;
+    return remembered(checked, code, () => canonicalAddress(text) === text);
   };
   const isOfFamily = (code: number, ipv6: boolean): boolean =>
     isAddress(code) && (isText(code) && addressOf(code, table.texts).includes(':')) === ipv6;

@@ -1,5 +1,6 @@
 // A table can name millions of IPv6 addresses. As strings they would cost more than all of its
 // rows, so they are kept as 32-bit words, and become strings only when they are shown.
+import { oncePer } from '../base/lists';
 import { hashWords, NONE } from './hash-table';
 
 export const enum TextKind {
@@ -64,12 +65,11 @@ export function findText(list: TextList, text: string): number {
 export const isIpv6Text = ({ kinds }: TextList, index: number): boolean =>
   kinds[index] !== Number(TextKind.OTHER);
 
-const unpacked = new WeakMap<TextList, string[]>();
+const unpacked = oncePer<TextList, string[]>(() => []);
 
 /** For filters and sorting, which go through every text and do so again and again. */
 export function allTexts(list: TextList): readonly string[] {
-  const texts = unpacked.get(list) ?? [];
-  unpacked.set(list, texts);
+  const texts = unpacked(list);
   while (texts.length < list.size) texts.push(textAt(list, texts.length));
   return texts;
 }

@@ -1,3 +1,4 @@
+import { addTo } from '../../base/lists';
 import { hasMilliseconds } from '../../base/time';
 import type { Calendar } from '../../base/time-zone';
 import { eventLogsOf, type EventLog } from '../../connections/event-logs';
@@ -48,9 +49,7 @@ export function catalogOf(
       scopes.add(flush.scope, logged);
     }
     logged.members.push(number);
-    if (!isRightHost(flush)) continue;
-    const series = logged.series.get(seriesKey(flush)) ?? [];
-    if (series.push(number) === 1) logged.series.set(seriesKey(flush), series);
+    if (isRightHost(flush)) addTo(logged.series, seriesKey(flush), number);
   }
   return { flushes, isRightHost, scopes, eventLogs: eventLogsOf(logs, flushes, calendar) };
 }

@@ -1,4 +1,4 @@
-import { grouped } from '../../base/lists';
+import { grouped, remembered } from '../../base/lists';
 import { groupRows } from '../../table/groups';
 import { TIME_WAIT } from '../../table/protocols';
 import type { Table } from '../../table/table';
@@ -104,9 +104,9 @@ class Inference {
 
   private narrowing(zone: number, whole: Tally, field: AddressField, fewest: number): Narrowing {
     const { before } = this.pairing;
-    const all =
-      this.tallies.get(field) ?? tallyAddresses(before, this.evidence.signs, this.suspects, field);
-    this.tallies.set(field, all);
+    const all = remembered(this.tallies, field, () =>
+      tallyAddresses(before, this.evidence.signs, this.suspects, field),
+    );
     // When a pod goes, its entries are deleted as a matter of routine, and nothing is picked up.
     const isEnough = (tally: Tally): boolean =>
       tally.midstream >= fewest || (field === 'dst' && tally.lostTimeWaits);

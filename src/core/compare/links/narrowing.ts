@@ -1,3 +1,4 @@
+import { remembered } from '../../base/lists';
 import { mix } from '../../table/row-index';
 import type { Scope } from '../../table/scope';
 import type { Table } from '../../table/table';
@@ -67,8 +68,7 @@ export function tallyAddresses(
   // A sieve spares most rows the two lookups.
   const sieve = new Uint8Array(2 ** SIEVE_BITS);
   for (const row of suspects) {
-    const ofZone = tallies.get(zone[row]) ?? new Map<number, Tally>();
-    tallies.set(zone[row], ofZone);
+    const ofZone = remembered(tallies, zone[row], () => new Map());
     tallyAt(ofZone, addresses[row]);
     sieve[sieveSlot(zone[row], addresses[row])] = 1;
   }

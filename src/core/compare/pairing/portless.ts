@@ -1,3 +1,4 @@
+import { addTo } from '../../base/lists';
 import { hasPorts } from '../../table/protocols';
 import type { Table } from '../../table/table';
 import { ABSENT } from '../../table/values';
@@ -41,10 +42,7 @@ export function pairPortless({ before, after, successor, beforeMatch, afterMatch
   const waiting = new Map<string, number[]>();
   for (let row = after.size - 1; row >= 0; row--) {
     if (!isOpen(after, afterMatch, row)) continue;
-    const key = addressKey(after, row);
-    const rows = waiting.get(key) ?? [];
-    rows.push(row);
-    waiting.set(key, rows);
+    addTo(waiting, addressKey(after, row), row);
   }
   for (let old = 0; old < before.size; old++) {
     if (!isOpen(before, beforeMatch, old)) continue;

@@ -1,4 +1,4 @@
-import { addTo } from '../../base/lists';
+import { addTo, remembered } from '../../base/lists';
 import { secondsBetween } from '../../base/time';
 import { scalarOf } from '../../explain/facts/address';
 import type { DumpSnapshot } from '../../investigation/investigation';
@@ -13,11 +13,6 @@ import type { Paths } from './paths';
 
 /** Enough of a server's working connections to see which way they go. */
 const MOST_SIBLINGS = 8;
-
-function remembered<Key, Value>(known: Map<Key, Value>, key: Key, work: () => Value): Value {
-  if (!known.has(key)) known.set(key, work());
-  return known.get(key) as Value;
-}
 
 const kindOf = (table: Table, row: number): number =>
   table.protocol[row] * 2 + Number(isIpv6(table, row));

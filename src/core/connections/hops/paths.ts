@@ -1,3 +1,4 @@
+import { remembered } from '../../base/lists';
 import type { DumpSnapshot } from '../../investigation/investigation';
 import { isLoopback } from '../../table/addresses';
 import { Flag, hasSeveralZones } from '../../table/table';
@@ -68,9 +69,7 @@ export class Paths {
   /** How near a snapshot's node is to an address, as a `Nearness`. */
   nearnessTo(snapshot: DumpSnapshot, address: string): number {
     const known = this.nearness[this.numberOf(snapshot)];
-    const nearness = known.get(address) ?? nearnessOf(snapshot, address);
-    known.set(address, nearness);
-    return nearness;
+    return remembered(known, address, () => nearnessOf(snapshot, address));
   }
 
   /** Built on first use: most findings lie in one zone of one node, and need no path. */

@@ -1,4 +1,5 @@
 import ipaddr from 'ipaddr.js';
+import { addTo } from '../../base/lists';
 import { canonicalAddress, ipv4Bits } from '../../table/values';
 
 export type Family = 4 | 6;
@@ -51,9 +52,7 @@ export class PrefixMap<Value> {
     const family = familyOf(parts.address);
     const networks = this.level(family, parts.length);
     const network = bits >> BigInt(ADDRESS_WIDTH[family] - parts.length);
-    const values = networks.get(network) ?? [];
-    values.push(value);
-    networks.set(network, values);
+    addTo(networks, network, value);
   }
 
   /** The longest prefix that holds the address, of those that are shorter than `below`. */

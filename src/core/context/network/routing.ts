@@ -1,4 +1,4 @@
-import { addTo } from '../../base/lists';
+import { addTo, remembered } from '../../base/lists';
 import type {
   NetworkNeed,
   NextHop,
@@ -164,9 +164,7 @@ export class Routing {
     const isOwn = (route: Route): boolean => familyOf(route.destination) === family;
     const own = lists.filter(({ routes }) => routes.some(isOwn));
     for (const route of own.flatMap(({ routes }) => routes.filter(isOwn))) {
-      const table = this.tables.get(route.table) ?? new PrefixMap();
-      table.add(route.destination, route);
-      this.tables.set(route.table, table);
+      remembered(this.tables, route.table, () => new PrefixMap()).add(route.destination, route);
     }
     this.allTables = own.some((list) => list.allTables && !list.partial);
     this.partial = own.every((list) => list.partial);

@@ -1,4 +1,5 @@
 // OVN's ports name pods, and its load balancers name Services.
+import { oncePer } from '../../base/lists';
 import { emptyList, type NameList, type Service } from '../names/model';
 import { endpointIn } from './columns';
 import type { OvnListing } from './model';
@@ -33,20 +34,13 @@ function servicesIn({ tables }: OvnListing): Service[] {
   return [...services.values()];
 }
 
-const lists = new WeakMap<OvnListing, NameList>();
-
 /** It names what it has, and says nothing of what it lacks. */
-export function namesInListing(listing: OvnListing): NameList {
-  const list = lists.get(listing) ?? {
-    ...emptyList('named'),
-    holders: (listing.tables.Logical_Switch_Port ?? []).flatMap(
-      ({ holder, addresses, location }) =>
-        holder && addresses.length > 0
-          ? { kind: holder.kind, name: holder.name, addresses, location }
-          : [],
-    ),
-    services: servicesIn(listing),
-  };
-  lists.set(listing, list);
-  return list;
-}
+export const namesInListing = oncePer((listing: OvnListing): NameList => ({
+  ...emptyList('named'),
+  holders: (listing.tables.Logical_Switch_Port ?? []).flatMap(({ holder, addresses, location }) =>
+    holder && addresses.length > 0
+      ? { kind: holder.kind, name: holder.name, addresses, location }
+      : [],
+  ),
+  services: servicesIn(listing),
+}));

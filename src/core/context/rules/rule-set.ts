@@ -1,3 +1,4 @@
+import { remembered } from '../../base/lists';
 import type { Family } from '../network/prefix';
 import type { PieceOf } from '../piece';
 import { isSameTable, withBackend } from './backends';
@@ -78,8 +79,7 @@ export class RuleSet {
   ) {
     const byName = new Map<string, RuleTable[]>();
     for (const table of withoutNeedlessCommands(listings)) {
-      const namesakes = byName.get(table.name) ?? [];
-      byName.set(table.name, namesakes);
+      const namesakes = remembered(byName, table.name, () => []);
       const at = namesakes.findIndex((known) => isSameTable(known, table));
       if (at < 0) namesakes.push(table);
       else namesakes[at] = better(namesakes[at], table);

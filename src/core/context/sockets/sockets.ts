@@ -1,3 +1,4 @@
+import { addTo } from '../../base/lists';
 import type { Location } from '../../base/problem';
 import type { Family } from '../network/prefix';
 
@@ -78,12 +79,7 @@ export class Sockets {
       const own = new Map<string, Socket[]>();
       for (const socket of sockets) {
         this.byEnds.set(keyOf(socket.protocol, socket.local, socket.peer), socket);
-        if (!isListener(socket)) continue;
-        const key = `${socket.protocol} ${socket.local.port}`;
-        own
-          .set(key, own.get(key) ?? [])
-          .get(key)
-          ?.push(socket);
+        if (isListener(socket)) addTo(own, `${socket.protocol} ${socket.local.port}`, socket);
       }
       for (const [key, listeners] of own) this.listeners.set(key, listeners);
     }

@@ -1,4 +1,4 @@
-import { remembered } from '../../base/lists';
+import { oncePer, remembered } from '../../base/lists';
 import type { Location } from '../../base/problem';
 import type {
   Chain,
@@ -41,15 +41,7 @@ const TESTS: ReadonlySet<Step['kind']> = new Set(['match', 'unknown-match', 'cha
 const hasEffect = ({ steps }: Rule): boolean => steps.some(({ kind }) => !TESTS.has(kind));
 
 /** Nodes with the same rules share their elements, and so these too. */
-const valueSets = new WeakMap<readonly Element[], ValueSet>();
-
-function valueSetOf(elements: Element[]): ValueSet {
-  const known = valueSets.get(elements);
-  if (known) return known;
-  const set = new ValueSet(elements);
-  valueSets.set(elements, set);
-  return set;
-}
+const valueSetOf = oncePer((elements: Element[]) => new ValueSet(elements));
 
 /** A table whose chains and sets are made ready when a packet first reaches them. */
 export class LinkedTable {

@@ -1,4 +1,4 @@
-import { addTo } from '../../base/lists';
+import { addTo, remembered } from '../../base/lists';
 import { joined } from '../../base/sentence';
 import type { Stamp } from '../../base/time';
 import { counted } from '../../base/words';
@@ -153,8 +153,7 @@ export function connectionsOf({ entries }: Finding, subject: Subject, most = Inf
   for (const sighting of sightingsOf(entries)) {
     if (connections.length >= most) break;
     const paths = subject.pathsAt(sighting.snapshot);
-    const known = seen.get(paths) ?? new Set<number>();
-    seen.set(paths, known);
+    const known = remembered(seen, paths, () => new Set());
     const connection = paths.connectionOf(sighting);
     if (known.has(connection)) continue;
     known.add(connection);

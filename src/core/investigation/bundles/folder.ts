@@ -1,3 +1,4 @@
+import { addTo } from '../../base/lists';
 import type { Problem } from '../../base/problem';
 import { say } from '../../base/sentence';
 import { digits } from '../../base/words';
@@ -71,12 +72,7 @@ function looseFiles({ name, namespace }: Folder, files: readonly FolderFile[]): 
 export async function collectionsIn(folder: Folder): Promise<Collection[]> {
   const roots = bundleRoots(folder.files.map(({ within }) => within));
   const byRoot = new Map<string | undefined, FolderFile[]>();
-  for (const file of folder.files) {
-    const root = rootOf(file.within, roots);
-    const files = byRoot.get(root) ?? [];
-    files.push(file);
-    byRoot.set(root, files);
-  }
+  for (const file of folder.files) addTo(byRoot, rootOf(file.within, roots), file);
   const collections = [looseFiles(folder, byRoot.get(undefined) ?? [])];
   for (const [root, layout] of roots) {
     const files = (byRoot.get(root) ?? []).map((file) => seenFrom(root, file));

@@ -1,4 +1,5 @@
 // Gives each dump the rules, addresses, routes, sockets and counters of its own node and moment.
+import { addTo } from '../../base/lists';
 import { namespaceIn, sameNamespace } from '../../base/source';
 import type { ContextPiece } from '../../context/piece';
 import { sameHost } from '../../logs/hosts';
@@ -35,11 +36,7 @@ function indexed<Key>(
 ): Map<Key, Draft[]> {
   const index = new Map<Key, Draft[]>();
   for (const draft of drafts) {
-    for (const key of keysOf(draft)) {
-      const others = index.get(key) ?? [];
-      others.push(draft);
-      index.set(key, others);
-    }
+    for (const key of keysOf(draft)) addTo(index, key, draft);
   }
   return index;
 }
@@ -105,11 +102,7 @@ function offersInText(
   own: readonly Draft[],
 ): Offer[] {
   const byKind = new Map<string, ContextPiece[]>();
-  for (const piece of pieces) {
-    const ofKind = byKind.get(piece.kind) ?? [];
-    ofKind.push(piece);
-    byKind.set(piece.kind, ofKind);
-  }
+  for (const piece of pieces) addTo(byKind, piece.kind, piece);
   return pieces.map((piece) => {
     const fitting = own.filter((draft) => fitsPlace(draft, piece, file));
     const drafts = draftsInText(piece, byKind.get(piece.kind) ?? [piece], fitting);

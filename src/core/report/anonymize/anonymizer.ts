@@ -1,5 +1,6 @@
 // Replaces what identifies a network in the inputs themselves. A result that is worked out from the
 // copies cannot leak it, whatever sentences it comes to hold.
+import { oncePer } from '../../base/lists';
 import type { Problem } from '../../base/problem';
 import type { Origin } from '../../base/source';
 import { anonymizePiece } from '../../context/kinds';
@@ -21,16 +22,6 @@ import { SCOPE_ADDRESSES } from '../../table/scope';
 import type { Tuple, TupleEnd } from '../../trace/tuples';
 import type { KeyedHash } from './addresses';
 import { KeyedMasks } from './masks';
-
-/** Snapshots and nodes share these objects, and what is worked out from them is cached by them. */
-function oncePer<Item extends object>(copy: (item: Item) => Item): (item: Item) => Item {
-  const copies = new Map<Item, Item>();
-  return (item) => {
-    const copied = copies.get(item) ?? copy(item);
-    copies.set(item, copied);
-    return copied;
-  };
-}
 
 export class Anonymizer {
   private readonly masks: KeyedMasks;
@@ -94,7 +85,8 @@ export class Anonymizer {
     };
   }
 
-  private readonly log = oncePer<Log>((log) => ({
+  // Snapshots and nodes share logs, problems and pieces, and results are cached by those objects.
+  private readonly log = oncePer((log: Log): Log => ({
     ...log,
     file: this.masks.file(log.file, 'log'),
     rows: this.reading(log.rows),
@@ -108,7 +100,7 @@ export class Anonymizer {
     problems: log.problems.map(this.problem),
   }));
 
-  private readonly problem = oncePer<Problem>(({ file, line, code, parts }) => ({
+  private readonly problem = oncePer(({ file, line, code, parts }: Problem): Problem => ({
     file: this.masks.file(file),
     line,
     ...this.masks.sentence({ code, parts }),
@@ -122,7 +114,9 @@ export class Anonymizer {
     };
   }
 
-  private readonly piece = oncePer<ContextPiece>((piece) => anonymizePiece(piece, this.masks));
+  private readonly piece = oncePer((piece: ContextPiece): ContextPiece =>
+    anonymizePiece(piece, this.masks),
+  );
 
   private snapshot(snapshot: Snapshot, real: Investigation): Omit<Snapshot, 'context'> {
     const dump = snapshot.dump && this.dump(snapshot.dump);

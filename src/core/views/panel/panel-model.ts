@@ -1,3 +1,4 @@
+import { remembered } from '../../base/lists';
 import { analyze } from '../../diagnose/analysis';
 import { diagnose, examineStep, type Diagnosis } from '../../diagnose/diagnosis';
 import type { Comparison } from '../../compare/comparison';
@@ -65,10 +66,9 @@ export class PanelModel {
   timelineOf(series: Series): TimelineView | undefined {
     const fewest = this.investigation.journals.length > 0 ? 2 : 3;
     if (series.snapshots.length < fewest) return undefined;
-    const view =
-      this.timelines.get(series) ?? timelineView(timelineOf(series, this.diagnosis?.findings));
-    this.timelines.set(series, view);
-    return view;
+    return remembered(this.timelines, series, () =>
+      timelineView(timelineOf(series, this.diagnosis?.findings)),
+    );
   }
 
   /** A choice that the inputs no longer allow gives way to the usual start. */

@@ -1,4 +1,5 @@
 // People post a rule as the command that added it.
+import { grouped } from '../../../base/lists';
 import { namespaceIn, sameNamespace } from '../../../base/source';
 import type { ContextPiece, PieceOf } from '../../piece';
 import { promptOf, titleOf } from '../../text/prompts';
@@ -137,12 +138,8 @@ export class TypedRules {
    */
   pieces(file: string, hasEntries: boolean): PieceOf<'rules'>[] {
     if (this.typed.length > MOST_COMMANDS) return [];
-    const byPlace = new Map<string, Typed[]>();
-    for (const each of this.typed.filter(({ place }) => hasEntries || place.host !== undefined)) {
-      const key = JSON.stringify(each.place);
-      byPlace.set(key, [...(byPlace.get(key) ?? []), each]);
-    }
-    return [...byPlace.values()].flatMap((typed) => {
+    const kept = this.typed.filter(({ place }) => hasEntries || place.host !== undefined);
+    return grouped(kept, ({ place }) => JSON.stringify(place)).flatMap((typed) => {
       const tables = tablesFrom(
         typed.map(({ edit }) => edit),
         file,
