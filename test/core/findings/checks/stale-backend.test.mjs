@@ -69,6 +69,13 @@ test('one stalled connection beside one that is answered now is no dead backend'
   expect(await severities(dump)).toEqual(['info']);
 });
 
+test('UDP that goes on is no fault while its backend answers another client', async () => {
+  const exchange = (timeout) =>
+    line({ ...STREAM, client: '10.1.0.8:1', timeout }).replace(' [ASSURED]', '');
+  expect(await severities(line(STREAM) + exchange(29))).toEqual(['info']);
+  expect(await severities(line(STREAM) + exchange(17))).toEqual(['warning']);
+});
+
 test("a Service's own endpoints count, and no other's", async () => {
   expect(await severities(line(STREAM), { objects: clusterTable(['172.17.0.9'], 'UDP') })).toEqual([
     'warning',
