@@ -1,5 +1,6 @@
 import { allOf, equals, type Condition } from '../base/condition';
-import { BROADCAST, inAnyOf, MULTICAST, scalarOf, sizeOf, spanOf } from '../explain/facts/address';
+import { broadcastOf, isBroadcast, isMulticast } from '../context/network/address-kinds';
+import { scalarOf } from '../context/network/prefix';
 import type { DumpSnapshot } from '../investigation/investigation';
 import { isDns, portCode, type End } from '../table/ports';
 import { protocolName, PROTOCOLS, TCP } from '../table/protocols';
@@ -49,11 +50,6 @@ export function backendCondition({ address, port }: Destination): Condition {
   return allOf(equals('reply.src', address), ...ports);
 }
 
-const isMulticast = inAnyOf(MULTICAST);
-const isBroadcast = inAnyOf(BROADCAST);
-/** A /31 or a /32 has no broadcast address. */
-const SMALLEST_BROADCAST_SUBNET = 4n;
-
 /** `likely-broadcast`: no subnet is known, and the address ends as a broadcast's usually does. */
 export type Group = 'multicast' | 'broadcast' | 'likely-broadcast';
 
@@ -75,6 +71,5 @@ export function groupAt(
   const subnet = context.network?.subnetOf(address)?.subnet;
   if (subnet === undefined)
     return address.endsWith('.255') && !isDns(table, row) ? 'likely-broadcast' : undefined;
-  const span = spanOf(subnet);
-  return span.most === bits && sizeOf(span) >= SMALLEST_BROADCAST_SUBNET ? 'broadcast' : undefined;
+  return broadcastOf(subnet) === bits ? 'broadcast' : undefined;
 }

@@ -1,5 +1,5 @@
+import { within, type Scalar } from '../context/network/prefix';
 import { ADDRESS_TYPES } from '../context/rules/values';
-import { within, type Scalar } from './facts/address';
 import {
   BACKEND,
   BACKEND_PORT,

@@ -1,5 +1,5 @@
 import type { Location } from '../base/problem';
-import { textOf } from './facts/address';
+import { textOf } from '../context/network/prefix';
 import type { Drop, Rewrite, Translation, Unknown, WayOut } from './rule-check';
 import type { Change, Ending, Outcome } from './walk/outcome';
 

@@ -2,7 +2,7 @@
 import { namePart } from '../base/sentence';
 import type { Evidence } from '../connections/sighting';
 import type { Setting } from '../context/counters/counters';
-import { scalarOf } from '../explain/facts/address';
+import { scalarOf } from '../context/network/prefix';
 import type { Exit } from '../explain/facts/surroundings';
 import { isLoopback } from '../table/addresses';
 import { COMMANDS } from './commands';

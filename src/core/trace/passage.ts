@@ -1,9 +1,10 @@
 // One packet through one node: conntrack, the rules of every hook, and the route between them.
 import { namePart, type Sentence } from '../base/sentence';
+import { isPrivate, isPublic } from '../context/network/address-kinds';
+import { scalarOf, textOf, within } from '../context/network/prefix';
 import { RuleSet } from '../context/rules/rule-set';
 import { STATES } from '../context/rules/values';
 import { Evaluator } from '../explain/evaluator';
-import { isPrivate, isPublic, scalarOf, textOf, within } from '../explain/facts/address';
 import type { Exit } from '../explain/facts/surroundings';
 import type { Unknown } from '../explain/rule-check';
 import type { Change, Ending, Outcome } from '../explain/walk/outcome';

@@ -1,9 +1,8 @@
 // From one node's interface to the next node's: the link, the neighbour, and who that is.
 import { namePart, type Part } from '../base/sentence';
 import type { Link, Neighbour } from '../context/network/model';
-import { familyOf } from '../context/network/prefix';
+import { familyOf, scalarOf, textOf } from '../context/network/prefix';
 import { STATES } from '../context/rules/values';
-import { scalarOf, textOf } from '../explain/facts/address';
 import { CONNECTION_MARK, flowOf } from '../explain/facts/flow';
 import type { Exit } from '../explain/facts/surroundings';
 import type { Drop } from '../explain/rule-check';

@@ -1,6 +1,6 @@
 import { addTo, remembered } from '../../base/lists';
 import { secondsBetween } from '../../base/time';
-import { scalarOf } from '../../explain/facts/address';
+import { scalarOf } from '../../context/network/prefix';
 import type { DumpSnapshot } from '../../investigation/investigation';
 import { TIME_WAIT } from '../../table/protocols';
 import { Flag, isIpv6, type Table } from '../../table/table';

@@ -1,6 +1,7 @@
 // OVN's ports name pods, and its load balancers name Services.
 import { oncePer } from '../../base/lists';
 import { emptyList, type NameList, type Service } from '../names/model';
+import { isMasqueradeAddress } from '../network/address-kinds';
 import { endpointIn } from './columns';
 import type { OvnListing } from './model';
 
@@ -19,8 +20,7 @@ function servicesIn({ tables }: OvnListing): Service[] {
     };
     for (const [vip, backends] of vips) {
       const { address, port } = endpointIn(vip) ?? {};
-      if (!address || !port || ofNodes.has(address) || /^(?:169\.254\.|fd69::)/.test(address))
-        continue;
+      if (!address || !port || ofNodes.has(address) || isMasqueradeAddress(address)) continue;
       if (!service.clusterAddresses.includes(address)) service.clusterAddresses.push(address);
       // A port with no backend is served by nothing, so an entry to it lacks no DNAT.
       if (

@@ -1,8 +1,13 @@
 import { PROTOCOLS } from '../../table/protocols';
 import { canonicalAddress } from '../../table/values';
-import { addressBits, canonicalPrefix, familyOf } from '../network/prefix';
+import {
+  addressBits,
+  addressText,
+  canonicalPrefix,
+  familyOf,
+  prefixesBetween,
+} from '../network/prefix';
 import { SERVICES } from '../services';
-import { addressText, prefixesBetween } from './address-ranges';
 import type {
   Addresses,
   Expression,

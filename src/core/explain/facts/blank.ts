@@ -1,5 +1,5 @@
+import type { Scalar } from '../../context/network/prefix';
 import type { Unknown } from '../rule-check';
-import type { Scalar } from './address';
 
 /** A question with no known answer. */
 export interface Doubt {

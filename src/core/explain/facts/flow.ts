@@ -1,9 +1,8 @@
-import type { Family } from '../../context/network/prefix';
+import { scalarOf, type Family, type Scalar } from '../../context/network/prefix';
 import { hasPorts, isIcmp } from '../../table/protocols';
 import { extra, type Table } from '../../table/table';
 import { textAt } from '../../table/text-list';
 import { isText, textIndex } from '../../table/values';
-import { scalarOf, type Scalar } from './address';
 
 /** One part of a flow. */
 export interface FlowPart {

@@ -1,19 +1,15 @@
-import type { Network } from '../../context/network/network';
-import { ADDRESS_TYPES } from '../../context/rules/values';
 import {
-  ANY_LINK,
-  BROADCAST,
-  inAnyOf,
+  broadcastOf,
+  isBroadcast,
+  isMulticast,
+  isOnAnyLink,
   isPublic,
-  LOOPBACK,
-  MULTICAST,
-  plus,
-  PRIVATE,
-  sizeOf,
-  spanOf,
-  textOf,
-  type Scalar,
-} from './address';
+  WELL_KNOWN,
+} from '../../context/network/address-kinds';
+import type { Network } from '../../context/network/network';
+import { plus, spanOf, textOf, type Scalar } from '../../context/network/prefix';
+import { ADDRESS_TYPES } from '../../context/rules/values';
+import { isLoopback } from '../../table/addresses';
 
 /** A stretch of addresses that no route, address or `ip rule` of the node tells apart. */
 export interface Region {
@@ -27,27 +23,11 @@ export interface Region {
   onAnyLink: boolean;
 }
 
-const isLoopback = inAnyOf(LOOPBACK);
-const isMulticast = inAnyOf(MULTICAST);
-const isBroadcast = inAnyOf(BROADCAST);
-const isOnAnyLink = inAnyOf(ANY_LINK);
-const WELL_KNOWN = [
-  ...PRIVATE,
-  ...LOOPBACK,
-  ...MULTICAST,
-  ...BROADCAST,
-  ...ANY_LINK,
-  '169.254.0.0/16',
-];
-
-/** A /31 or a /32 has no broadcast address. */
-const SMALLEST_BROADCAST_SUBNET = 4n;
-
 /** Sorts addresses into regions, so that a million addresses cost only a few route lookups. */
 export class Regions {
   /** Where each region begins, ascending. */
   private readonly starts: { ipv4: Scalar[]; ipv6: Scalar[] };
-  private readonly broadcasts = new Set<Scalar>();
+  private readonly broadcasts: ReadonlySet<Scalar>;
   private readonly regions: (Region | undefined)[] = [];
 
   constructor(private readonly network: Network | undefined) {
@@ -61,10 +41,7 @@ export class Regions {
       ]),
       ...routeRules.flatMap(({ from, to }) => [from ?? [], to ?? []].flat()),
     ];
-    for (const span of addresses.map(({ subnet }) => spanOf(subnet))) {
-      if (typeof span.most === 'number' && sizeOf(span) >= SMALLEST_BROADCAST_SUBNET)
-        this.broadcasts.add(span.most);
-    }
+    this.broadcasts = new Set(addresses.flatMap(({ subnet }) => broadcastOf(subnet) ?? []));
     const edges = prefixes.map(spanOf).flatMap(({ least, most }) => [least, plus(most, 1)]);
     const sorted = [...new Set([...edges, ...this.broadcasts])].sort((a, b) => (a < b ? -1 : 1));
     this.starts = {
@@ -102,7 +79,7 @@ export class Regions {
   }
 
   private typeOf(address: Scalar, text: string): number | undefined {
-    if (isLoopback(address)) return ADDRESS_TYPES.local;
+    if (isLoopback(text)) return ADDRESS_TYPES.local;
     if (isMulticast(address)) return ADDRESS_TYPES.multicast;
     const isLocal = this.network?.isLocal(text);
     if (isLocal) return ADDRESS_TYPES.local;

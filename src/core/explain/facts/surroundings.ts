@@ -9,10 +9,9 @@ import {
   type Way,
 } from '../../context/network/model';
 import type { Network } from '../../context/network/network';
-import { familyOf, type Family } from '../../context/network/prefix';
+import { familyOf, scalarOf, type Family, type Scalar } from '../../context/network/prefix';
 import { ADDRESS_TYPES } from '../../context/rules/values';
 import type { Unknown } from '../rule-check';
-import { scalarOf, type Scalar } from './address';
 import { Blank, OUTSIDE } from './blank';
 import { Detours } from './detours';
 import { Regions, type Region } from './regions';

@@ -1,6 +1,6 @@
+import { spanOf, within, type Scalar, type Span } from '../../context/network/prefix';
 import type { Element, InterfaceName, Pattern } from '../../context/rules/model';
 import { INNER_INTERFACE } from '../../context/rules/well-known';
-import { spanOf, within, type Scalar, type Span } from '../facts/address';
 import { OUTSIDE, type Known } from '../facts/blank';
 
 type Test = Span[] | InterfaceName;

@@ -1,4 +1,5 @@
 import type { Location } from '../../base/problem';
+import { within } from '../../context/network/prefix';
 import type {
   Addresses,
   Element,
@@ -9,7 +10,6 @@ import type {
   Step,
   TtlChange,
 } from '../../context/rules/model';
-import { within } from '../facts/address';
 import { unknownFor, UNKNOWNS, unlistedChain } from '../facts/unknowns';
 import { CONNTRACK_PRIORITY, natEndOf } from '../program/stages';
 import { ValueSet } from '../program/value-set';

@@ -1,6 +1,6 @@
+import type { Scalar } from '../../context/network/prefix';
 import type { Expression, Field, WideMask } from '../../context/rules/model';
 import { ADDRESS_TYPES, STATES, STATUSES } from '../../context/rules/values';
-import type { Scalar } from '../facts/address';
 import { Blank, type Fact } from '../facts/blank';
 import {
   CLIENT,

@@ -1,6 +1,6 @@
+import type { Span } from '../../context/network/prefix';
 import type { Element, Expression, Match } from '../../context/rules/model';
 import { Blank, type Doubt, type Fact, type Known } from '../facts/blank';
-import type { Span } from '../facts/address';
 import type { Flow, FlowPart } from '../facts/flow';
 import type { ValueSet } from '../program/value-set';
 import type { Fields } from './fields';

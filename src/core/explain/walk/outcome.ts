@@ -1,6 +1,6 @@
 import type { Location } from '../../base/problem';
+import type { Span } from '../../context/network/prefix';
 import type { NumberRange, TtlChange } from '../../context/rules/model';
-import type { Span } from '../facts/address';
 import type { Exit } from '../facts/surroundings';
 import type { Drop, Unknown } from '../rule-check';
 

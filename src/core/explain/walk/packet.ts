@@ -1,7 +1,7 @@
 import type { Location } from '../../base/problem';
+import type { Scalar } from '../../context/network/prefix';
 import { DIRECTIONS, STATES } from '../../context/rules/values';
 import type { Side } from '../../table/table';
-import type { Scalar } from '../facts/address';
 import type { Exit } from '../facts/surroundings';
 import type { NatEnd } from '../program/stages';
 import type { Drop } from '../rule-check';

@@ -1,8 +1,8 @@
 import type { Location } from '../../base/problem';
+import { plus, sizeOf, type Scalar, type Span } from '../../context/network/prefix';
 import type { Nat } from '../../context/rules/model';
 
 import { hasPorts } from '../../table/protocols';
-import { plus, sizeOf, type Scalar, type Span } from '../facts/address';
 import { UNKNOWNS } from '../facts/unknowns';
 import type { NatEnd } from '../program/stages';
 import { spansOf } from '../program/value-set';

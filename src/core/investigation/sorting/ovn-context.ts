@@ -1,4 +1,5 @@
 // A must-gather has the database of every node and no dump, so a path cannot say whose each is.
+import { isMasqueradeAddress } from '../../context/network/address-kinds';
 import type { OvnListing } from '../../context/ovn/model';
 import type { ContextPiece, PieceOf } from '../../context/piece';
 import { sameHost } from '../../logs/hosts';
@@ -27,7 +28,7 @@ function addressesOf({ dump, pieces }: Draft): Set<string> {
 /** The gateway router's outer port has the node's address, and the masquerade address of every node. */
 function nodeAddressesIn({ node = '', tables }: OvnListing): string[] {
   const outer = tables.Logical_Router_Port?.find(({ name }) => name === `rtoe-GR_${node}`);
-  return outer?.addresses.filter((address) => !/^(?:169\.254\.|fd69::)/.test(address)) ?? [];
+  return outer?.addresses.filter((address) => !isMasqueradeAddress(address)) ?? [];
 }
 
 /** Of the nodes that have a database, the draft's own: by its name, or else by its address. */

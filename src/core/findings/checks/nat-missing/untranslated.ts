@@ -14,10 +14,10 @@ import {
   snatAddresses,
   targetWords,
 } from '../../../connections/translation';
-import { familyOf } from '../../../context/network/prefix';
+import { isPrivate, isPublic } from '../../../context/network/address-kinds';
+import { familyOf, scalarOf } from '../../../context/network/prefix';
 import { evaluatorOf } from '../../../explain/evaluator';
 import { explainerOf } from '../../../explain/explainer';
-import { isPrivate, isPublic, scalarOf } from '../../../explain/facts/address';
 import { TableFlows } from '../../../explain/facts/flow';
 import { linePart, ovnRowParts } from '../../../explain/summary';
 import type { Snapshot } from '../../../investigation/investigation';

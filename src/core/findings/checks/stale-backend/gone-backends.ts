@@ -2,7 +2,9 @@
 import { backendAt, dialledAt } from '../../../connections/ends';
 import { areObjectsFarOff, serviceAt } from '../../../connections/services';
 import type { SnapshotSubject } from '../../../connections/subject';
+import { isIpv4LinkLocal } from '../../../context/network/address-kinds';
 import { explainerOf } from '../../../explain/explainer';
+import { isLoopback } from '../../../table/addresses';
 import type { Groups } from '../../../table/groups';
 import { byBareList, listsAllBackends } from './by-bare-list';
 import { byOvn } from './by-ovn';
@@ -20,7 +22,7 @@ export interface Gone extends Omit<Claim, 'ground'> {
 
 const FAR_OFF = '; but that list is from another time';
 
-const isOfTheNode = (address: string): boolean => /^(?:127\.|169\.254\.|::1$)/.test(address);
+const isOfTheNode = (address: string): boolean => isLoopback(address) || isIpv4LinkLocal(address);
 
 function byLists(subject: SnapshotSubject, backends: Groups): Source {
   const { snapshot, table } = subject;
