@@ -8,6 +8,8 @@ export interface ContextLine {
   /** Indented as the tool printed it, if the paste was indented as a whole. */
   text: string;
   number: number;
+  /** What stood before `text` and was taken for its margin, or for more quoting than the section has. */
+  lead?: string;
 }
 
 /** Where a section of one kind begins. */

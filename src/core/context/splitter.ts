@@ -16,7 +16,7 @@ import type { ContextLine, SectionReader, SectionStart } from './kind';
 import { KIND_NAMES, KINDS } from './kinds';
 import type { ContextPiece, ContextReading, KindName } from './piece';
 import { TypedRules } from './rules/commands/typed-rules';
-import { cleanLine, codeAfterProse, isFence, namesStoredFile } from './text/lines';
+import { cleanLine, codeAfterProse, isFence, namesStoredFile, quotingOf } from './text/lines';
 import { promptOf, titleOf } from './text/prompts';
 import { Terminal } from './text/terminal';
 
@@ -27,6 +27,8 @@ interface OpenSection {
   lastLine: number;
   /** How far its first line was indented. */
   margin: number;
+  /** The signs of mail quoting on its first line. */
+  quoting: string;
   savedAt?: Stamp;
   isStored: boolean;
 }
@@ -56,6 +58,8 @@ export class ContextSplitter {
   private open: OpenSection | undefined;
   private start: Omit<SectionStart, 'problems'>;
   private latestLine: number | undefined;
+  /** Of that line. */
+  private quoting = '';
   private readonly terminal = new Terminal();
   private readonly typedRules = new TypedRules();
   private hasEntries = false;
@@ -92,6 +96,7 @@ export class ContextSplitter {
       this.endOutput();
       return false;
     }
+    this.quoting = quotingOf(raw);
     // Most lines of a large listing are indented within it, where no prompt stands.
     const indentation = line.length - text.length;
     const isNested = this.open !== undefined && indentation > this.open.margin + PROMPT_INDENTATION;
@@ -217,7 +222,7 @@ export class ContextSplitter {
     const margin = line.length - line.trimStart().length;
     const { command = '' } = this.start;
     const isStored = namesStoredFile(READS_FILE.test(command) ? command : this.file);
-    this.open = { kind, reader, line: number, lastLine: number, margin, isStored };
+    this.open = { kind, reader, line: number, lastLine: number, margin, quoting: this.quoting, isStored };
     this.start = { ...this.start, opensFile: false, opensOutput: false };
     return this.offer(line, margin, number) && this.isClaimed();
   }
@@ -225,8 +230,11 @@ export class ContextSplitter {
   private offer(line: string, indentation: number, number: number): boolean {
     const { open } = this;
     if (!open) return false;
-    const text = line.slice(Math.min(indentation, open.margin));
-    if (!open.reader.take({ text, number }) && !this.isRest(open, { text, number })) {
+    const margin = Math.min(indentation, open.margin);
+    const text = line.slice(margin);
+    const lead = this.quoting.slice(open.quoting.length) + line.slice(0, margin);
+    const offered = { text, number, lead };
+    if (!open.reader.take(offered) && !this.isRest(open, offered)) {
       this.closeSection();
       return false;
     }

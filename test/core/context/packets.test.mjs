@@ -177,18 +177,49 @@ test.each(['n', 'ne', 'nv', 'nevv', 'ntv'])(
   },
 );
 
-test('at any width, an outer packet that is lost to wrapping is a problem', () => {
-  const forms = fc.constantFrom('n', 'ne', 'nv', 'nevv');
-  const outer = (all) => all.filter(({ isInner }) => !isInner).length;
-  fc.assert(
-    fc.property(forms, fc.integer({ min: 72, max: 200 }), (options, width) => {
-      const text = printed(options);
-      const { packets, problems } = readMixed(
-        text.replace(new RegExp(`.{${width}}(?=.)`, 'g'), '$&\n'),
-      );
-      expect(problems.length > 0 || outer(packets.all) === outer(packetsIn(text))).toBe(true);
-    }),
-  );
+const WRAPPINGS = {
+  'a terminal': (text, width) => text.replace(new RegExp(`.{${width}}(?=.)`, 'g'), '$&\n'),
+  mail: (text, width) =>
+    text.replace(new RegExp(`(?=.{${width + 1}})(.{8,${width}}) `, 'g'), '$1\n'),
+};
+
+function expectSameWrapped(options, by, width) {
+  const keys = [...ALL, 'seq', 'ack', 'length', 'icmp'];
+  const text = printed(options);
+  const { packets, problems } = readMixed(WRAPPINGS[by](text, width));
+  expect(problems).toEqual([]);
+  expect(pick(packets.all, keys)).toEqual(pick(packetsIn(text), keys));
+}
+
+test.each([
+  ['the > of an inner packet first on a line', 'n', 'a terminal', 75],
+  ['an inner address in two', 'n', 'a terminal', 62],
+  ["a VLAN's packet below its tag", 'neq', 'a terminal', 109],
+  ['the banner in two', 'any', 'a terminal', 80],
+  ['a margin of packet numbers', 'n-numbered', 'a terminal', 82],
+  ['the words of an ICMP error in two', 'n', 'mail', 72],
+  ['an inner packet below its addresses', 'nv', 'mail', 96],
+])('wrapping changes no packet: %s', (_, ...wrapped) => expectSameWrapped(...wrapped));
+
+test('wrapping changes no packet at any width', () => {
+  const forms = fc.constantFrom('n', 'ne', 'neq', 'nv', 'ntv', 'nevv');
+  const ways = fc.constantFrom(...Object.keys(WRAPPINGS));
+  fc.assert(fc.property(forms, ways, fc.integer({ min: 60, max: 200 }), expectSameWrapped), {
+    numRuns: 12,
+  });
+});
+
+test("a tunnel's inner packet that is cut is a problem", () => {
+  const outer = '10:00:00.000000 IP 10.0.0.1.4000 > 10.0.0.2.4789: VXLAN, flags [I] (0x08), vni 42';
+  const { packets, problems } = readMixed(`${outer}\nIP 10.1.0.1.4000 > 10.1\n`);
+  expect([packets.all.length, problems]).toEqual([1, [expect.stringContaining('as a packet')]]);
+});
+
+test('prose and a log below the widest line are no part of it', () => {
+  for (const below of ['3 of them fail', 'Jan 12 10:00:01 gw kernel: eth0 is up']) {
+    const { pieces, packets } = readMixed(`${syn('10:00:00.000000')}${below}\n`);
+    expect([pieces[0].lastLine, packets.all[0].length]).toEqual([1, 0]);
+  }
 });
 
 test('a file of packets serves the dump beside it, and is no log', async () => {

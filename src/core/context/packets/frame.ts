@@ -21,13 +21,17 @@ const NAMED_PORTS = new Map(Object.entries(SERVICES));
 
 const END = '[\\w.:-]{2,300}';
 /** The ends of Ethernet are followed by a comma. */
-const ENDS = new RegExp(`(?<![\\w.:-])(?:IP6?)?(${END}) ?> ?(${END}):(?= |$|[A-Z])`, 'g');
+const ENDS = new RegExp(`(?<![\\w.:-])(?:IP6?)?(${END}) ?> ?(${END}):(?= |$|[A-Z[])`, 'g');
 /** The ports of IPv6 follow its fragment header. */
 const FIRST_FRAGMENT = /^frag \((?:0x\w+:)?0\|\d+\) (?:(\S+) > (\S+): )?/;
 /** These have no ports, so conntrack never sees them alone. */
 const LATER_FRAGMENT = /^(?:frag \(|ip-proto-(?:1|6|17|132)$|(?:icmp|tcp|udp)$)/;
 const CHECKSUM = /^\[(?:bad |no |udp |icmp6 )[^\]]*\] ?/;
 const HEADER_PROTOCOL = /\b(?:proto|next-header):? ?[\w-]+ ?\((\d+)\)/;
+
+const BEGINS_IP = /^IP|\bIPv[46](?: \(0x|, )/;
+/** What a tunnel carries. */
+const CARRIED = /(?:\bvni ?\d+|^GREv.*?\blength \d+:?) ?(.*)/;
 
 const PROTOCOL_SIGNS: [RegExp, number][] = [
   [/^(?:Flags ?\[|tcp \d|[SFRP.]{1,3} (?:\d+:\d+\(|ack |cksum ))/, TCP],
@@ -170,8 +174,7 @@ function neighbourIn(text: string): Frame['neighbour'] {
 export function frameIn(text: string): Frame {
   const layers = layersIn(text);
   const frame: Frame = { packets: [], neighbour: neighbourIn(text) };
-  if (layers.length === 0 && /^IP|\bIPv[46](?: \(0x|, length)/.test(text))
-    return { ...frame, fault: 'unread' };
+  if (layers.length === 0 && BEGINS_IP.test(text)) return { ...frame, fault: 'unread' };
   for (const [depth, layer] of layers.entries()) {
     const contents = contentsOf(layer, layers.at(depth + 1));
     if (contents === 'fragment') break;
@@ -186,6 +189,8 @@ export function frameIn(text: string): Frame {
     frame.packets.push(outer ? { ...contents, isInner: true } : contents);
     // The payload of TCP is shown as text, which may hold anything.
     if (contents.protocol === TCP) break;
+    if (layer === layers.at(-1) && BEGINS_IP.test(CARRIED.exec(layer.payload)?.[1] ?? ''))
+      return { ...frame, fault: 'unread' };
   }
   return frame;
 }

@@ -18,12 +18,14 @@ const FRAME = new RegExp(
   [
     '^IP6? ?(?:\\((?:tos|class|flowlabel|hlim) |[\\w.:-]+ ?>)',
     '^ARP, (?:Ethernet|Request|Reply)',
-    `^(?:${MAC}|Broadcast)(?: \\(oui [^)]+\\))? > \\S+(?: \\(oui [^)]+\\))?, `,
+    `^(?:${MAC}|Broadcast)(?: \\(oui [^)]+\\))? > \\S+(?: \\(oui [^)]+\\))?(?:,? |,?$)`,
     `^(?:ifindex \\d+ +)?(?:${MAC}(?: \\(oui [^)]+\\))? )?ethertype `,
   ].join('|'),
 );
 /** On a tunnel's interface, `-e` leaves nothing between the time and the addresses. */
 const BARE_FRAME = /^(?:ip: )?(?:\(tos 0x|[\w.:-]+ > [\w.:-]+: (?:Flags \[|UDP, |ICMP))/;
+/** Behind a time, this is enough of a line that was broken early. */
+const BROKEN_FRAME = /^IP6? [\da-f]+[.:][\w.:]+$/;
 /** Spares most lines of prose the patterns above. */
 const SIGN = /IP|ARP|>|ethertype/;
 
@@ -39,7 +41,8 @@ function split(text: string): Head | undefined {
 export function headOf(text: string): Head | undefined {
   const head = SIGN.test(text) ? split(text) : undefined;
   if (!head) return undefined;
-  return FRAME.test(head.rest) || (head.time && BARE_FRAME.test(head.rest)) ? head : undefined;
+  const isTimed = head.time && (BARE_FRAME.test(head.rest) || BROKEN_FRAME.test(head.rest));
+  return isTimed || FRAME.test(head.rest) ? head : undefined;
 }
 
 /** Within a listing, a time is enough: the frame may be of STP, LLDP or the like. */

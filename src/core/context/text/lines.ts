@@ -26,6 +26,10 @@ export function cleanLine(raw: string): string {
   return withoutCodeMarks((plain.includes('>') ? plain.replace(QUOTE_SIGNS, '') : plain).trimEnd());
 }
 
+/** The signs of mail quoting that `cleanLine` removes. */
+export const quotingOf = (raw: string): string =>
+  (raw.includes('>') && QUOTE_SIGNS.exec(raw)?.[0]) || '';
+
 function withoutCodeMarks(line: string): string {
   const mayHaveMark =
     line.includes('`') || line.includes('<') || line.includes('{code') || line.includes('{nof');
