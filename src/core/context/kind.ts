@@ -34,8 +34,11 @@ export interface SectionReader<Data> {
   take(line: ContextLine): boolean;
   /** Is offered a line that it refused, and that begins no other kind: the rest of a wrapped one? */
   takeRest?(line: ContextLine): boolean;
-  /** Gives nothing if the lines were not of this kind after all. Add a problem that says why. */
-  finish(): Data | undefined;
+  /**
+   * Gives nothing if the lines were not of this kind after all. Add a problem that says why.
+   * `endsMidLine`: its last line is the text's, and has no line break.
+   */
+  finish(endsMidLine?: boolean): Data | undefined;
 }
 
 /** One way in which a tool prints a kind of context. */

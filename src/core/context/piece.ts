@@ -10,14 +10,13 @@ import type { Qdisc } from './network/qdiscs';
 import type { OvnListing } from './ovn/model';
 import type { ZoneLimit, ZoneOwners } from './ovn/zones';
 import type { PacketList } from './packets/packets';
-import type { IpsetListing } from './rules/ipsets/kind';
-import type { LegacyTables, RuleListing } from './rules/model';
+import type { IpsetList, LegacyTables, RuleListing } from './rules/model';
 import type { SocketList } from './sockets/sockets';
 
 /** What a section of each kind is read into. */
 export interface ContextData {
   rules: RuleListing;
-  ipsets: IpsetListing;
+  ipsets: IpsetList;
   legacyTables: LegacyTables;
   /** The numbers of those that a program reads. */
   queues: number[];

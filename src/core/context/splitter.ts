@@ -111,8 +111,9 @@ export class ContextSplitter {
     return false;
   }
 
-  end(): ContextReading {
-    this.closeSection();
+  /** `unterminatedLine`: the text's last line, if it lacks its line break. */
+  end(unterminatedLine?: number): ContextReading {
+    this.closeSection(unterminatedLine);
     const cut = this.isInCapture ? this.pieces.splice(this.piecesBefore).at(0) : undefined;
     if (cut) this.problems.add(cut.line, CUT_CAPTURE);
     const listed = this.pieces.map((piece) => this.typedRules.withEdit(piece));
@@ -250,12 +251,12 @@ export class ContextSplitter {
     return !begins && !titleOf(text) && reader.takeRest(line);
   }
 
-  private closeSection(): void {
+  private closeSection(unterminatedLine?: number): void {
     if (!this.open) return;
     const { open, file } = this;
     const { kind, line, lastLine, isStored } = open;
     this.open = undefined;
-    const data = open.reader.finish();
+    const data = open.reader.finish(lastLine === unterminatedLine);
     if (!data) return;
     // A capture's time has a zone, which iptables-save does not print.
     const savedAt = this.captureTime ?? open.savedAt ?? (this.datesFollow ? undefined : this.date);

@@ -125,6 +125,11 @@ export class DumpReader {
     this.line += count;
   }
 
+  /** Once the text has ended: its last line, if that lacks its line break. */
+  get unterminatedLine(): number | undefined {
+    return this.collector.unterminatedLine;
+  }
+
   /** Ends the text, whatever it held. */
   finish(): Reading {
     const { collector } = this;

@@ -1,8 +1,10 @@
+import type { Location } from '../base/problem';
 import type { Network } from '../context/network/network';
 import type { Family } from '../context/network/prefix';
 import type { Nat, RuleTable, Step } from '../context/rules/model';
 import type { RuleSet } from '../context/rules/rule-set';
 import { IPVS_CHAIN, IPVS_INTERFACE, IPVS_SET } from '../context/rules/well-known';
+import type { Snapshot } from '../investigation/investigation';
 import { unknownOf } from './facts/unknowns';
 import { natEndOf, type NatEnd } from './program/stages';
 import type { Unknown } from './rule-check';
@@ -113,4 +115,15 @@ export class Gaps {
       changed.has(end) || showsAll ? undefined : otherTool;
     this.elsewhere = { dnat: this.balancer ?? unlisted('dnat'), snat: unlisted('snat') };
   }
+}
+
+/** `ipset save` has no last line, so a file that ends in a set may have lost some of its elements. */
+export function tablesWithUnendedSet({ pieces, context, dump }: Snapshot): RuleTable[] {
+  const endsItsFile = ({ file, line }: Location): boolean =>
+    !pieces.some((other) => other.file === file && other.line > line) &&
+    !(dump?.file === file && dump.table.line[0] > line);
+  const listings = pieces.filter((piece) => piece.kind === 'ipsets').filter(endsItsFile);
+  const unended = listings.flatMap(({ data }) => data.sets.filter((set) => set.isUncounted));
+  const isUnended = (name: string): boolean => unended.some((set) => set.name === name);
+  return context.rules?.tables.filter(({ sets }) => sets.some(({ name }) => isUnended(name))) ?? [];
 }

@@ -11,6 +11,7 @@ import { familyOf, prefixTest, type Family } from '../context/network/prefix';
 import { counterRise, countOfNew } from '../context/rules/counter-rise';
 import { RuleSet } from '../context/rules/rule-set';
 import { Evaluator, evaluatorOf } from '../explain/evaluator';
+import { tablesWithUnendedSet } from '../explain/gaps';
 import type { Snapshot } from '../investigation/investigation';
 import { isLoopback } from '../table/addresses';
 import { saveCommand } from './commands';
@@ -109,6 +110,7 @@ export class Site {
       [saveCommand(family)]:
         empty.has(TOOLS[family]) || hasIptables === true || rules?.knowsLegacy(family),
       'nft list ruleset': empty.has('nft') || rules?.listsEveryTable(family, 'nft'),
+      'ipset list': tablesWithUnendedSet(this.snapshot).length === 0,
       'tc qdisc': qdiscs,
       'ip xfrm policy': empty.has('ipsec') || ipsecPolicies,
     };

@@ -7,6 +7,7 @@ import { trace } from '../../../src/api/library';
 import { FORMATS, render } from '../../../src/core';
 import { toolCallOf } from '../../../src/protocol/chat-tools';
 import { chatService } from '../../../src/worker/chat/service';
+import { readMixed } from '../../support/context.mjs';
 import { ROOT, scratch } from '../../support/files.mjs';
 import { filter, gateway, nat, NODES, placeOf, sockets } from '../../support/small-network.mjs';
 
@@ -134,6 +135,40 @@ describe('what was not collected leaves it unknown, and names the command', () =
     expect(
       (await traced({ 'gw/iptables-save.txt': gateway.rules([asking], 'DROP') })).verdict,
     ).toBe('stops');
+  });
+
+  describe('an ipset save', () => {
+    const ask = (name) => `-A FORWARD -m set --match-set ${name} src -j DROP`;
+    const BANNED = 'create banned hash:net family inet\nadd banned 192.0.2.0/24\n';
+    const under = (sets, ...names) =>
+      traced({
+        'gw/iptables-save.txt': gateway.rules(['banned', ...names].map(ask)),
+        'gw/ipset.txt': sets,
+      });
+    const CUT = { verdict: 'unknown', open: { test: 'ipset list' } };
+
+    test.each([
+      ['ends within an address', `${BANNED}add banned 203.0.112.1`],
+      ['ends within a prefix', `${BANNED}add banned 200.0.0.0/2`],
+      ['lacks a set that a rule names', BANNED, 'later'],
+    ])('that %s earns no pass', async (_, sets, ...names) => {
+      expect(await under(sets, ...names)).toMatchObject(CUT);
+    });
+
+    test.each(['add bann', '--More--', '[output truncated]'])('that ends in %s says so', (end) => {
+      expect(readMixed(`${BANNED}${end}\n`).problems).toEqual([expect.stringMatching(/missing/)]);
+    });
+
+    test('that is cut still stops what it lists', async () => {
+      expect((await under(`${BANNED}add banned 203.0.113.7`, 'later')).verdict).toBe('stops');
+    });
+
+    test('with no sign of a cut passes, and names the count if its last set decides', async () => {
+      const [last, earlier] = [await under(BANNED), await under(`${BANNED}create b hash:ip`)];
+      expect([last.verdict, earlier.verdict]).toEqual(['passes', 'passes']);
+      expect(last.message).toContain('ipset list');
+      expect(earlier.message).not.toContain('ipset list');
+    });
   });
 
   test('an interface in a VRF, whose routes are others', async () => {

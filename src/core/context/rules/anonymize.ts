@@ -155,7 +155,7 @@ export function anonymizeRules(listing: RuleListing, masks: Masks): RuleListing 
   return { ...listing, tables: listing.tables.map((table) => masker.table(table)) };
 }
 
-export function anonymizeIpsets({ sets }: IpsetList, masks: Masks): IpsetList {
+export function anonymizeIpsets({ sets, isOfOneSet }: IpsetList, masks: Masks): IpsetList {
   const masker = new RuleMasker(masks);
-  return { sets: sets.map((set) => masker.ipset(set)) };
+  return { sets: sets.map((set) => masker.ipset(set)), isOfOneSet };
 }

@@ -67,12 +67,13 @@ export interface Opaque {
   /**
    * - `match`: a known match on something that no file shows; `name` says on what.
    * - `ipset`, `dynamic-set`, `unlisted-set`: the contents of the set `name`.
+   * - `cut-ipset`: the rest of the set `name`, whose listing seems cut short.
    * - `compat`: an iptables extension that nft does not print.
    * - `hidden-interfaces`: `iptables -L` without `-v`.
    * - `syntax`: it was not understood.
    */
   reason:
-    'match' | 'ipset' | 'dynamic-set' | 'unlisted-set' | 'compat' | 'hidden-interfaces' | 'syntax';
+    'match' | 'ipset' | 'cut-ipset' | 'dynamic-set' | 'unlisted-set' | 'compat' | 'hidden-interfaces' | 'syntax';
   name?: string;
 }
 
@@ -98,7 +99,7 @@ export interface Element {
 export interface NamedSet {
   name: string;
   elements: Element[];
-  /** Set if `elements` cannot be relied on. Those of a `dynamic-set` held when it was listed. */
+  /** Set if `elements` cannot be relied on. Those of a `dynamic-set` held when it was listed; a `cut-ipset` has them, and may have more. */
   opaque?: Opaque;
   /** Of an ipset, which is listed apart from its table. Its elements' lines are in this file. */
   location?: Location;
@@ -293,9 +294,13 @@ export interface Ipset extends NamedSet {
   members?: string[];
   /** `hash:ip,mark` compares only these bits. */
   markMask?: number;
+  /** It is the last of its listing, and no count shows that it has all its elements. */
+  isUncounted?: boolean;
 }
 
 /** One run of `ipset save` or `ipset list`. */
 export interface IpsetList {
   sets: Ipset[];
+  /** Its command asked for one set by name. */
+  isOfOneSet?: boolean;
 }

@@ -87,10 +87,9 @@ export class RuleSet {
     const tables = [...byName.values()].flatMap((namesakes) =>
       namesakes.map((table) => withBackend(table, namesakes)),
     );
-    const ipsets = ipsetLists.flatMap(({ sets }) => sets);
     this.tables = withIpsets(
       tables.filter(({ layer }) => !layer),
-      ipsets,
+      ipsetLists,
     );
     this.linkTables = tables.filter(({ layer }) => layer);
   }

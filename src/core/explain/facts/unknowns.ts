@@ -53,6 +53,11 @@ export function unknownFor({ reason, name = '' }: Opaque): Unknown {
       return unknownOf(name);
     case 'ipset':
       return unknownOf(['the contents of the ipset ', namePart(name)], 'ipset save');
+    case 'cut-ipset':
+      return unknownOf(
+        ['the rest of the ipset ', namePart(name), ', whose listing seems cut short'],
+        'ipset list',
+      );
     case 'dynamic-set':
       return unknownOf([
         'the contents of the set ',

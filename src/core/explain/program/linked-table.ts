@@ -70,11 +70,12 @@ export class LinkedTable {
     return remembered(this.sets, source, () => this.namedSet(source));
   }
 
-  /** What a set that changes by itself held when it was listed. */
-  lastSeen(source: SetSource): ValueSet | undefined {
+  /** What is listed of a set that changes by itself, or whose listing was cut. */
+  listedPart(source: SetSource): { set: ValueSet; isCut: boolean } | undefined {
     const named = typeof source === 'string' ? this.named.get(source) : undefined;
-    const set = named?.opaque?.reason === 'dynamic-set' ? this.set(named.elements) : undefined;
-    return set instanceof ValueSet ? set : undefined;
+    const isCut = named?.opaque?.reason === 'cut-ipset';
+    const isTelling = isCut || named?.opaque?.reason === 'dynamic-set';
+    return isTelling ? { set: valueSetOf(named.elements), isCut } : undefined;
   }
 
   locationOf(line: number): Location {

@@ -79,8 +79,10 @@ export class Matcher {
     if (step.kind !== 'match') return 'chance';
     const set = at.frame.chain.table.set(step.set);
     if (!(set instanceof ValueSet)) {
-      const listed = at.frame.chain.table.lastSeen(step.set);
-      const answer = listed && this.ask(step, listed, at);
+      const listed = at.frame.chain.table.listedPart(step.set);
+      const answer = listed && this.ask(step, listed.set, at);
+      // What is listed is in the set. Of the rest, nothing is even likely.
+      if (listed?.isCut) return answer === !step.negated ? answer : { unknown: set };
       return { unknown: set, expected: typeof answer === 'object' ? answer.expected : answer };
     }
     const answer = this.ask(step, set, at);

@@ -1,7 +1,6 @@
 // A command that changes a node is the one thing of ours that can cause an outage. Here alone it is
 // decided whether a finding has one. The commands themselves are `connections/deletion.ts`'s.
 import { grouped } from '../../base/lists';
-import type { Location } from '../../base/problem';
 import { joined, say, type Sentence } from '../../base/sentence';
 import { secondsBetween } from '../../base/time';
 import { progressOf } from '../../connections/connection';
@@ -12,7 +11,7 @@ import type { Entries, Sighting } from '../../connections/sighting';
 import { SnapshotSubject, Subject } from '../../connections/subject';
 import { WITH_HANDSHAKE } from '../../connections/traffic';
 import { explainerOf } from '../../explain/explainer';
-import { LEGACY_COMMAND, NFT_COMMAND } from '../../explain/gaps';
+import { LEGACY_COMMAND, NFT_COMMAND, tablesWithUnendedSet } from '../../explain/gaps';
 import type { RuleCheck } from '../../explain/rule-check';
 import type { DumpSnapshot } from '../../investigation/investigation';
 import type { Doubt } from '../../investigation/ownership';
@@ -94,17 +93,9 @@ function unlistedTool({ snapshot, row }: Sighting, check: RuleCheck): string | u
   return snapshot.context.rules?.knowsLegacy(family) ? undefined : LEGACY_COMMAND[family];
 }
 
-/** `ipset save` has no last line, so a file that ends in a set may have lost some of its elements. */
-function mayRestOnCutSet({ pieces, context, dump }: DumpSnapshot): boolean {
-  const endsItsFile = ({ file, line }: Location): boolean =>
-    !pieces.some((other) => other.file === file && other.line > line) &&
-    !(dump.file === file && dump.table.line[0] > line);
-  const listings = pieces.filter((piece) => piece.kind === 'ipsets');
-  const open = listings.filter(endsItsFile).flatMap(({ data }) => data.uncounted ?? []);
-  // A filter has no say in a translation.
-  const deciding = context.rules?.tables.filter(({ name }) => name !== 'filter') ?? [];
-  return deciding.some(({ sets }) => sets.some(({ name }) => open.includes(name)));
-}
+/** A filter has no say in a translation. */
+const mayRestOnCutSet = (snapshot: DumpSnapshot): boolean =>
+  tablesWithUnendedSet(snapshot).some(({ name }) => name !== 'filter');
 
 /** A new connection would certainly get another translation. */
 function objectionToClaim(sighting: Sighting, stale: Staleness): Sentence | undefined {

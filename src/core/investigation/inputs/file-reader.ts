@@ -113,7 +113,7 @@ function tableReader(source: Source, bytes: number, mustHoldTable: boolean): Fil
     takeBytes: (bytes) => entries.takeBytes(bytes),
     end() {
       const reading = mustHoldTable ? entries.end() : entries.finish();
-      const { pieces, tablePrompts, problems } = context.end();
+      const { pieces, tablePrompts, problems } = context.end(entries.unterminatedLine);
       const holdsTable = reading.table.size > 0 || reading.parts.length > 0;
       if (mustHoldTable && !holdsTable) refuseContext(pieces);
       if (holdsTable || mustHoldTable)

@@ -13,6 +13,7 @@ import { ELLIPSIS, ListingNotes } from '../reading';
 import { Unreadable } from '../values';
 import { SHORTEST_WRAPPED } from '../wrapped';
 import { mostSpecificFirst, readElements, shapeOf, type Shape } from './elements';
+import { cutShort } from './linking';
 
 const TYPE = '(?:hash|bitmap|list):[a-z,]+';
 const CREATE = new RegExp(`^create (\\S+) (${TYPE})(?: (.*))?$`);
@@ -29,6 +30,12 @@ const LOOKS_LIKE_ELEMENT =
 const BEGINS_WORD =
   /^(?:timeout|packets|bytes|comment|skb|nomatch|wildcard|netmask|bitmask|markmask|family|inet)/;
 
+/** What a pager, a console or a tracker puts where it stops. */
+const CUT_MARK = /^\W*(?:more\W*(?:\d+%\W*)?$|(?:\w+ ){0,3}truncated\b|(?:and )?\d+ more\b)/i;
+/** Cut within its length, a prefix would stand for far more addresses. */
+const CUT_PREFIX = /\/\d$|:.*\/1\d$/;
+const NAMES_SET = /\bipset (?:save|list|-[SL]) +[^\s|>;&-]/;
+
 const LACKS_ELEMENTS = say(
   'ipset-cut-short',
 )`Elements of this ipset are missing, so matches on it are unknown.`;
@@ -37,10 +44,8 @@ const LACKS_ELEMENTS = say(
 const isStray = (text: string): boolean =>
   LOOKS_LIKE_ELEMENT.test(ADD.exec(text)?.[2] ?? '') && /\d\.\d|:/.test(text);
 
-export interface IpsetListing extends IpsetList {
-  /** Its last set, if no count shows that this has all its elements. */
-  uncounted?: string;
-}
+const isCutAdd = (text: string, { name, isListed }: OpenSet): boolean =>
+  !isListed && `add ${name}`.startsWith(text);
 
 /** One set as it is read. */
 interface OpenSet {
@@ -57,7 +62,7 @@ interface OpenSet {
   rows: ContextLine[];
 }
 
-class IpsetReader implements SectionReader<IpsetListing> {
+class IpsetReader implements SectionReader<IpsetList> {
   private readonly drafts = new Map<string, OpenSet>();
   private latest?: OpenSet;
   private readonly notes: ListingNotes;
@@ -88,13 +93,18 @@ class IpsetReader implements SectionReader<IpsetListing> {
     return true;
   }
 
-  finish(): IpsetListing | undefined {
-    const sets = [...this.drafts.values()].flatMap((draft) =>
-      draft.type ? this.setOf(draft, draft.type) : [],
-    );
-    const isCounted = this.latest?.size !== undefined || this.notes.isCollected;
-    const uncounted = isCounted ? undefined : this.latest?.name;
-    return sets.length > 0 ? { sets, uncounted } : undefined;
+  finish(endsMidLine = false): IpsetList | undefined {
+    const { latest, notes } = this;
+    const isUncounted = latest?.size === undefined && !notes.isCollected;
+    const isCut = isUncounted && endsMidLine;
+    if (isCut && CUT_PREFIX.test(latest?.rows.at(-1)?.text ?? '')) latest?.rows.pop();
+    const sets = [...this.drafts.values()].flatMap((draft) => {
+      if (!draft.type) return [];
+      const set = this.setOf(draft, draft.type);
+      if (draft !== latest || !isUncounted) return set;
+      return { ...(isCut ? cutShort(set) : set), isUncounted };
+    });
+    return sets.length > 0 ? { sets, isOfOneSet: NAMES_SET.test(notes.command) } : undefined;
   }
 
   private takeSaved(text: string, line: number): boolean {
@@ -122,7 +132,7 @@ class IpsetReader implements SectionReader<IpsetListing> {
 
   private takeMember(text: string, line: number): boolean {
     const { latest } = this;
-    if (latest && ELLIPSIS.test(text)) latest.isCut = true;
+    if (latest && (CUT_MARK.test(text) || ELLIPSIS.test(text) || isCutAdd(text, latest))) latest.isCut = true;
     else if (latest?.hasMembersLine && this.isMember(text, latest)) this.add(latest, text, line);
     else return false;
     return true;
@@ -213,7 +223,7 @@ class IpsetReader implements SectionReader<IpsetListing> {
   }
 }
 
-export const ipsets: ContextKind<IpsetListing> = {
+export const ipsets: ContextKind<IpsetList> = {
   title: 'ipsets',
   recognize: (text) => CREATE.test(text) || NAME.test(text) || isStray(text),
   read: (start) => new IpsetReader(start),

@@ -1,6 +1,6 @@
 // Turns each `-m set` whose ipset is listed into a match on a set of its own table.
 import type { Family } from '../../network/prefix';
-import type { Dimension, Expression, Ipset, NamedSet, RuleTable, Step } from '../model';
+import type { Dimension, Expression, Ipset, IpsetList, NamedSet, RuleTable, Step } from '../model';
 import { ALL_BITS, masked, matchOf } from '../values';
 
 function keysFor(dimension: Dimension, side: 'src' | 'dst', { markMask }: Ipset): Expression[] {
@@ -16,6 +16,11 @@ function keysFor(dimension: Dimension, side: 'src' | 'dst', { markMask }: Ipset)
       return [masked('mark', markMask ?? ALL_BITS)];
   }
 }
+
+export const cutShort = (set: Ipset): Ipset => ({
+  ...set,
+  opaque: set.opaque ?? { reason: 'cut-ipset', name: set.name },
+});
 
 class Linker {
   private readonly byName: Map<string, Ipset>;
@@ -59,7 +64,8 @@ class Linker {
     const listed = this.byName.get(name);
     const set = listed?.members ? this.join(listed, listed.members, family) : listed;
     const changes = [name, ...(listed?.members ?? [])].some((each) => this.changed.has(each));
-    const opaque = set?.opaque ?? (changes ? { reason: 'dynamic-set' as const, name } : undefined);
+    const isFixed = !changes || set?.opaque?.reason === 'ipset';
+    const opaque = isFixed ? set?.opaque : { reason: 'dynamic-set' as const, name };
     // A set of a type that is not evaluated has no dimensions.
     this.joined.set(key, set && set.dimensions.length > 0 ? { ...set, opaque } : undefined);
     return this.joined.get(key);
@@ -78,21 +84,46 @@ class Linker {
       (set) => set.dimensions.join() === dimensions.join() && set.markMask === markMask,
     );
     if (!isAlike || elements.some(({ isException }) => isException)) return undefined;
-    const opaque = [list, ...own].find((set) => set.opaque)?.opaque;
+    const doubts = [list, ...own].flatMap((set) => set.opaque ?? []);
+    const opaque = doubts.find(({ reason }) => reason !== 'cut-ipset') ?? doubts.at(0);
     return { ...list, dimensions, markMask, elements, opaque };
   }
 }
 
-export function withIpsets(
-  tables: readonly RuleTable[],
-  ipsets: readonly Ipset[],
-): readonly RuleTable[] {
-  if (ipsets.length === 0) return tables;
+/** The ipsets that rules ask for, and those that they change. */
+function setsNamedIn(tables: readonly RuleTable[]): { asked: Set<string>; changed: Set<string> } {
+  const asked = new Set<string>();
   const changed = new Set<string>();
   for (const { rules } of tables.flatMap(({ chains }) => chains)) {
-    for (const { steps } of rules)
-      for (const step of steps) if (step.kind === 'change-set') changed.add(step.name);
+    for (const step of rules.flatMap(({ steps }) => steps)) {
+      if (step.kind === 'change-set') changed.add(step.name);
+      if (step.kind === 'unknown-match' && step.asks?.of === 'ipset')
+        asked.add(step.opaque.name ?? '');
+    }
   }
-  const linker = new Linker(ipsets, changed);
+  return { asked, changed };
+}
+
+/**
+ * `ipset save` has no last line. But the kernel keeps every set that a rule or another set names,
+ * so a listing that lacks one was cut, and perhaps within its last set.
+ */
+function setsOf(lists: readonly IpsetList[], asked: ReadonlySet<string>): Ipset[] {
+  const listed = lists.flatMap(({ sets }) => sets);
+  const names = new Set(listed.map(({ name }) => name));
+  const named = [...asked, ...listed.flatMap(({ members = [] }) => members)];
+  if (named.every((name) => names.has(name))) return listed;
+  return lists.flatMap(({ sets, isOfOneSet }) =>
+    sets.map((set) => (set.isUncounted && !isOfOneSet ? cutShort(set) : set)),
+  );
+}
+
+export function withIpsets(
+  tables: readonly RuleTable[],
+  lists: readonly IpsetList[],
+): readonly RuleTable[] {
+  if (lists.length === 0) return tables;
+  const { asked, changed } = setsNamedIn(tables);
+  const linker = new Linker(setsOf(lists, asked), changed);
   return tables.map((table) => linker.link(table));
 }
