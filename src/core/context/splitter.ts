@@ -223,7 +223,15 @@ export class ContextSplitter {
     const margin = line.length - line.trimStart().length;
     const { command = '' } = this.start;
     const isStored = namesStoredFile(READS_FILE.test(command) ? command : this.file);
-    this.open = { kind, reader, line: number, lastLine: number, margin, quoting: this.quoting, isStored };
+    this.open = {
+      kind,
+      reader,
+      line: number,
+      lastLine: number,
+      margin,
+      quoting: this.quoting,
+      isStored,
+    };
     this.start = { ...this.start, opensFile: false, opensOutput: false };
     return this.offer(line, margin, number) && this.isClaimed();
   }

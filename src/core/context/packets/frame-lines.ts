@@ -5,7 +5,7 @@ const HEX_DUMP = /^0x[\da-f]{4}: /;
 /** `-X` ends each such line with its bytes as text. */
 const HEX_DUMP_TEXT = 16;
 /** `-A` prints the packet as it is, and IPv4, IPv6 and ARP begin like this. A backtick may be lost. */
-const ASCII_DUMP = /^(?:E.\.(?!\])|E.*\.\.|`|\..*\.\.|\.\.|\S*\.{6})/;
+const ASCII_DUMP = /^(?:E.\.(?!\])|E.*\.\.|`|\..*\.\.|\.\.|\t?\S*\.{6})/;
 /** The most that the headers of IP and TCP add to such a dump. */
 const HEADER_BYTES = 100;
 const USUAL_MTU = 1500;
@@ -112,7 +112,8 @@ export class FrameLines {
     if (OWN_INDENTATION.test(line.text) || !this.mayBeBroken(line)) return false;
     if (this.endsInRemark) return this.wrapping.isSeen;
     if (this.awaitsInner) return /^\d+$/.test(line.text);
-    const isWhole = LAST_FIELD.test(PAYLOAD.exec(this.text)?.[1] ?? '') || WHOLE_ARP.test(this.text);
+    const isWhole =
+      LAST_FIELD.test(PAYLOAD.exec(this.text)?.[1] ?? '') || WHOLE_ARP.test(this.text);
     return !isWhole || REMNANT.test(line.text);
   }
 

@@ -73,7 +73,14 @@ export interface Opaque {
    * - `syntax`: it was not understood.
    */
   reason:
-    'match' | 'ipset' | 'cut-ipset' | 'dynamic-set' | 'unlisted-set' | 'compat' | 'hidden-interfaces' | 'syntax';
+    | 'match'
+    | 'ipset'
+    | 'cut-ipset'
+    | 'dynamic-set'
+    | 'unlisted-set'
+    | 'compat'
+    | 'hidden-interfaces'
+    | 'syntax';
   name?: string;
 }
 

@@ -132,7 +132,8 @@ class IpsetReader implements SectionReader<IpsetList> {
 
   private takeMember(text: string, line: number): boolean {
     const { latest } = this;
-    if (latest && (CUT_MARK.test(text) || ELLIPSIS.test(text) || isCutAdd(text, latest))) latest.isCut = true;
+    if (latest && (CUT_MARK.test(text) || ELLIPSIS.test(text) || isCutAdd(text, latest)))
+      latest.isCut = true;
     else if (latest?.hasMembersLine && this.isMember(text, latest)) this.add(latest, text, line);
     else return false;
     return true;
