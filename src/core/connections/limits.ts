@@ -8,7 +8,15 @@ import {
 } from '../formats/trackers';
 import type { DumpSnapshot } from '../investigation/investigation';
 import { rowsWhere } from '../table/groups';
-import { ESTABLISHED, SYN_RECV, SYN_SENT, TCP, TIME_WAIT, UDP } from '../table/protocols';
+import {
+  ESTABLISHED,
+  SYN_RECV,
+  SYN_SENT,
+  TCP,
+  TIME_WAIT,
+  UDP,
+  UNACKNOWLEDGED_TIMEOUT,
+} from '../table/protocols';
 import { Flag, isAssured, isEstablishedTcp, type Table } from '../table/table';
 import { LONGEST_RETRANSMISSION_GAP } from './measures';
 
@@ -142,6 +150,11 @@ export class Limits {
     if (timeout < 0 || timeout > cap || !this.showsStalls) return false;
     const isKnown = this.limits.established.basis !== 'assumed';
     return this.ladder[0] > (isKnown ? cap : cap - LONGEST_RETRANSMISSION_GAP);
+  }
+
+  /** It is low enough for that. Retransmissions lower it too, by a limit that is seldom changed. */
+  mayBeStalled(timeout: number): boolean {
+    return timeout <= Math.max(this.limits.unacknowledged.seconds, UNACKNOWLEDGED_TIMEOUT);
   }
 
   /** The least time for which an open TCP connection has been idle. Zero for any other entry. */

@@ -4,7 +4,7 @@ import { Sign } from '../compare/evidence/signs';
 import type { LoggedRow } from '../compare/links/flow-events';
 import { ANY_NAT, changesOf } from '../compare/pairing/changes';
 import { pair } from '../compare/pairing/pairing';
-import { ESTABLISHED, isClosing, TCP, UNACKNOWLEDGED_TIMEOUT } from '../table/protocols';
+import { ESTABLISHED, isClosing, TCP } from '../table/protocols';
 import { allRows, bothTuplesKey, NONE, RowIndex } from '../table/row-index';
 import { extra, Flag, type Table } from '../table/table';
 import type { LeftOutReason, Objection } from './reasons';
@@ -41,7 +41,7 @@ function resetTest(): (pickup: LoggedRow) => boolean {
 
 /** Undefined for one that the script may find to be a stray. */
 function bySuccessor(
-  { pairing: { before, after } }: Comparison,
+  { pairing: { before, after }, evidence }: Comparison,
   old: number,
   row: number,
   isSwapped: boolean,
@@ -58,7 +58,7 @@ function bySuccessor(
     return mark === 0 || mark === extra(after, 'mark', row) ? 'intact' : undefined;
   }
   if (isUnanswered || !(after.flags[row] & Flag.KNOWN)) return undefined;
-  return isTcp && after.timeout[row] <= UNACKNOWLEDGED_TIMEOUT ? undefined : 'replaced';
+  return isTcp && evidence.timing.limits.mayBeStalled(after.timeout[row]) ? undefined : 'replaced';
 }
 
 export function laterObjection(comparison: Comparison): Objection {

@@ -84,6 +84,13 @@ describe('by what came later', () => {
     expect(await outcome([LOST + OTHER, later + OTHER])).toBe(expected);
   });
 
+  test("an answered pickup is told from a new connection by the node's own limit", async () => {
+    const later = line({ ...MOVED, timeout: 500 }) + OTHER;
+    const limit = 'net.netfilter.nf_conntrack_tcp_timeout_unacknowledged = 600\n';
+    expect(await outcome([LOST + OTHER, later])).toBe('replaced');
+    expect(await outcome([LOST + OTHER, later + limit])).toBe('put back');
+  });
+
   test('an entry that came back without its mark', async () => {
     expect(await outcome([LOST.replace('mark=0', 'mark=3'), LOST])).toBe('put back');
   });
