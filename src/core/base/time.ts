@@ -183,6 +183,9 @@ export function parseTime(text: string): Stamp | undefined {
 /** A time that lacks them was most likely printed in whole seconds. */
 export const hasMilliseconds = (ms: number): boolean => ms % 1000 !== 0;
 
+/** No time zone is further than this from UTC. */
+export const WIDEST_OFFSET_MS = 14 * 3_600_000;
+
 const DAY = 86_400;
 
 /** Undefined unless both are known, and on one clock: a local time does not compare with UTC. */

@@ -1,4 +1,5 @@
 import { addTo } from '../base/lists';
+import { isHalfOrMore, SEVERAL } from '../connections/measures';
 import { rank } from '../logs/flush';
 import { isWhole, scopeKey } from '../table/scope';
 import type { Comparison } from './comparison';
@@ -68,5 +69,5 @@ const MANY_DELETIONS = 1000;
 export function isSweeping({ before }: Comparison, { scope, deleted }: JudgedFlush): boolean {
   if (isWhole(scope)) return true;
   const count = deleted?.count ?? 0;
-  return count >= MANY_DELETIONS || (count > 1 && count * 2 >= before.table.size);
+  return count >= MANY_DELETIONS || (count >= SEVERAL && isHalfOrMore(count, before.table.size));
 }

@@ -6,7 +6,7 @@ import { isDns } from '../table/ports';
 import { UDP } from '../table/protocols';
 import { Flag, natOf, type Table } from '../table/table';
 import { earlierRows } from './earlier-rows';
-import { SLACK } from './measures';
+import { isHalfOrMore, SLACK } from './measures';
 import type { SnapshotSubject } from './subject';
 
 const isBareQuery = (table: Table, row: number): boolean =>
@@ -22,7 +22,7 @@ function lastingQueries(subject: SnapshotSubject): ReadonlyMap<number, number> {
   if (interval > lifetime + SLACK) return kept;
   const count = rowsWhere(before.size, (row) => isBareQuery(before, row)).length;
   const dueToGo = (count * interval) / lifetime;
-  return dueToGo >= 1 && count - kept.size < dueToGo / 2 ? kept : new Map();
+  return dueToGo >= 1 && !isHalfOrMore(count - kept.size, dueToGo) ? kept : new Map();
 }
 
 /**

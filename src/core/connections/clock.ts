@@ -134,14 +134,6 @@ export class Clock {
     const { seconds } = this.limits.of(timer);
     return waitFor(awaits, timeout < 0 ? UNKNOWN_WAIT : fallFrom(seconds, timeout));
   }
-
-  isUnreplied(row: number): boolean {
-    return isUnreplied(this.table, row);
-  }
-
-  isDns(row: number): boolean {
-    return isDns(this.table, row);
-  }
 }
 
 /** Where kernels differ in what a timeout means. */

@@ -4,6 +4,7 @@ import { NONE } from '../table/hash-table';
 import { allRows, bothTuplesKey, RowIndex, type Key } from '../table/row-index';
 import { pickRows, recode, type Table } from '../table/table';
 import { Texts } from '../table/texts';
+import { isHalfOrMore } from './measures';
 import type { Sighting } from './sighting';
 import { SnapshotSubject } from './subject';
 
@@ -39,5 +40,5 @@ export function hadPacket(before: Sighting, now: Sighting): boolean {
   const [old, fresh] = [before, now].map(({ snapshot, row }) => snapshot.dump.table.timeout[row]);
   const seconds = secondsBetween(before.snapshot.time, now.snapshot.time);
   if (fresh < 0) return false;
-  return seconds === undefined ? fresh >= old : old - fresh < seconds / 2;
+  return seconds === undefined ? fresh >= old : !isHalfOrMore(old - fresh, seconds);
 }

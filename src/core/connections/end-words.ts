@@ -3,6 +3,7 @@ import type { Snapshot } from '../investigation/investigation';
 import type { End } from '../table/ports';
 import { protocolName, UNKNOWN_PROTOCOL } from '../table/protocols';
 import { backendAt, dialledAt, placeLabel, type Destination } from './ends';
+import { isMostly } from './measures';
 import type { Sighting } from './sighting';
 import { lastHop, type Waiting } from './waiting';
 
@@ -54,8 +55,7 @@ export function commonlyDialledWords(
   const label = labelOf(middle);
   const last = lastHop(middle);
   if (label === placeLabel(backendAt(last.snapshot.dump.table, last.row))) return undefined;
-  if (connections.filter((each) => labelOf(each) === label).length * 2 <= connections.length)
-    return undefined;
+  if (!isMostly(connections, (each) => labelOf(each) === label)) return undefined;
   const [{ snapshot, row }] = middle.hops;
   return placeWords(snapshot, dialledAt(snapshot.dump.table, row));
 }

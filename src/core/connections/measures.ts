@@ -16,6 +16,13 @@ export const LONGER_THAN_IN_FLIGHT = 3;
 /** In seconds. The kernel's own 75 s is the longest of the usual keepalive periods. */
 export const LONGER_THAN_KEEPALIVES = 80;
 
-export function isMostly<Item>(items: readonly Item[], test: (item: Item) => boolean): boolean {
-  return items.filter(test).length * 2 > items.length;
-}
+/** A share. What is missing from it happens in the ordinary course of things. */
+export const NEARLY_ALL = 9 / 10;
+/** What is less likely than this did not happen by chance. */
+export const UNLIKELY = 1 / 1000;
+
+export const isMost = (count: number, of: number): boolean => count * 2 > of;
+export const isHalfOrMore = (count: number, of: number): boolean => count * 2 >= of;
+
+export const isMostly = <Item>(items: readonly Item[], test: (item: Item) => boolean): boolean =>
+  isMost(items.filter(test).length, items.length);

@@ -19,6 +19,7 @@ const counted = (text, requests, replies) =>
   text
     .replace(/dport=\d+/, `$& packets=${requests} bytes=1`)
     .replace(/(dport=\d+)( \[ASSURED\])? mark/, `$1 packets=${replies} bytes=1$2 mark`);
+const exchange = (timeout) => line({ ...UDP, timeout }).replace(' [ASSURED]', '');
 const waited = (awaits, seconds) => ({ kind: 'waiting', awaits, seconds });
 
 test.each([
@@ -30,6 +31,8 @@ test.each([
   ['a pickup', line({ timeout: 299, unreplied: true }), { kind: 'waiting', awaits: 'resumption' }],
   ['a connection in use', line(), { kind: 'answered', seconds: 0 }],
   ['an idle connection', line({ timeout: 431_939 }), { kind: 'idle', seconds: 60 }],
+  ['one that has paused for 5 s', line({ timeout: 431_994 }), { kind: 'answered', seconds: 5 }],
+  ['one that has paused for 6 s', line({ timeout: 431_993 }), { kind: 'idle', seconds: 6 }],
   ['a closed one', line({ state: 'TIME_WAIT', timeout: 100 }), { kind: 'closed', seconds: 19 }],
   [
     'an SCTP association that is being opened',
@@ -38,6 +41,8 @@ test.each([
   ],
   ['UDP that goes on', line(UDP), { kind: 'sending', seconds: 0 }],
   ['UDP that has paused', line({ ...UDP, timeout: 99 }), { kind: 'idle', seconds: 20 }],
+  ['an exchange of 2 s ago', exchange(27), { kind: 'answered' }],
+  ['an exchange of 3 s ago', exchange(26), { kind: 'closed' }],
   ['UDP with a reply for each request', counted(line(UDP), 500, 500), { kind: 'answered' }],
   ['UDP that has lost replies', counted(line(UDP), 900, 500), { kind: 'sending' }],
 ])('%s', async (_, text, expected) => {

@@ -1,3 +1,4 @@
+import { isMost } from '../../connections/measures';
 import type { Dump } from '../../dump/dumps';
 import { sameHost } from '../../logs/hosts';
 import type { Journal, Run } from '../../recording/journal';
@@ -112,7 +113,7 @@ function hardlyPairs({ live, livePaired, paired, lived }: Tally): boolean {
 /** Replies go back to a node's own clients, or to its own SNAT addresses. */
 function servesSameClients({ before, after }: Pairing): boolean {
   const known = new Set(before.reply.dst);
-  return after.reply.dst.filter((address) => known.has(address)).length * 2 > after.size;
+  return isMost(after.reply.dst.filter((address) => known.has(address)).length, after.size);
 }
 
 /** A recorder was started between the dumps, with a command that names no host and may reach another. */

@@ -1,5 +1,5 @@
 import type { Limits } from '../../connections/limits';
-import { LONGER_THAN_KEEPALIVES, SLACK } from '../../connections/measures';
+import { FEW, LONGER_THAN_KEEPALIVES, SLACK } from '../../connections/measures';
 import { TIME_WAIT } from '../../table/protocols';
 import { extraIn, isEstablishedTcp, type Table } from '../../table/table';
 import { Match } from '../pairing/matches';
@@ -11,7 +11,6 @@ export interface MeasuredInterval {
   by: 'idle entries' | 'entry ages';
 }
 
-const FEWEST_AGREEING = 3;
 /** A paste of a few entries cannot have three that agree. */
 const SMALL_SAMPLE = { size: 4, fewestAgreeing: 2 };
 /** A packet can only lessen a reading, so at most this share may exceed the true one. */
@@ -54,7 +53,7 @@ class Histogram {
     for (const [seconds, { count }] of this.bins) {
       if (seconds > best.seconds + SLACK) above += count;
     }
-    const needed = this.total > SMALL_SAMPLE.size ? FEWEST_AGREEING : SMALL_SAMPLE.fewestAgreeing;
+    const needed = this.total > SMALL_SAMPLE.size ? FEW : SMALL_SAMPLE.fewestAgreeing;
     const isAgreed = best.support >= needed && above <= best.support * MOST_ABOVE;
     return isAgreed ? best.seconds : undefined;
   }

@@ -1,4 +1,5 @@
 import { grouped } from '../../base/lists';
+import { UNLIKELY } from '../../connections/measures';
 import { countIn, groupRows } from '../../table/groups';
 import { NONE } from '../../table/row-index';
 import { scopeTest, type Scope } from '../../table/scope';
@@ -17,8 +18,6 @@ export type KeptTest = (scope: Scope, except?: (row: number) => boolean) => bool
 const FEWEST_KEPT = 5;
 /** So many of a service's connections stand for it. A test of a scope then stays quick. */
 const SAMPLE = 8;
-/** How often a flushed table may pass for one that was not. */
-const FALSE_ALARM_RATE = 1 / 1000;
 
 /** At least this, as -ln(probability), for so many successes by chance: Chernoff's bound. */
 function surprise(successes: number, trials: number, chance: number): number {
@@ -51,7 +50,7 @@ function keptRows(before: Table, signs: Uint16Array): number[] {
     const service = services.of[row];
     chances[service] += (draws.sizes[draw] / services.sizes[service]) ** 2;
   }
-  const needed = Math.log(services.sizes.length / FALSE_ALARM_RATE);
+  const needed = Math.log(services.sizes.length / UNLIKELY);
   // Those that drew another NAT may have been reset and left no entry, so they count as trials.
   const wanted = services.sizes.map((trials, service) => {
     // A balancer that hashes, or has affinity, keeps backends in a flush. Pickups give it away.

@@ -1,4 +1,4 @@
-import { hasMilliseconds, type Stamp } from '../../base/time';
+import { hasMilliseconds, WIDEST_OFFSET_MS, type Stamp } from '../../base/time';
 import type { EventLog } from '../../connections/event-logs';
 import { SLACK } from '../../connections/measures';
 import type { SnapshotTime } from '../../investigation/snapshot-time';
@@ -12,8 +12,6 @@ export interface Window {
   after?: SnapshotTime;
 }
 
-/** No time zone is further than this from UTC. */
-const WIDEST_OFFSET_MS = 14 * 3_600_000;
 const SLACK_MS = SLACK * 1000;
 
 /** A time in whole seconds was rounded down, by up to this much. */

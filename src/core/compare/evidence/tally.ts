@@ -1,3 +1,4 @@
+import { NEARLY_ALL } from '../../connections/measures';
 import type { Table } from '../../table/table';
 import { Sign } from './signs';
 
@@ -10,7 +11,6 @@ export const SEVERAL_PICKUPS = 3;
 const SEVERAL_IDLE = 5;
 /** A reset or a reused port ends a few TIME_WAIT entries in a thousand early. */
 export const SEVERAL_TIME_WAITS = 5;
-const NEARLY_ALL = 9 / 10;
 
 /** The signs of some set of before rows, added up. */
 export class Tally {

@@ -1,5 +1,6 @@
 // A connection that closes stays listed for a while. So open ones that are simply gone are a sign.
 import { resetLingers } from '../../connections/limits';
+import { NEARLY_ALL, SEVERAL } from '../../connections/measures';
 import { isEstablishedTcp, isPickup, natOf, SNAT } from '../../table/table';
 import { addressOf } from '../../table/values';
 import type { Comparison } from '../comparison';
@@ -14,9 +15,7 @@ export type Vanished =
   /** Nearly all that had NAT, or one SNAT address. They may also have been reset. */
   | { how: 'unclosed'; count: number; seenAs?: string };
 
-const FEWEST_DELETED = 2;
 const FEWEST_UNCLOSED = 5;
-const NEARLY_ALL = 9 / 10;
 
 interface Count {
   open: number;
@@ -45,7 +44,7 @@ function visitOpen(
 function deleted(comparison: Comparison, seconds: number): Vanished | undefined {
   let count = 0;
   visitOpen(comparison, seconds, (_, isGone) => (count += Number(isGone)));
-  return count >= FEWEST_DELETED ? { how: 'deleted', count } : undefined;
+  return count >= SEVERAL ? { how: 'deleted', count } : undefined;
 }
 
 function unclosed(comparison: Comparison, seconds: number): Vanished | undefined {

@@ -1,3 +1,4 @@
+import { FEW, UNLIKELY } from '../../connections/measures';
 import { TCP } from '../../table/protocols';
 import { scopeTest, type Scope } from '../../table/scope';
 import type { Table } from '../../table/table';
@@ -24,11 +25,8 @@ export interface Widened extends Inferred {
 
 /** Fewer deletions than this, none of them TCP, are a proxy's routine cleaning. */
 const FEWEST_FOR_A_SAMPLE = 3;
-/** A sample that is less likely than this to come from a scope is of a narrower one. */
-const UNLIKELY = 1 / 1000;
 /** In milliseconds. Connections that are in use are picked up this soon after their flush. */
 const PICKUP_FOLLOWS_MS = 60_000;
-const FEWEST_SILENT = 3;
 /** Of a scope's live flows that no event accounts for, a flush takes at least this share. */
 const SILENT_SHARE = 2 / 3;
 
@@ -80,10 +78,7 @@ const lostIn = (silent: Tally): number => silent.live - silent.kept;
 
 function vanishedSilently({ silent }: Survey): boolean {
   if (silent.rulesOutFlush) return false;
-  return (
-    silent.showsFlush(false) ||
-    lostIn(silent) >= Math.max(FEWEST_SILENT, silent.live * SILENT_SHARE)
-  );
+  return silent.showsFlush(false) || lostIn(silent) >= Math.max(FEW, silent.live * SILENT_SHARE);
 }
 
 /** With no times on the dumps, its own entries or the pickups after it must place a burst. */

@@ -1,3 +1,4 @@
+import { isMost } from '../../connections/measures';
 import type { Flush } from '../../logs/flush';
 import { scopeKey, type Scope } from '../../table/scope';
 import { Flag, type Table } from '../../table/table';
@@ -64,7 +65,7 @@ function inOneBurst(ends: readonly Loss[]): Loss[] {
     runs[runs.length - 1].push(end);
     lastMs = msOf(end);
   }
-  return runs.find(({ length }) => length >= FEWEST_TOGETHER && length * 2 > ends.length) ?? [];
+  return runs.find(({ length }) => length >= FEWEST_TOGETHER && isMost(length, ends.length)) ?? [];
 }
 
 /**

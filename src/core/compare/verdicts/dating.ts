@@ -1,4 +1,5 @@
 import type { Stamp } from '../../base/time';
+import { isHalfOrMore } from '../../connections/measures';
 import { scopeTest, type Scope } from '../../table/scope';
 import type { StepEvents } from '../links/flow-events';
 import type { Pairing } from '../pairing/pairing';
@@ -34,7 +35,7 @@ export function onsetOfPickups(
     return end - at;
   });
   const most = following.reduce((a, b) => Math.max(a, b));
-  const onset = following.findIndex((count) => count * 2 >= most);
+  const onset = following.findIndex((count) => isHalfOrMore(count, most));
   const to = times[onset];
   const lead = Math.max(LEAST_LEAD_MS, (SILENT_GAPS * ONSET_MS) / following[onset]);
   return { from: { ...to, ms: Math.floor(to.ms - lead) }, to };

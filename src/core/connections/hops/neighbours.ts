@@ -7,6 +7,7 @@ import { Flag, isIpv6, type Table } from '../../table/table';
 import { addressOf } from '../../table/values';
 import { groupAt } from '../ends';
 import { fallFrom, limitsOf } from '../limits';
+import { FEW } from '../measures';
 import type { Sighting } from '../sighting';
 import { Nearness } from './nearness';
 import type { Paths } from './paths';
@@ -127,7 +128,6 @@ export class Neighbours {
   }
 }
 
-const FEWEST_READINGS = 3;
 /** Enough closed connections to give some readings for each of fifty other nodes. */
 const MOST_TRIES = 500;
 
@@ -156,6 +156,6 @@ function measuredSkews(here: DumpSnapshot, paths: Paths): Map<DumpSnapshot, numb
     row = state.indexOf(TIME_WAIT, row + 1);
   }
   const median = (own: number[]): number => own.sort((a, b) => a - b)[own.length >> 1];
-  const enough = [...readings].filter(([, own]) => own.length >= FEWEST_READINGS);
+  const enough = [...readings].filter(([, own]) => own.length >= FEW);
   return new Map(enough.map(([there, own]) => [there, median(own)]));
 }

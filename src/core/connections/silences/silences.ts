@@ -4,7 +4,7 @@ import { addressOf } from '../../table/values';
 import { backendAt } from '../ends';
 import { Nearness } from '../hops/nearness';
 import { limitsOf } from '../limits';
-import { FEW, LONGEST_RETRANSMISSION_GAP, SEVERAL } from '../measures';
+import { FEW, isHalfOrMore, LONGEST_RETRANSMISSION_GAP, SEVERAL } from '../measures';
 import type { Sighting } from '../sighting';
 import { isStuck, socketsOf } from '../sockets';
 import { SnapshotSubject, type Subject } from '../subject';
@@ -64,7 +64,7 @@ function tellingAmong(overdue: readonly Waiting[], { ageing }: Party, subject: S
   };
   const isRetransmitting = (connection: Waiting): boolean =>
     connection.sinceLastTry <= LONGEST_RETRANSMISSION_GAP &&
-    ageing * 2 < overdue.length &&
+    !isHalfOrMore(ageing, overdue.length) &&
     limitsOf(lastHop(connection).snapshot).hasLongEstablished;
   return overdue.filter(
     (each) => each.awaits !== 'acknowledgement' || isRetransmitting(each) || hasStuckSocket(each),

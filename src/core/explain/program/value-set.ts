@@ -41,7 +41,7 @@ interface Interval extends Span {
 }
 
 /** Up to this many are quicker to try in turn. */
-const FEW = 4;
+const MOST_UNINDEXED = 4;
 
 /** Finds members by their most varied column, whatever their number. */
 class Index {
@@ -111,7 +111,7 @@ export class ValueSet {
       .map((element, rank) => ({ element, tests: element.key.map(testOf), rank }));
     this.hasExceptions = elements.some(({ isException }) => isException);
     this.catchAll = elements.find(({ key }) => key.length === 0);
-    if (this.members.length > FEW) this.index = new Index(this.members);
+    if (this.members.length > MOST_UNINDEXED) this.index = new Index(this.members);
   }
 
   /** The one value that a set of one key holds, if it holds only one. */

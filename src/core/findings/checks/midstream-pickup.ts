@@ -1,6 +1,7 @@
 import { joined, say } from '../../base/sentence';
 import { counted, plural } from '../../base/words';
 import { placementOf } from '../../compare/evidence/placement';
+import { isHalfOrMore, SEVERAL } from '../../connections/measures';
 import { straysIn } from '../../connections/strays';
 import type { SnapshotSubject } from '../../connections/subject';
 import { rank, type Flush } from '../../logs/flush';
@@ -44,7 +45,7 @@ function siblingsByZone(table: Table, pickedUp: readonly number[]): Map<number, 
 }
 
 function areMany(count: number, tableSize: number): boolean {
-  const areMostOfPaste = count > 1 && count * 2 >= tableSize;
+  const areMostOfPaste = count >= SEVERAL && isHalfOrMore(count, tableSize);
   return areMostOfPaste || count > Math.max(STRAY_FEW, tableSize * STRAY_SHARE);
 }
 

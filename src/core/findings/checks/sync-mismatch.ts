@@ -2,7 +2,7 @@
 import { hostPart, joined, say, type Sentence } from '../../base/sentence';
 import { counted, plural } from '../../base/words';
 import { pair } from '../../compare/pairing/pairing';
-import { SEVERAL } from '../../connections/measures';
+import { isHalfOrMore, isMost, SEVERAL } from '../../connections/measures';
 import { SnapshotSubject, Subject } from '../../connections/subject';
 import { rowsWhere } from '../../table/groups';
 import { NONE } from '../../table/hash-table';
@@ -28,7 +28,7 @@ function betweenNodes(first: SnapshotSubject, second: SnapshotSubject): Observat
   const translatedIn = (table: Table): number =>
     rowsWhere(table.size, (row) => natOf(table, row) !== 0).length;
   // Hosts that merely have the same private networks share a tuple now and then.
-  if (shared.length * 2 <= Math.max(translatedIn(before), translatedIn(after))) return [];
+  if (!isMost(shared.length, Math.max(translatedIn(before), translatedIn(after)))) return [];
 
   // A node that only watches a connection has no NAT for it, and one that took it over has a pickup.
   const differs = (row: number): boolean => {
@@ -60,7 +60,7 @@ function betweenNodes(first: SnapshotSubject, second: SnapshotSubject): Observat
 
 /** Tables that mirror each other are about as large. */
 const mayMirror = (a: SnapshotSubject, b: SnapshotSubject): boolean =>
-  a.table.size * 2 >= b.table.size && b.table.size * 2 >= a.table.size;
+  isHalfOrMore(a.table.size, b.table.size) && isHalfOrMore(b.table.size, a.table.size);
 
 function run({ latest }: Subject): Observation[] {
   if (latest.length > MOST_NODES) return [];

@@ -2,6 +2,7 @@ import { equals } from '../../base/condition';
 import { joined, say } from '../../base/sentence';
 import { entries, percent } from '../../base/words';
 import { addressWords } from '../../connections/end-words';
+import { isMost } from '../../connections/measures';
 import type { SnapshotSubject } from '../../connections/subject';
 import { rowsWhere } from '../../table/groups';
 import { addressOf } from '../../table/values';
@@ -40,7 +41,7 @@ function hogIn({ snapshot, table }: SnapshotSubject, field: 'src' | 'dst'): Obse
   const column = table.original[field];
   const candidate = majorityCandidate(column);
   const rows = rowsWhere(table.size, (row) => column[row] === candidate);
-  if (rows.length * 2 <= table.size) return [];
+  if (!isMost(rows.length, table.size)) return [];
   const address = addressOf(candidate, table.texts);
   const hog = [`${ROLES[field]} `, ...addressWords(snapshot, address)];
   const amount = `${entries(rows.length)}, ${percent(rows.length, table.size)} of the table`;

@@ -1,6 +1,7 @@
 // A node that gets a SYN-ACK with no SYN before it makes no entry, so only the server can tell.
 import { say } from '../../../base/sentence';
 import { counterEvidence, historyOf } from '../../../connections/counter-history';
+import { isMost } from '../../../connections/measures';
 import { isUnrepliedAt, type Evidence, type Sighting } from '../../../connections/sighting';
 import { socketSnapshots } from '../../../connections/sockets';
 import type { SnapshotSubject, Subject } from '../../../connections/subject';
@@ -70,7 +71,7 @@ export function unseenRequests(node: Node, subject: Subject): UnseenRequests | u
   if (answered.length === 0) return undefined;
   const tracked = own ? entriesOf(answered, own) : new Map<string, number>();
   const sockets = answered.filter((socket) => !tracked.has(keyOf(socket)));
-  if (sockets.length * 2 <= answered.length || unmatched < sockets.length) return undefined;
+  if (!isMost(sockets.length, answered.length) || unmatched < sockets.length) return undefined;
 
   const elsewhere = subject.latest.flatMap((other) => {
     const rows = entriesOf(sockets, other);

@@ -4,7 +4,7 @@ import { isDated } from '../../../compare/evidence/placement';
 import { Match } from '../../../compare/pairing/matches';
 import { seriesAt } from '../../../compare/series';
 import { progressOf } from '../../../connections/connection';
-import { FEW, SEVERAL } from '../../../connections/measures';
+import { FEW, isMost, SEVERAL } from '../../../connections/measures';
 import type { Evidence } from '../../../connections/sighting';
 import type { SnapshotSubject, Subject } from '../../../connections/subject';
 import { rowsWhere } from '../../../table/groups';
@@ -114,7 +114,7 @@ function onNewNodeAlone(next: SnapshotSubject, arrivals: readonly Arrival[]): Ob
   const pickups = rowsWhere(after.size, (row) => isPickup(after, row));
   const rows = pickups.filter((row) => afterMatch[row] === Match.NONE);
   // Where this node had them itself, it lost them: a flush, or a masquerade address that changed.
-  if (rows.length < FEW || rows.length * 2 <= pickups.length) return [];
+  if (rows.length < FEW || !isMost(rows.length, pickups.length)) return [];
   const describe: Observation['describe'] = ({ count }) =>
     joined(CODE, [
       say('route')`${whatMoved(arrived)} moved to ${hostPart(next.node.name)}, `,

@@ -4,7 +4,7 @@ import type { Comparison } from '../../../compare/comparison';
 import { Sign } from '../../../compare/evidence/signs';
 import { VerdictCode } from '../../../compare/verdicts/verdicts';
 import { limitsOf, resetLingers } from '../../../connections/limits';
-import { FEW } from '../../../connections/measures';
+import { FEW, isHalfOrMore, isMost } from '../../../connections/measures';
 import { hasDrawnPort, refusesPickups } from '../../../connections/resumption';
 import { rowsWhere } from '../../../table/groups';
 import { isDns } from '../../../table/ports';
@@ -61,7 +61,7 @@ function lostPools(comparison: Comparison): number[][] {
         comparison.verdicts[row] === VerdictCode.GONE &&
         (isStrict || isBalanced || hasDrawnPort(before, row)),
     );
-    return lost.length >= FEW && lost.length * 2 > pool.length ? [lost] : [];
+    return lost.length >= FEW && isMost(lost.length, pool.length) ? [lost] : [];
   });
 }
 
@@ -91,7 +91,7 @@ export function vanishedPools(comparison: Comparison): number[] {
 
   const limits = limitsOf(snapshots.before);
   const wasLongIdle = (row: number): boolean =>
-    limits.idleTime(before, row) + 1 >= limits.of('established').seconds / 2;
+    isHalfOrMore(limits.idleTime(before, row) + 1, limits.of('established').seconds);
   const ranOut = (rows: number[]): boolean => {
     const pool = poolOf(before, rows[0]);
     if (!present.has(before.original.src[rows[0]]) || endedByReset.has(pool)) return false;

@@ -4,7 +4,7 @@ import { connectionAt, progressOf } from '../../../connections/connection';
 import { addressWords, placeWords } from '../../../connections/end-words';
 import { dialledAt, placeLabel } from '../../../connections/ends';
 import { limitsOf } from '../../../connections/limits';
-import { isMostly } from '../../../connections/measures';
+import { isMost, isMostly } from '../../../connections/measures';
 import type { Evidence, Sighting } from '../../../connections/sighting';
 import type { SnapshotSubject, Subject } from '../../../connections/subject';
 import type { Socket } from '../../../context/sockets/sockets';
@@ -61,7 +61,7 @@ function natureOf(growth: Growth, own: SnapshotSubject, hasSockets: boolean): Na
   if (isMostly(rows, (row) => isHalfClosed(table, row))) return 'half-closed';
   // Connections that wait for a dead server pile up too, and that is the fault.
   if (isMostly(rows, (row) => progressOf(own, row).kind === 'waiting')) return undefined;
-  const isInUse = shareInUse > 1 / 2;
+  const isInUse = isMost(shareInUse, 1);
   if (table.protocol[rows[0]] === TCP) return isInUse ? 'filling' : 'idle';
   if (isDns(table, rows[0]) && !hasSockets) return undefined;
   if (isInUse) return 'sending';
@@ -109,7 +109,7 @@ function leakOf(growth: Growth, own: SnapshotSubject, subject: Subject): Observa
   const { snapshot } = own;
   const { rows, steps } = growth;
   const holders = holdingSockets(growth, own, subject);
-  const nature = natureOf(growth, own, holders.length * 2 > Math.min(rows.length, SAMPLE));
+  const nature = natureOf(growth, own, isMost(holders.length, Math.min(rows.length, SAMPLE)));
   if (!nature || !keepsGrowing(growth, nature)) return [];
 
   const { cause, client, service } = endsOf(subject.paths.firstHop({ snapshot, row: rows[0] }));

@@ -1,6 +1,7 @@
 import { joined, say, type Sentence } from '../../../base/sentence';
 import { backendAt } from '../../../connections/ends';
 import { limitsOf } from '../../../connections/limits';
+import { isMostly } from '../../../connections/measures';
 import { entriesOf, type Evidence, type Sighting } from '../../../connections/sighting';
 import {
   isEstablished,
@@ -73,7 +74,7 @@ function observeSilence(code: string, silence: Silence, subject: Subject): Obser
 
 /** A dead server fails new and established connections alike, and is one finding. */
 const isAboutNewConnections = ({ connections }: Silence): boolean =>
-  connections.filter(isEstablished).length * 2 <= connections.length;
+  !isMostly(connections, isEstablished);
 
 export const noReply: Check = {
   code: 'no-reply',

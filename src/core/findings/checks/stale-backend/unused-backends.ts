@@ -1,17 +1,14 @@
 import { addTo } from '../../../base/lists';
+import { FEW, UNLIKELY } from '../../../connections/measures';
 import type { SnapshotSubject } from '../../../connections/subject';
 import type { Groups } from '../../../table/groups';
 import { NONE } from '../../../table/hash-table';
 import { extra, hasExtra } from '../../../table/table';
 
-/** Less likely than this, a run of newer flows did not miss a backend by chance. */
-const CHANCE = 1 / 1000;
-const FEWEST_NEWER_FLOWS = 3;
-
 /** How many flows in a row must miss one of so many backends before chance is ruled out. */
 function flowsNeeded(backendCount: number): number {
-  const byChance = Math.ceil(Math.log(CHANCE) / Math.log(1 - 1 / backendCount));
-  return Math.max(FEWEST_NEWER_FLOWS, byChance);
+  const byChance = Math.ceil(Math.log(UNLIKELY) / Math.log(1 - 1 / backendCount));
+  return Math.max(FEW, byChance);
 }
 
 /** By backend that enough younger flows to its service have missed: its youngest flow's age. */
