@@ -26,7 +26,7 @@ export { connectionLine, type Entry } from './table/entry';
 export { mapColumns, rowOnLine, type Table } from './table/table';
 
 // Reading a text
-export type { Span } from './paste/mapped-text';
+export type { LineSpan } from './paste/mapped-text';
 export { originOf } from './paste/origin';
 export { looksLikeDump, placeRows, type PlacedRow } from './dump/placed-rows';
 
@@ -167,7 +167,7 @@ export type { SnapshotView } from './views/panel/snapshot-view';
 export type { MarkView, TimelineView } from './views/panel/timeline-view';
 export type { Leg, StepLine, TraceView } from './views/panel/trace-view';
 export type { StepView, Track } from './views/panel/tracks';
-export type { Party, Translation } from './views/party';
+export type { Party, ShownNat } from './views/party';
 export { isDumpText, mayHoldRules } from './editor/detection';
 export {
   entryHints,

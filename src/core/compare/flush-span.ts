@@ -2,7 +2,7 @@ import { hasMilliseconds, type Stamp } from '../base/time';
 import { SLACK } from '../connections/measures';
 import type { Comparison } from './comparison';
 import { isDated } from './evidence/placement';
-import type { Span } from './verdicts/dating';
+import type { TimeSpan } from './verdicts/dating';
 import type { JudgedFlush } from './verdicts/judged-flushes';
 
 const later = ({ ms, zoned }: Stamp, by: number): Stamp => ({ ms: ms + by, zoned });
@@ -15,7 +15,7 @@ function lastDeletion({ links, logs }: Comparison, { deleted }: JudgedFlush): St
 }
 
 /** The narrowest times that a linked flush is known to lie between. */
-export function spanOf(comparison: Comparison, flush: JudgedFlush): Partial<Span> {
+export function spanOf(comparison: Comparison, flush: JudgedFlush): Partial<TimeSpan> {
   const { time, onset, age } = flush;
   if (time) {
     const end = hasMilliseconds(time.ms) ? time : later(time, 1000);

@@ -13,7 +13,7 @@ import { narrow } from '../investigation/narrow';
 import { suspectsOf, type Suspect } from '../trace/suspects';
 import { isVoid } from '../wording/account';
 import { conclude, isAbout, type Conclusion } from './conclusion';
-import { coverageOf, type Coverage } from './gaps';
+import { coverageOf, type CheckCoverage } from './gaps';
 import { isExcerpt } from './reservations';
 import { doubtfulConnections, tellEntries, type ToldEntry } from './standing';
 
@@ -29,7 +29,7 @@ export interface Diagnosis extends Examination {
   doubtful: Sighting[];
   /** Where no cause is known: what may be wrong with the conclusion's connections. */
   suspects: Suspect[];
-  coverage: Coverage;
+  coverage: CheckCoverage;
   /** Every entry, where there are only a few. */
   told: ToldEntry[];
 }

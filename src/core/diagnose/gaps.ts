@@ -9,7 +9,7 @@ import { nodeWords } from '../findings/engine/tally-words';
 import type { CheckRun } from '../findings/finding';
 
 /** How far the checks could go on what was given. */
-export interface Coverage {
+export interface CheckCoverage {
   /** "15 checks ran; 2 could not run." */
   checked: Sentence;
   /** For each thing that checks lacked: which they are, and what they need. */
@@ -113,7 +113,7 @@ function collectingCommands({ checks, subject }: Examination): string[] {
   return [...(lacksMore ? [COLLECT_ON_NODE] : []), ...(lacksEndpoints ? [COLLECT_ON_CLUSTER] : [])];
 }
 
-export const coverageOf = (examination: Examination): Coverage => ({
+export const coverageOf = (examination: Examination): CheckCoverage => ({
   checked: describeChecks(examination.checks),
   gaps: describeGaps(examination.checks),
   collect: collectingCommands(examination),

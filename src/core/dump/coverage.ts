@@ -5,7 +5,7 @@ import type { Shortfall } from '../base/source';
 export type NotSnapshot = 'events' | 'deleted';
 
 /** How much of a table a dump shows. With neither field, it shows all. */
-export interface Coverage {
+export interface DumpCoverage {
   partial?: Shortfall;
   notSnapshot?: NotSnapshot;
 }
@@ -32,7 +32,7 @@ export function describeNotSnapshot(kind: NotSnapshot): Sentence {
   return words`holds the output of conntrack -D, which lists what was removed and not what is there`;
 }
 
-export function whyNotWhole({ partial, notSnapshot }: Coverage): Sentence | undefined {
+export function whyNotWhole({ partial, notSnapshot }: DumpCoverage): Sentence | undefined {
   if (notSnapshot) return describeNotSnapshot(notSnapshot);
   return partial && describeShortfall(partial);
 }

@@ -6,7 +6,7 @@ import { trackerOf } from '../formats/registry';
 import type { Tracker } from '../formats/trackers';
 import type { Part } from '../paste/parts';
 import { hasEvents, sliceRows, type Table } from '../table/table';
-import { describeNotSnapshot, type Coverage, type NotSnapshot } from './coverage';
+import { describeNotSnapshot, type DumpCoverage, type NotSnapshot } from './coverage';
 import { stretchesOf, type Stretch } from './labelled-parts';
 import type { Reading } from './reading';
 import { endOfDump } from './repeats';
@@ -14,7 +14,7 @@ import { endOfDump } from './repeats';
 export { repeatsATuple } from './repeats';
 
 /** The table at one moment. */
-export interface Dump extends Origin, Coverage {
+export interface Dump extends Origin, DumpCoverage {
   file: string;
   /** The file's name, with the first line when the file holds several dumps. */
   label: string;

@@ -1,7 +1,7 @@
 import { InputError } from '../base/problem';
 import type { Field, PrintedRow } from '../formats/rows/printed-row';
 import type { Tracker } from '../formats/trackers';
-import type { MappedText, Span } from '../paste/mapped-text';
+import type { MappedText, LineSpan } from '../paste/mapped-text';
 import { entryAt, type Entry } from '../table/entry';
 import type { Side } from '../table/table';
 import { DumpReader } from './dump-reader';
@@ -11,15 +11,15 @@ export interface PlacedField {
   key: string;
   side?: Side;
   value: string;
-  spans: Span[];
-  valueSpans: Span[];
+  spans: LineSpan[];
+  valueSpans: LineSpan[];
 }
 
 /** An entry with the true place of each of its fields, for an editor. */
 export interface PlacedRow {
   entry: Entry;
   tracker: Tracker;
-  spans: Span[];
+  spans: LineSpan[];
   fields: PlacedField[];
 }
 

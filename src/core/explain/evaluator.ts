@@ -10,10 +10,10 @@ import { Surroundings } from './facts/surroundings';
 import { UNKNOWNS } from './facts/unknowns';
 import { Gaps } from './gaps';
 import { Program } from './program/program';
-import { Prospects } from './prospects';
+import { WalkResult } from './walk-result';
 import type { Drop, Translation } from './rule-check';
 import { Fields } from './walk/fields';
-import { Memo, type Interview } from './walk/memo';
+import { Memo, type QuestionLog } from './walk/memo';
 import type { Trip } from './walk/packet';
 import { Walk } from './walk/walk';
 
@@ -34,8 +34,8 @@ const INVALID: Trip = {
 /** Some seconds of work, for all the walks of one snapshot. 2,000 Services take a fiftieth. */
 const MOST_STEPS_IN_ALL = 50_000_000;
 
-const TOO_COSTLY = new Prospects([], UNKNOWNS.tooManyWays);
-const INCOMPLETE = new Prospects([], UNKNOWNS.tuple);
+const TOO_COSTLY = new WalkResult([], UNKNOWNS.tooManyWays);
+const INCOMPLETE = new WalkResult([], UNKNOWNS.tuple);
 
 /** Walks flows through one node's rules, at one moment. */
 export class Evaluator {
@@ -43,7 +43,7 @@ export class Evaluator {
   private readonly programs: Partial<Record<Family, Program>> = {};
   private readonly gaps: Partial<Record<Family, Gaps>> = {};
   /** By trip, then by protocol and family, which a walk takes for granted. */
-  private readonly memos = new Map<Trip, Map<number, Memo<Prospects>>>();
+  private readonly memos = new Map<Trip, Map<number, Memo<WalkResult>>>();
   private readonly trips = new Map<string, Trip>();
   private steps = 0;
 
@@ -55,7 +55,7 @@ export class Evaluator {
   }
 
   /** Walks are remembered by the identity of `trip`. */
-  prospects(flow: Flow, trip: Trip): Prospects {
+  resultOf(flow: Flow, trip: Trip): WalkResult {
     if (!flow.isComplete) return INCOMPLETE;
     const key = flow.family === 4 ? flow.protocol : -flow.protocol;
     const memo = this.memos.get(trip)?.get(key) ?? this.newMemo(trip, key, flow.family);
@@ -65,8 +65,8 @@ export class Evaluator {
   }
 
   /** For a trip that is made anew each time. */
-  prospectsOn(flow: Flow, trip: Trip): Prospects {
-    return this.prospects(
+  resultOnNewTrip(flow: Flow, trip: Trip): WalkResult {
+    return this.resultOf(
       flow,
       remembered(this.trips, JSON.stringify(trip), () => trip),
     );
@@ -89,10 +89,10 @@ export class Evaluator {
   /** What a new connection would get. `certain`: the listing is whole, and nothing is unknown. */
   translationsOf(packet: PacketTuple): { likely: readonly Translation[]; certain: boolean } {
     const flow = flowOf(packet);
-    const prospects = this.prospects(flow, OPENING);
-    const isUnderstood = prospects.outcomes.every(({ ending }) => ending.dnat?.address !== 'any');
-    const certain = !prospects.unknown && isUnderstood && !this.gapsOf(flow.family).missing;
-    return { likely: prospects.translations.likely, certain };
+    const walked = this.resultOf(flow, OPENING);
+    const isUnderstood = walked.outcomes.every(({ ending }) => ending.dnat?.address !== 'any');
+    const certain = !walked.unknown && isUnderstood && !this.gapsOf(flow.family).missing;
+    return { likely: walked.translations.likely, certain };
   }
 
   /** What the rules do to a packet that no entry here takes in: a first one, or an invalid one. */
@@ -100,7 +100,7 @@ export class Evaluator {
     packet: PacketTuple,
     state: 'new' | 'invalid' = 'new',
   ): { drop?: Drop; notrack?: Location } {
-    const { drop, notrack } = this.prospects(flowOf(packet), state === 'new' ? ARRIVING : INVALID);
+    const { drop, notrack } = this.resultOf(flowOf(packet), state === 'new' ? ARRIVING : INVALID);
     return { drop, notrack };
   }
 
@@ -112,18 +112,18 @@ export class Evaluator {
     return (this.programs[family] ??= new Program(this.rules, family, routedBits));
   }
 
-  private newMemo(trip: Trip, key: number, family: Family): Memo<Prospects> {
+  private newMemo(trip: Trip, key: number, family: Family): Memo<WalkResult> {
     const fields = new Fields(this.surroundings, this.programOf(family), trip);
-    const memo = new Memo((interview) => this.walk(fields, interview));
+    const memo = new Memo((log) => this.walk(fields, log));
     remembered(this.memos, trip, () => new Map()).set(key, memo);
     return memo;
   }
 
-  private walk(fields: Fields, interview: Interview): Prospects {
-    const walk = new Walk(fields, interview);
+  private walk(fields: Fields, log: QuestionLog): WalkResult {
+    const walk = new Walk(fields, log);
     const result = walk.run();
     this.steps += walk.steps;
-    return Array.isArray(result) ? new Prospects(result) : new Prospects([], result);
+    return Array.isArray(result) ? new WalkResult(result) : new WalkResult([], result);
   }
 }
 

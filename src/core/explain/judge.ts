@@ -13,11 +13,11 @@ import {
 import type { Regions } from './facts/regions';
 import type { Gaps } from './gaps';
 import type { NatEnd } from './program/stages';
-import type { Prospects } from './prospects';
+import type { WalkResult } from './walk-result';
 import type { RulesVerdict, Unknown } from './rule-check';
 import type { Change, Outcome } from './walk/outcome';
 
-export interface Judgement {
+export interface RulesJudgement {
   verdict: RulesVerdict;
   /** The position of the outcome that fits best, if any may fit. */
   fitting?: number;
@@ -34,9 +34,9 @@ type Fit = boolean | Unknown;
 export class Judge {
   constructor(private readonly regions: Regions) {}
 
-  judge(flow: Flow, prospects: Prospects, gaps: Gaps): Judgement {
-    if (prospects.unknown) return { verdict: 'unknown', unknown: prospects.unknown };
-    const judgement = this.bestFit(flow, prospects);
+  judge(flow: Flow, walked: WalkResult, gaps: Gaps): RulesJudgement {
+    if (walked.unknown) return { verdict: 'unknown', unknown: walked.unknown };
+    const judgement = this.bestFit(flow, walked);
     if (judgement.verdict !== 'differs') {
       return gaps.missing ? { ...judgement, verdict: 'unknown', unknown: gaps.missing } : judgement;
     }
@@ -46,7 +46,7 @@ export class Judge {
     const hasSnat = flow.read(SEEN_CLIENT) !== flow.read(CLIENT);
     const elsewhere =
       (hasDnat ? gaps.elsewhere.dnat : undefined) ?? (hasSnat ? gaps.elsewhere.snat : undefined);
-    const unruled = this.unruledEnd(flow, prospects, hasDnat, hasSnat);
+    const unruled = this.unruledEnd(flow, walked, hasDnat, hasSnat);
     const unknown =
       gaps.missing ?? elsewhere ?? gaps.otherTables ?? (unruled && gaps.unseen[unruled]);
     if (unknown) return { ...judgement, verdict: 'unknown', unknown };
@@ -56,7 +56,7 @@ export class Judge {
   /** The end that is translated though no listed rule matches, so that one rule more would explain it. */
   private unruledEnd(
     flow: Flow,
-    { outcomes }: Prospects,
+    { outcomes }: WalkResult,
     hasDnat: boolean,
     hasSnat: boolean,
   ): NatEnd | undefined {
@@ -67,8 +67,8 @@ export class Judge {
     return hasSnat && likely.some(lacksSnat) ? 'snat' : undefined;
   }
 
-  private bestFit(flow: Flow, { outcomes }: Prospects): Judgement {
-    const judgement: Judgement = {
+  private bestFit(flow: Flow, { outcomes }: WalkResult): RulesJudgement {
+    const judgement: RulesJudgement = {
       verdict: 'differs',
       fitting: undefined,
       unknown: undefined,

@@ -7,9 +7,9 @@ import { OPENING, STRAYING, type Evaluator } from './evaluator';
 import { CLIENT, DIALLED, TableFlows } from './facts/flow';
 import { UNKNOWNS } from './facts/unknowns';
 import { natIn } from './gaps';
-import { Judge, type Judgement } from './judge';
+import { Judge, type RulesJudgement } from './judge';
 import type { NatEnd } from './program/stages';
-import { linesOf, type Prospects } from './prospects';
+import { linesOf, type WalkResult } from './walk-result';
 import { helperTest, zoneTest } from './reach';
 import {
   RULES_VERDICTS,
@@ -87,17 +87,17 @@ export class TableCheck implements NatSource {
 
   check(row: number): RuleCheck | undefined {
     if (!this.isReached(row)) return undefined;
-    const prospects = this.prospectsOf(row);
+    const walked = this.resultOf(row);
     const {
       verdict,
       fitting,
       unknown,
       restsOnIptablesAlone = false,
-    } = this.judgementOf(row, prospects);
-    const { fresh, likely, lines } = prospects.translations;
+    } = this.judgementOf(row, walked);
+    const { fresh, likely, lines } = walked.translations;
     if (fitting === undefined)
       return { verdict, lines, fresh, likely, unknown, restsOnIptablesAlone };
-    const own = linesOf([prospects.outcomes[fitting].ending]);
+    const own = linesOf([walked.outcomes[fitting].ending]);
     return {
       verdict,
       lines: own,
@@ -111,7 +111,7 @@ export class TableCheck implements NatSource {
 
   waysOut(row: number): readonly WayOut[] {
     if (!this.isReached(row)) return [];
-    return this.evaluator.prospects(this.flows.at(row), nextRequest(this.table, row)).waysOut;
+    return this.evaluator.resultOf(this.flows.at(row), nextRequest(this.table, row)).waysOut;
   }
 
   entriesByRule(): RuleEntries[] {
@@ -124,14 +124,14 @@ export class TableCheck implements NatSource {
     }
     for (let row = 0; row < this.table.size; row++) {
       if (!this.isReached(row)) continue;
-      const prospects = this.prospectsOf(row);
-      const { verdict, fitting } = this.judgementOf(row, prospects);
+      const walked = this.resultOf(row);
+      const { verdict, fitting } = this.judgementOf(row, walked);
       if (fitting !== undefined) {
-        const { dnat, snat } = prospects.outcomes[fitting].ending;
+        const { dnat, snat } = walked.outcomes[fitting].ending;
         for (const change of [dnat, snat])
           if (change) byFile.get(change.rule.file)?.get(change.rule.line)?.rows.push(row);
       } else if (verdict === 'differs') {
-        for (const { file, line } of prospects.translations.lines)
+        for (const { file, line } of walked.translations.lines)
           byFile.get(file)?.get(line)?.differing.push(row);
       }
     }
@@ -153,7 +153,7 @@ export class TableCheck implements NatSource {
     for (const key of order.sort()) {
       const row = start + (key % BLOCK);
       if (!this.isReached(row)) continue;
-      const { verdict, mismatch } = this.judgementOf(row, this.prospectsOf(row));
+      const { verdict, mismatch } = this.judgementOf(row, this.resultOf(row));
       this.judged[row] =
         (RULES_VERDICTS.indexOf(verdict) + 1) | (MISMATCHES.indexOf(mismatch) << MISMATCH_SHIFT);
     }
@@ -161,15 +161,15 @@ export class TableCheck implements NatSource {
     if (size <= SMALL_TABLE) this.evaluator.forget(OPENING);
   }
 
-  private prospectsOf(row: number): Prospects {
-    return this.evaluator.prospects(this.flows.at(row), OPENING);
+  private resultOf(row: number): WalkResult {
+    return this.evaluator.resultOf(this.flows.at(row), OPENING);
   }
 
-  /** Follows `prospectsOf`, which has loaded the row. */
-  private judgementOf(row: number, prospects: Prospects): Judgement {
+  /** Follows `resultOf`, which has loaded the row. */
+  private judgementOf(row: number, walked: WalkResult): RulesJudgement {
     const { flow } = this.flows;
     const gaps = this.evaluator.gapsOf(flow.family);
-    const judgement = this.judge.judge(flow, prospects, gaps);
+    const judgement = this.judge.judge(flow, walked, gaps);
     if (judgement.mismatch === undefined) return judgement;
     if (this.mayBeExpected(row)) return { verdict: 'unknown', unknown: UNKNOWNS.helper };
     if (this.mayBeBridged(row)) return { verdict: 'unknown', unknown: UNKNOWNS.bridged };
@@ -177,7 +177,7 @@ export class TableCheck implements NatSource {
       return judgement;
     const { verdict, unknown } = this.judge.judge(
       flow,
-      this.evaluator.prospects(flow, STRAYING),
+      this.evaluator.resultOf(flow, STRAYING),
       gaps,
     );
     return verdict === 'unknown' ? { verdict, unknown, mismatch: judgement.mismatch } : judgement;

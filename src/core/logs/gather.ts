@@ -8,7 +8,7 @@ import { deletionsIn } from './deletions';
 import { rank, type Flush, type FlushLine } from './flush';
 import { hostsOf, sameHost } from './hosts';
 import type { Log } from './log-reader';
-import { witnessesIn, type Witness } from './witnesses';
+import { witnessesIn, type DatedMention } from './witnesses';
 
 /** One flush makes many lines, in several logs, within some milliseconds. */
 const MERGE_MS = 1000;
@@ -21,7 +21,7 @@ const NO_OWNERS: readonly string[] = [];
 interface Event {
   time?: Stamp;
   host?: string;
-  witnesses: Witness[];
+  witnesses: DatedMention[];
 }
 
 function byTime(a: { time?: Stamp }, b: { time?: Stamp }): number {
@@ -35,7 +35,10 @@ function mergeKey(scope: Scope): string {
   return scopeKey(scope.zone === 0 ? { ...scope, zone: undefined } : scope);
 }
 
-function continues({ time: start, witnesses }: Event, { time, file, mention }: Witness): boolean {
+function continues(
+  { time: start, witnesses }: Event,
+  { time, file, mention }: DatedMention,
+): boolean {
   if (start && time) return time.ms - start.ms <= MERGE_MS;
   if (start ?? time) return false;
   const last = witnesses[witnesses.length - 1];
@@ -55,7 +58,7 @@ function hostKeys(logs: readonly Log[]): (host: string | undefined) => string {
   };
 }
 
-function eventsOf(witnesses: Witness[], logs: readonly Log[]): Event[] {
+function eventsOf(witnesses: DatedMention[], logs: readonly Log[]): Event[] {
   const hostKey = hostKeys(logs);
   const events: Event[] = [];
   const latest = new Map<string, Event>();
@@ -76,11 +79,11 @@ function eventsOf(witnesses: Witness[], logs: readonly Log[]): Event[] {
 }
 
 /** By strength, and then the datapath's own line. */
-const worth = ({ mention }: Witness): number =>
+const worth = ({ mention }: DatedMention): number =>
   rank(mention.strength) * 2 + (mention.fromDatapath ? 1 : 0);
 
-function evidenceOf(bestFirst: readonly Witness[]): FlushLine[] {
-  const isRepeat = ({ file, mention }: Witness, index: number): boolean =>
+function evidenceOf(bestFirst: readonly DatedMention[]): FlushLine[] {
+  const isRepeat = ({ file, mention }: DatedMention, index: number): boolean =>
     index > 0 &&
     bestFirst[index - 1].file === file &&
     bestFirst[index - 1].mention.line === mention.line;
@@ -89,14 +92,14 @@ function evidenceOf(bestFirst: readonly Witness[]): FlushLine[] {
     .map(({ file, mention: { line, text, strength } }) => ({ file, line, text, strength }));
 }
 
-function ownersOf(witnesses: readonly Witness[]): readonly string[] {
+function ownersOf(witnesses: readonly DatedMention[]): readonly string[] {
   const named = witnesses.flatMap(({ mention }) => mention.owner ?? []);
   if (named.length === 0) return NO_OWNERS;
   const owners = new Set(named);
   return [...owners].slice(0, MOST_OWNERS);
 }
 
-function isStartUp(witnesses: readonly Witness[]): boolean {
+function isStartUp(witnesses: readonly DatedMention[]): boolean {
   const isFirst = witnesses.some(({ mention }) => mention.isFirstOwner);
   return isFirst && !witnesses.some(({ mention }) => mention.released);
 }

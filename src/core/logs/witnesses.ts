@@ -5,7 +5,7 @@ import type { Log } from './log-reader';
 import { handoversBetween } from './zone-records';
 
 /** A mention, with its file and its time made complete. */
-export interface Witness {
+export interface DatedMention {
   mention: Mention;
   file: string;
   time?: Stamp;
@@ -46,7 +46,7 @@ function mentionsIn({ mentions, rows }: Log): Mention[] {
 }
 
 /** Two lists of owners show which zones changed hands between them. */
-function listedHandovers(before: Log, after: Log): Witness[] {
+function listedHandovers(before: Log, after: Log): DatedMention[] {
   return handoversBetween(before.owners, after.owners).flatMap(({ zone, owner, released }) => {
     const { file, listing } = after.listing?.has(zone) ? after : before;
     const place = listing?.get(zone);
@@ -57,9 +57,12 @@ function listedHandovers(before: Log, after: Log): Witness[] {
 }
 
 /** A line that tells of the same change of owner dates it, and the two are then one flush. */
-function datedBy(lines: readonly Witness[], handovers: readonly Witness[]): Witness[] {
+function datedBy(
+  lines: readonly DatedMention[],
+  handovers: readonly DatedMention[],
+): DatedMention[] {
   if (handovers.length === 0) return [];
-  const keyOf = ({ mention }: Witness): string =>
+  const keyOf = ({ mention }: DatedMention): string =>
     `${mention.scope.zone} ${mention.owner} ${mention.released === true}`;
   const dated = new Map(
     lines
@@ -74,7 +77,7 @@ function datedBy(lines: readonly Witness[], handovers: readonly Witness[]): Witn
   return handovers.map((each) => ({ ...each, time: byZone.get(each.mention.scope.zone) }));
 }
 
-function handoversIn(logs: readonly Log[]): Witness[] {
+function handoversIn(logs: readonly Log[]): DatedMention[] {
   const latest = new Map<number | undefined, Log>();
   return logs.flatMap((after) => {
     if (!after.listing) return [];
@@ -89,7 +92,7 @@ export function witnessesIn(
   logs: readonly Log[],
   namespace: Namespace | undefined,
   resolve: (stamp: Stamp) => Stamp,
-): Witness[] {
+): DatedMention[] {
   const inLines = logs.flatMap((log) =>
     mentionsIn(log).map((mention) => ({
       mention: seenFrom(namespace, mention),

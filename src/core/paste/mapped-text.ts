@@ -7,7 +7,7 @@ export interface Position {
 }
 
 /** Characters of one line, from `start` up to `end`. */
-export interface Span {
+export interface LineSpan {
   line: number;
   start: number;
   end: number;
@@ -49,11 +49,11 @@ export class MappedText {
   }
 
   /** Where the characters from `start` up to `end` stand, a span for each line. */
-  spans(start: number, end: number): Span[] {
+  spans(start: number, end: number): LineSpan[] {
     const { line: first, column: from } = this.locate(start);
     if (this.pieces.length === 1)
       return start < end ? [{ line: first, start: from, end: from + end - start }] : [];
-    const spans: Span[] = [];
+    const spans: LineSpan[] = [];
     for (let offset = start; offset < end; offset++) {
       const { line, column } = this.locate(offset);
       const last = spans.at(-1);

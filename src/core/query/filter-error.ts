@@ -1,17 +1,17 @@
 import { distance } from 'fastest-levenshtein';
 
 /** A stretch of a filter's text. `offset` counts from 0. */
-export interface Span {
+export interface FilterSpan {
   offset: number;
   length: number;
 }
 
-export class FilterError extends Error implements Span {
+export class FilterError extends Error implements FilterSpan {
   override name = 'FilterError';
   readonly offset: number;
   readonly length: number;
 
-  constructor(message: string, { offset, length }: Span) {
+  constructor(message: string, { offset, length }: FilterSpan) {
     super(message);
     this.offset = offset;
     this.length = length;

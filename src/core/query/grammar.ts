@@ -8,9 +8,9 @@ import {
   type TokenType,
 } from 'chevrotain';
 import { digits, quoted } from '../base/words';
-import { FilterError, type Span } from './filter-error';
+import { FilterError, type FilterSpan } from './filter-error';
 
-export interface Word extends Span {
+export interface Word extends FilterSpan {
   text: string;
   /** It was in quotes, so it is a value and nothing else. */
   literal: boolean;

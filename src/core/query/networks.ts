@@ -10,7 +10,7 @@ import { allTexts, findText, type TextList } from '../table/text-list';
 import { EMPTY, ipv4Bits, isText } from '../table/values';
 import { oneOf, type Range, type ValueTest } from './masks';
 
-export interface Network {
+export interface Prefix {
   /** Canonical. */
   address: string;
   length: number;
@@ -26,7 +26,7 @@ function withLength(text: string): string {
   return `${[...octets, 0, 0, 0].slice(0, 4).join('.')}/${octets.length * 8}`;
 }
 
-export function networkOf(text: string): Network | undefined {
+export function networkOf(text: string): Prefix | undefined {
   return splitPrefix(withLength(text).replace(/^\[(.*)\](?=\/|$)/, '$1'));
 }
 
@@ -51,7 +51,7 @@ function codesIn(span: Span): Range[] {
     .map(([least, most]): Range => [least | 0, most | 0]);
 }
 
-export function networkTest({ address, length }: Network, texts: TextList): ValueTest {
+export function networkTest({ address, length }: Prefix, texts: TextList): ValueTest {
   if (length === ADDRESS_WIDTH[6]) return textTest(address, texts);
   const prefix = `${address}/${length}`;
   const span = familyOf(address) === 4 ? spanOf(prefix) : undefined;

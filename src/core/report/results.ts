@@ -1,7 +1,7 @@
 // What `--format json` prints and the library returns. docs/report.schema.json says the same.
 // Fields are only ever added. A value that is not known is left out.
 import type { Location } from '../base/problem';
-import type { Doubt } from '../compare/evidence/doubts';
+import type { DumpDoubt } from '../compare/evidence/doubts';
 import type { FlushStatus } from '../compare/links/status';
 import type { Tone } from '../compare/outcome';
 import type { ChangeName } from '../compare/pairing/changes';
@@ -120,7 +120,7 @@ export interface CompareResult extends Result, InputsResult {
   after: DumpResult;
   /** Seconds from the first dump to the second; negative in the wrong order. */
   interval?: number;
-  doubts: { kind: Doubt['kind']; reason: string }[];
+  doubts: { kind: DumpDoubt['kind']; reason: string }[];
   /** With three dumps or more. */
   steps?: StepResult[];
   /** With three dumps or more: the first compared with the last. */

@@ -8,7 +8,7 @@ import { TextKind } from '../table/text-list';
 import { EMPTY } from '../table/values';
 import { NO_MATCH } from './layout';
 import type { Host, Machine } from './machine';
-import type { Step } from './step';
+import type { ScanStep } from './step';
 import { Times } from './times';
 
 /** No address that the machine asks about is longer. */
@@ -27,7 +27,7 @@ export class HostedValues implements Host {
 
   constructor(
     private readonly builder: TableBuilder,
-    private readonly steps: readonly Step[],
+    private readonly steps: readonly ScanStep[],
   ) {}
 
   codeOfAddress(machine: Machine, from: number, end: number): number {

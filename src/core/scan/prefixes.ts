@@ -2,7 +2,7 @@
 import { END, MOST_PREFIXES, PREFIX_SIZE, PREFIXES } from './layout';
 import type { Machine } from './machine';
 import { isPlainText } from './shapes';
-import { writeStep, type Step } from './step';
+import { writeStep, type ScanStep } from './step';
 
 /** The digits of a node's name are no counter: another one means another node. */
 function templateOf(prefix: string, label: string | undefined): string {
@@ -33,9 +33,9 @@ export class Prefixes {
   }
 
   /** Writes them as steps that lead to `next`, the first at `PREFIXES`. */
-  write(machine: Machine, next: Step, isMachineNew: boolean): void {
+  write(machine: Machine, next: ScanStep, isMachineNew: boolean): void {
     if (this.isWritten && !isMachineNew) return;
-    let alternative: Step | undefined;
+    let alternative: ScanStep | undefined;
     for (const [id, literal] of [...this.templates.entries()].reverse()) {
       alternative = {
         literal,

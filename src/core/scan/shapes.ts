@@ -8,7 +8,7 @@ import { isIcmp, TCP, UDP } from '../table/protocols';
 import type { Batch } from './batch';
 import { ADDRESS, END, LONGEST_SHAPE, MEMORY_SIZE, NUMBER, STEPS, TEXT } from './layout';
 import type { Machine } from './machine';
-import { sizeOf, writeStep, type Step, type StepKind } from './step';
+import { sizeOf, writeStep, type ScanStep, type StepKind } from './step';
 import { timeLayout } from './times';
 
 /** Past this a row is left to the grammar, so that ever new shapes cost only linear time. */
@@ -57,8 +57,8 @@ const isSameKind = (a: StepKind, b: StepKind): boolean =>
 
 export class Shapes {
   /** By id. The first is the root, and its alternatives are the other first steps. */
-  readonly steps: Step[] = [];
-  private readonly unwritten = new Set<Step>();
+  readonly steps: ScanStep[] = [];
+  private readonly unwritten = new Set<ScanStep>();
   private freeAddress = STEPS;
 
   constructor(
@@ -73,7 +73,7 @@ export class Shapes {
     if (isFull || !isPlainText(text) || repeatsAKey(printed)) return;
     if (!hasUsualTuples(printed, builder.table.protocol[builder.size])) return;
     const kinds = this.kindsOf(text, printed);
-    let previous: Step | undefined;
+    let previous: ScanStep | undefined;
     for (const kind of kinds) {
       previous = this.stepAfter(previous, kind, kinds);
       if (!previous) return;
@@ -107,11 +107,11 @@ export class Shapes {
   }
 
   private stepAfter(
-    previous: Step | undefined,
+    previous: ScanStep | undefined,
     kind: StepKind,
     shape: StepKind[],
-  ): Step | undefined {
-    let last: Step | undefined;
+  ): ScanStep | undefined {
+    let last: ScanStep | undefined;
     let count = 0;
     for (let step = previous ? previous.next : this.steps.at(0); step; step = step.alternative) {
       if (isSameKind(step, kind)) return step;
@@ -126,10 +126,10 @@ export class Shapes {
     return step;
   }
 
-  private add(kind: StepKind, shape: StepKind[]): Step {
+  private add(kind: StepKind, shape: StepKind[]): ScanStep {
     const { batch, steps } = this;
     const cellsOf = ({ rule }: StepKind): number | undefined => rule && batch.cellsOf(rule);
-    const step: Step = {
+    const step: ScanStep = {
       ...kind,
       literal: detached(kind.literal),
       cells: cellsOf(kind),

@@ -20,14 +20,14 @@ export interface Constant {
 }
 
 /** A step through a line: literal text, then a value. */
-export interface Step extends StepKind {
+export interface ScanStep extends StepKind {
   id: number;
   address: number;
   /** The address of the batch's column that the value goes to. */
   cells?: number;
   /** The first of the steps that may follow, and the next to try when this one fails. */
-  next?: Step;
-  alternative?: Step;
+  next?: ScanStep;
+  alternative?: ScanStep;
   /** Of a shape's last step. */
   constants?: Constant[];
 }
@@ -40,11 +40,11 @@ const endOfLiteral = ({ literal }: StepKind): number =>
   STEP_LITERAL + 2 * WORD * Math.max(FEWEST_WORDS, Math.ceil(literal.length / WORD));
 
 /** The bytes that a step takes in the machine. */
-export function sizeOf(step: Step): number {
+export function sizeOf(step: ScanStep): number {
   return endOfLiteral(step) + (step.constants ? (step.constants.length + 1) * CONSTANT_SIZE : 0);
 }
 
-function writeLiteral({ bytes }: Machine, { address, literal }: Step): void {
+function writeLiteral({ bytes }: Machine, { address, literal }: ScanStep): void {
   for (let index = 0; index < literal.length; index++) {
     const at = address + STEP_LITERAL + 2 * index - (index % WORD);
     const isAnyDigit = literal[index] === '\0';
@@ -62,7 +62,7 @@ function writeConstants({ ints, floats }: Machine, start: number, constants: Con
   }
 }
 
-export function writeStep(machine: Machine, step: Step): void {
+export function writeStep(machine: Machine, step: ScanStep): void {
   const { address, constants } = step;
   const set = (field: number, value = 0): void =>
     void (machine.ints[(address + field) / 4] = value);

@@ -73,7 +73,7 @@ function checkRules(journey: Journey, spot: Spot, { site, ports: [from, to] }: B
     later: isFirst ? undefined : { direction: 'original', state, status: 0 },
     arrival: { isSent: false, isBridged: true, interface: from.name, bridgedTo: to.name },
   };
-  const { outcomes, unknown } = evaluator.prospectsOn(flow, framed);
+  const { outcomes, unknown } = evaluator.resultOnNewTrip(flow, framed);
   const drops = outcomes.flatMap(({ ending }) => ending.drop ?? []);
   if (!unknown && drops.length === 0) return journey;
   return unknown || drops.length < outcomes.length

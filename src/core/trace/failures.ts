@@ -1,7 +1,7 @@
 // A stop is a prediction: firewalls drop by design. With a witness that someone tried, it is a cause.
 import { grouped } from '../base/lists';
 import { progressOf } from '../connections/connection';
-import { udpInUse } from '../connections/losses/breaks';
+import { udpInUse } from '../connections/losses/loss-points';
 import { FEW, SLACK } from '../connections/measures';
 import { isUnrepliedAt, type Evidence, type Sighting } from '../connections/sighting';
 import type { ListedSocket } from '../connections/sockets';

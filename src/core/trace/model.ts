@@ -1,5 +1,5 @@
 import type { Sentence } from '../base/sentence';
-import type { Direction } from '../connections/losses/break';
+import type { Direction } from '../connections/losses/loss-point';
 import type { Evidence } from '../connections/sighting';
 import type { PacketTuple } from '../explain/facts/flow';
 

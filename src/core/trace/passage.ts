@@ -60,7 +60,7 @@ export class Passage {
 
   run(): Passed[] {
     const { spot, packet, reading, entrance } = this;
-    const { outcomes, unknown } = this.evaluator.prospectsOn(reading.flow, reading.trip);
+    const { outcomes, unknown } = this.evaluator.resultOnNewTrip(reading.flow, reading.trip);
     const astray = this.inOtherZone(outcomes);
     if (astray) return new Passage(astray, this.site, packet, entrance).run();
     const arrived =

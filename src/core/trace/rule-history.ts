@@ -41,8 +41,8 @@ export function formerTranslation(
 export function hiddenTranslation({ evaluator }: Site, tuple: Tuple, rule: Location): Evidence[] {
   const flow = flowOf(tuple);
   // Among the backends of one Service, each rule stands before the next by design.
-  if (evaluator.prospects(flow, OPENING).outcomes.length > 1) return [];
-  const { outcomes } = evaluator.prospectsOn(flow, { ...OPENING, without: rule });
+  if (evaluator.resultOf(flow, OPENING).outcomes.length > 1) return [];
+  const { outcomes } = evaluator.resultOnNewTrip(flow, { ...OPENING, without: rule });
   const hidden = outcomes.length === 1 ? outcomes[0].ending.dnat?.rule : undefined;
   return cite(hidden, words`A later DNAT rule for the same packets, which the first one hides`);
 }

@@ -67,7 +67,7 @@ function discoveryDrop(
     later: { direction: 'original', state: STATES.untracked, status: 0 },
     arrival: { isSent: entrance === undefined, interface: entrance },
   };
-  const { outcomes } = site.evaluator.prospectsOn(flow, trip);
+  const { outcomes } = site.evaluator.resultOnNewTrip(flow, trip);
   return outcomes.every(({ ending }) => ending.drop) ? outcomes.at(-1)?.ending.drop : undefined;
 }
 

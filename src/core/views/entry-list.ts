@@ -7,7 +7,7 @@ import { isText, textIndex } from '../table/values';
 import { entryFilter } from '../query/filter';
 import { idsIn } from '../query/masks';
 import type { FilterContext } from '../query/subject';
-import { partiesOf, translationsOf, type Party, type Translation } from './party';
+import { partiesOf, translationsOf, type Party, type ShownNat } from './party';
 import { sortBy } from './radix-sort';
 
 export type EntryColumn =
@@ -27,7 +27,7 @@ export interface EntryRow extends Record<
   id: number;
   source: Party;
   destination: Party;
-  translations: Translation[];
+  translations: ShownNat[];
   unreplied: boolean;
   /** A warning is about it. */
   isFlagged: boolean;

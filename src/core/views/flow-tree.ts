@@ -6,7 +6,7 @@ import { Names } from '../context/names/names';
 import { lastAtMost } from '../table/table';
 import { describeFlow, type Shift } from '../wording/flow';
 import { groupHeading, type FlowGroups, type GroupHeading } from './flow-groups';
-import { partiesOf, translationsOf, type Party, type Translation } from './party';
+import { partiesOf, translationsOf, type Party, type ShownNat } from './party';
 
 export type FlowRow =
   | ({ kind: 'group'; group: number; open: boolean; name?: string } & GroupHeading)
@@ -20,7 +20,7 @@ export type FlowRow =
       summary: string;
       shift?: Shift;
       /** Without a shift: what it was translated to. */
-      translations: Translation[];
+      translations: ShownNat[];
     };
 
 /** Groups are open or closed as `open` says, except those that are `toggled`. */

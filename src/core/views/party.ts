@@ -11,7 +11,7 @@ export interface Party {
   parts?: { host: string; port: string };
 }
 
-export interface Translation {
+export interface ShownNat {
   kind: 'DNAT' | 'SNAT';
   to: Party;
 }
@@ -34,10 +34,10 @@ export function partiesOf(table: Table, row: number, names: Names, swapped = fal
   };
 }
 
-export function translationsOf(table: Table, row: number, names: Names): Translation[] {
+export function translationsOf(table: Table, row: number, names: Names): ShownNat[] {
   const nat = natOf(table, row);
   const { server, seenAs } = partiesOf(table, row, names);
-  const translations: Translation[] = [];
+  const translations: ShownNat[] = [];
   if (nat & DNAT) translations.push({ kind: 'DNAT', to: server });
   if (nat & SNAT) translations.push({ kind: 'SNAT', to: seenAs });
   return translations;

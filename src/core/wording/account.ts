@@ -9,7 +9,7 @@ import {
   isAboutAllGone,
   isTwoNodes,
   spoilsAll,
-  type Doubt,
+  type DumpDoubt,
 } from '../compare/evidence/doubts';
 import { isHint } from '../compare/links/status';
 import { isUntimed, toneOf, type Tone } from '../compare/outcome';
@@ -141,7 +141,7 @@ function withNothingFlagged(comparison: Comparison, inDoubt: boolean): Story {
 }
 
 /** That a kind of entry is missing leads only when there is nothing else to say. */
-function leadingDoubts(comparison: Comparison, isExplained: boolean): Doubt[] {
+function leadingDoubts(comparison: Comparison, isExplained: boolean): DumpDoubt[] {
   const { doubts } = comparison.evidence;
   const isFlagged = flaggedIn(comparison.counts) > 0;
   if (isExplained || (!isFlagged && comparison.vanished)) return doubts.filter(spoilsAll);
@@ -154,10 +154,10 @@ function asSentence({ code, parts }: Sentence): Sentence {
   return joined(code, [typeof first === 'string' ? capitalized(first) : first, ...rest, '.']);
 }
 
-const reasonsOf = (doubts: readonly Doubt[]): Sentence =>
+const reasonsOf = (doubts: readonly DumpDoubt[]): Sentence =>
   joined('doubts', doubts.map(describeDoubt), '; ');
 
-function doubtSentences(doubts: readonly Doubt[], isExplained: boolean): Sentence[] {
+function doubtSentences(doubts: readonly DumpDoubt[], isExplained: boolean): Sentence[] {
   if (doubts.length === 0) return [];
   const reasons = reasonsOf(doubts);
   if (!doubts.some(spoilsAll))
@@ -207,7 +207,7 @@ function whichStep(comparison: Comparison, { shows }: Story): Sentence[] {
   return [say('step')`That is${which} from ${from} to ${to}${node}.`];
 }
 
-const isEmptied = (doubt: Doubt, { after }: Comparison): boolean =>
+const isEmptied = (doubt: DumpDoubt, { after }: Comparison): boolean =>
   doubt.kind === 'coverage' && doubt.dump === after && after.table.size === 0;
 
 function storyOf(comparison: Comparison, causes: JudgedFlush[][], inDoubt: boolean): Story {
@@ -217,7 +217,7 @@ function storyOf(comparison: Comparison, causes: JudgedFlush[][], inDoubt: boole
 }
 
 /** Connections are seen to have broken, so only the cause is in doubt, and that is told second. */
-function afterBreak({ counts }: Comparison, doubts: Doubt[], story: Story): Partial<Account> {
+function afterBreak({ counts }: Comparison, doubts: DumpDoubt[], story: Story): Partial<Account> {
   if (counts.broken === 0 || doubts.length === 0 || doubts.some(spoilsAll)) return {};
   const why = say('cannot-tell')`These dumps cannot tell why: ${reasonsOf(doubts)}.`;
   return { doubts: [], unexplained: [why, ...(story.unexplained ?? [])] };
@@ -244,7 +244,7 @@ export function accountOf(comparison: Comparison): Account {
   const story = storyOf(comparison, causes, told.doubts.length > 0);
   const isProven = sure.some(({ strength }) => strength === 'proven');
   const isSeenInEvents = sure.some(({ onset }) => onset !== undefined);
-  const isSettled = (doubt: Doubt): boolean =>
+  const isSettled = (doubt: DumpDoubt): boolean =>
     (isProven && isEmptied(doubt, comparison)) || (isSeenInEvents && isAboutAllGone(doubt));
   const lesser = doubts.filter((doubt) => !leading.includes(doubt) && !isSettled(doubt));
   const lacksTimes = !isExplained && leading.length === 0 && isUntimed(comparison);

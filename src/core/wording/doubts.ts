@@ -1,6 +1,6 @@
 import { filePart, hostPart, joined, say, type Sentence } from '../base/sentence';
 import { duration, entries, listed } from '../base/words';
-import type { Doubt } from '../compare/evidence/doubts';
+import type { DumpDoubt } from '../compare/evidence/doubts';
 import { whyNotWhole } from '../dump/coverage';
 import { protocolName } from '../table/protocols';
 import type { Value } from '../table/values';
@@ -39,7 +39,7 @@ const EMPTY = say(
 )`is empty, which a failed command or an idle node gives as well as a flush`;
 
 /** A clause, with no capital and no full stop. */
-export function describeDoubt(doubt: Doubt): Sentence {
+export function describeDoubt(doubt: DumpDoubt): Sentence {
   const code = `doubt-${doubt.kind}`;
   const words = say(code);
   switch (doubt.kind) {

@@ -1,5 +1,5 @@
 import * as vscode from 'vscode';
-import { placeRows, type PlacedRow, type Span } from '../../core';
+import { placeRows, type PlacedRow, type LineSpan } from '../../core';
 
 /** An entry that is wrapped at 20 columns still fits. */
 const MARGIN_LINES = 24;
@@ -7,7 +7,7 @@ const MARGIN_LINES = 24;
 const MOST_CHARACTERS = 100_000;
 const LONGEST_LINE = 16_384;
 
-export const rangeOf = ({ line, start, end }: Span): vscode.Range =>
+export const rangeOf = ({ line, start, end }: LineSpan): vscode.Range =>
   new vscode.Range(line - 1, start, line - 1, end);
 
 /** The entries that touch some lines, which count from 0. Only the lines near them are read. */
@@ -22,7 +22,7 @@ export function rowsIn(document: vscode.TextDocument, first: number, last: numbe
     lines.push(kept);
     if (line >= first) characters += kept.length;
   }
-  const isAskedFor = ({ line }: Span): boolean => line > first && line <= last + 1;
+  const isAskedFor = ({ line }: LineSpan): boolean => line > first && line <= last + 1;
   return placeRows(lines.join('\n'), from + 1).filter(({ spans }) => spans.some(isAskedFor));
 }
 

@@ -1,5 +1,5 @@
 import { Fragment, type VNode } from 'preact';
-import type { Party, Translation } from '../../core';
+import type { Party, ShownNat } from '../../core';
 
 export const partyText = ({ name, address }: Party): string =>
   name ? `${name} ${address}` : address;
@@ -28,11 +28,11 @@ export function BriefParty({ party: { name, address, parts } }: { party: Party }
   );
 }
 
-export function translationsText(translations: readonly Translation[]): string {
+export function translationsText(translations: readonly ShownNat[]): string {
   return translations.map(({ kind, to }) => `${kind} → ${partyText(to)}`).join(', ');
 }
 
-export function Translations({ translations }: { translations: readonly Translation[] }): VNode[] {
+export function Translations({ translations }: { translations: readonly ShownNat[] }): VNode[] {
   return translations.map(({ kind, to }, index) => (
     <Fragment key={kind}>
       {index > 0 && ', '}

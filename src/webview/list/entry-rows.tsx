@@ -1,5 +1,5 @@
 import type { VNode } from 'preact';
-import type { EntryColumn, EntryRow, Translation } from '../../core';
+import type { EntryColumn, EntryRow, ShownNat } from '../../core';
 import { Icon } from '../controls/icon';
 import { BriefParty, partyText, translationsText } from '../controls/party';
 import { usePanel } from '../panel-context';
@@ -61,7 +61,7 @@ function textOf(row: EntryRow, column: EntryColumn): string {
 }
 
 /** A second translation is spelled out only in a wide list. */
-function Nat({ translations }: { translations: readonly Translation[] }): VNode | null {
+function Nat({ translations }: { translations: readonly ShownNat[] }): VNode | null {
   if (translations.length === 0) return null;
   const [{ kind, to }, ...more] = translations;
   return (

@@ -5,38 +5,38 @@ import type { Journal, Run } from '../../recording/journal';
 import { ESTABLISHED } from '../../table/protocols';
 import type { Pairing } from '../pairing/pairing';
 import { showsTwoHops } from '../pairing/two-nodes';
-import type { Gap } from './gaps';
+import type { MissingKinds } from './gaps';
 import { Sign } from './signs';
-import type { Tally } from './tally';
+import type { SignTally } from './tally';
 import type { Timing } from './timing';
 
 /**
  * A reason why the dumps cannot tell. `coverage` spoils all that rests on an entry being absent,
  * and a `gap` is about some entries only. The others spoil the whole comparison.
  */
-export type Doubt =
+export type DumpDoubt =
   | { kind: 'order'; shownBy: 'times' | 'idle entries' | 'pickups' }
   | { kind: 'interval'; seconds: number }
   | { kind: 'unrelated'; shownBy: 'boot id' | 'pairing' | 'hops' }
   | { kind: 'unrelated'; shownBy: 'hosts'; hosts: [string, string] }
   | { kind: 'identical' }
   | { kind: 'coverage'; dump: Dump }
-  | ({ kind: 'gap'; dump: Dump } & Gap);
+  | ({ kind: 'gap'; dump: Dump } & MissingKinds);
 
-export const hasDoubt = (doubts: readonly Doubt[], ...kinds: Doubt['kind'][]): boolean =>
+export const hasDoubt = (doubts: readonly DumpDoubt[], ...kinds: DumpDoubt['kind'][]): boolean =>
   doubts.some(({ kind }) => kinds.includes(kind));
 
-export const isTwoNodes = (doubt: Doubt): boolean =>
+export const isTwoNodes = (doubt: DumpDoubt): boolean =>
   doubt.kind === 'unrelated' && (doubt.shownBy === 'hosts' || doubt.shownBy === 'hops');
 
 /** Not even a proven flush outweighs it. One does explain why almost nothing pairs. */
-export function spoilsAll(doubt: Doubt): boolean {
+export function spoilsAll(doubt: DumpDoubt): boolean {
   if (doubt.kind === 'unrelated') return doubt.shownBy !== 'pairing';
   return doubt.kind !== 'coverage' && doubt.kind !== 'gap';
 }
 
 /** Next to nothing is left, and the dumps alone do not show why. */
-export function isAboutAllGone(doubt: Doubt): boolean {
+export function isAboutAllGone(doubt: DumpDoubt): boolean {
   if (doubt.kind === 'unrelated') return doubt.shownBy === 'pairing';
   return doubt.kind === 'coverage' && doubt.dump.table.size === 0;
 }
@@ -56,11 +56,11 @@ export interface DoubtInputs {
   pairing: Pairing;
   timing: Timing;
   signs: Uint16Array;
-  zones: ReadonlyMap<number, Tally>;
+  zones: ReadonlyMap<number, SignTally>;
   journals: readonly Journal[];
 }
 
-export function twoNodes(before: Dump, after: Dump, pairing: Pairing): Doubt | undefined {
+export function twoNodes(before: Dump, after: Dump, pairing: Pairing): DumpDoubt | undefined {
   if (!before.host || !after.host) {
     return showsTwoHops(pairing) ? { kind: 'unrelated', shownBy: 'hops' } : undefined;
   }
@@ -70,7 +70,7 @@ export function twoNodes(before: Dump, after: Dump, pairing: Pairing): Doubt | u
   return { kind: 'unrelated', shownBy: 'hosts', hosts: [before.host, after.host] };
 }
 
-function wrongOrder({ pairing, timing, signs }: DoubtInputs): Doubt | undefined {
+function wrongOrder({ pairing, timing, signs }: DoubtInputs): DumpDoubt | undefined {
   const { before, after, interval = 0, intervalFrom, measured } = timing;
   if (interval < 0 && intervalFrom === 'times') return { kind: 'order', shownBy: 'times' };
   if (measured)
@@ -82,7 +82,7 @@ function wrongOrder({ pairing, timing, signs }: DoubtInputs): Doubt | undefined 
   return breaksForwards ? undefined : { kind: 'order', shownBy: 'pickups' };
 }
 
-function farApart({ timing: { interval = 0 } }: DoubtInputs): Doubt | undefined {
+function farApart({ timing: { interval = 0 } }: DoubtInputs): DumpDoubt | undefined {
   return interval > LONGEST_INTERVAL ? { kind: 'interval', seconds: interval } : undefined;
 }
 
@@ -96,16 +96,16 @@ function isCopy({ before, after, successor }: Pairing): boolean {
   return successor.every(isAlike) && before.state.some(runsDown);
 }
 
-function identical({ before, after, pairing }: DoubtInputs): Doubt | undefined {
+function identical({ before, after, pairing }: DoubtInputs): DumpDoubt | undefined {
   return before.label === after.label || isCopy(pairing) ? { kind: 'identical' } : undefined;
 }
 
-function notWhole(dump: Dump): Doubt | undefined {
+function notWhole(dump: Dump): DumpDoubt | undefined {
   const isWhole = dump.table.size > 0 && !dump.partial && !dump.notSnapshot;
   return isWhole ? undefined : { kind: 'coverage', dump };
 }
 
-function hardlyPairs({ live, livePaired, paired, lived }: Tally): boolean {
+function hardlyPairs({ live, livePaired, paired, lived }: SignTally): boolean {
   if (lived > 0) return false;
   return live > 0 ? livePaired <= live * ALMOST_NOTHING : paired === 0;
 }
@@ -123,7 +123,7 @@ function mayHaveMoved({ journals, timing: { before, after } }: DoubtInputs): boo
   return journals.some(({ runs }) => runs.slice(1).some((run) => !run.host && isBetween(run)));
 }
 
-function unrelated(inputs: DoubtInputs): Doubt | undefined {
+function unrelated(inputs: DoubtInputs): DumpDoubt | undefined {
   const { before, after, pairing, zones, timing } = inputs;
   const hasBootIds = Boolean(before.bootId && after.bootId);
   if (hasBootIds && before.bootId !== after.bootId)
@@ -138,7 +138,7 @@ function unrelated(inputs: DoubtInputs): Doubt | undefined {
 }
 
 /** The doubts that are about two dumps of one node as a whole. */
-export function findDoubts(inputs: DoubtInputs): Doubt[] {
+export function findDoubts(inputs: DoubtInputs): DumpDoubt[] {
   const doubts = [
     identical(inputs),
     wrongOrder(inputs),

@@ -3,20 +3,20 @@ import type { ZoneNames } from '../../logs/zone-names';
 import type { Journal } from '../../recording/journal';
 import type { Pairing } from '../pairing/pairing';
 import { findRenumbering, type Renumbering } from '../pairing/renumbering';
-import { findDoubts, hasDoubt, type Doubt } from './doubts';
+import { findDoubts, hasDoubt, type DumpDoubt } from './doubts';
 import { findGaps } from './gaps';
 import { keptTest, type KeptTest } from './kept-nat';
 import { portZoneTest, type ZoneTest } from './port-zones';
 import { readSigns, type Signs } from './signs';
-import { tallyZones, type Tally } from './tally';
+import { tallyZones, type SignTally } from './tally';
 import { timingOf, type Timing } from './timing';
 
 /** The second stage: what the two dumps show by themselves, with no log. */
 export interface DumpEvidence extends Signs {
   timing: Timing;
   renumbering: Renumbering;
-  zones: ReadonlyMap<number, Tally>;
-  doubts: Doubt[];
+  zones: ReadonlyMap<number, SignTally>;
+  doubts: DumpDoubt[];
   /** Some entry is seen to have lived through, so where none did, that counts. */
   someLived: boolean;
   isPortZone: ZoneTest;
@@ -27,7 +27,7 @@ interface Known {
   zoneNames: ZoneNames;
   journals: readonly Journal[];
   /** The doubt that the dumps are of one node. It leaves no room for others. */
-  ofTwoNodes?: Doubt;
+  ofTwoNodes?: DumpDoubt;
 }
 
 export function gatherEvidence(
@@ -61,7 +61,7 @@ export function gatherEvidence(
   if (after.table.size === 0 || hasDoubt(doubts, 'unrelated')) return evidence;
   const mayEmpty: ZoneTest = (zone) => renumbering.zones.has(zone) || evidence.isPortZone(zone);
   const found = findGaps(pairing, signs, mayEmpty);
-  const gaps = found.gaps.map((gap): Doubt => ({ kind: 'gap', dump: after, ...gap }));
+  const gaps = found.gaps.map((gap): DumpDoubt => ({ kind: 'gap', dump: after, ...gap }));
   if (gaps.length === 0) return evidence;
   const unlisted = { signs: found.signs, zones: tallyZones(pairing.before, found.signs) };
   return { ...evidence, ...unlisted, doubts: [...doubts, ...gaps] };

@@ -5,7 +5,7 @@ import type { ZoneTest } from './port-zones';
 import { Sign } from './signs';
 
 /** Kinds of entry that were live in the first dump, and of which the second has none at all. */
-export interface Gap {
+export interface MissingKinds {
   of: 'family' | 'protocol' | 'zone';
   missing: Value[];
   live: number;
@@ -82,7 +82,7 @@ export function findGaps(
   pairing: Pairing,
   signs: Uint16Array,
   mayEmpty: ZoneTest,
-): { gaps: Gap[]; signs: Uint16Array } {
+): { gaps: MissingKinds[]; signs: Uint16Array } {
   const allFamilies = hasBothFamilies(pairing.after)
     ? NONE_MISSING
     : missingKinds(pairing, signs, familiesOf);
@@ -98,7 +98,7 @@ export function findGaps(
   );
   const zones = only(allZones, (zone, live) => live >= WORTH_SAYING && !mayEmpty(zone));
 
-  function gapOf(of: Gap['of'], { live }: Missing): Gap[] {
+  function gapOf(of: MissingKinds['of'], { live }: Missing): MissingKinds[] {
     if (live.size === 0) return [];
     const missing = [...live.keys()].map((kind) => valueOf(kind, pairing.before.texts) ?? kind);
     return [{ of, missing, live: [...live.values()].reduce((sum, count) => sum + count) }];

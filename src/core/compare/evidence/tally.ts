@@ -13,7 +13,7 @@ const SEVERAL_IDLE = 5;
 export const SEVERAL_TIME_WAITS = 5;
 
 /** The signs of some set of before rows, added up. */
-export class Tally {
+export class SignTally {
   total = 0;
   paired = 0;
   lived = 0;
@@ -52,8 +52,8 @@ export class Tally {
   }
 
   /** What is left when some of its rows are taken out. */
-  without(parts: Iterable<Tally>): Tally {
-    const rest = Object.assign(new Tally(), this);
+  without(parts: Iterable<SignTally>): SignTally {
+    const rest = Object.assign(new SignTally(), this);
     for (const part of parts) {
       for (const name of COUNTS) rest[name] -= part[name];
     }
@@ -105,21 +105,23 @@ export class Tally {
   }
 }
 
-type Count = { [Name in keyof Tally]: Tally[Name] extends number ? Name : never }[keyof Tally];
-const COUNTS = Object.keys(new Tally()) as Count[];
+type Count = {
+  [Name in keyof SignTally]: SignTally[Name] extends number ? Name : never;
+}[keyof SignTally];
+const COUNTS = Object.keys(new SignTally()) as Count[];
 
 /** The tally under a key, which is made when it is first asked for. */
-export function tallyAt<Key>(tallies: Map<Key, Tally>, key: Key): Tally {
+export function tallyAt<Key>(tallies: Map<Key, SignTally>, key: Key): SignTally {
   const known = tallies.get(key);
   if (known) return known;
-  const tally = new Tally();
+  const tally = new SignTally();
   tallies.set(key, tally);
   return tally;
 }
 
-export function tallyZones({ zone, size }: Table, signs: Uint16Array): Map<number, Tally> {
-  const tallies = new Map<number, Tally>();
-  let tally = new Tally();
+export function tallyZones({ zone, size }: Table, signs: Uint16Array): Map<number, SignTally> {
+  const tallies = new Map<number, SignTally>();
+  let tally = new SignTally();
   for (let row = 0; row < size; row++) {
     // Most rows are in the zone of the row before, which spares them the lookup.
     if (row === 0 || zone[row] !== zone[row - 1]) tally = tallyAt(tallies, zone[row]);

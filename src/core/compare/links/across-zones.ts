@@ -1,7 +1,7 @@
 import type { Table } from '../../table/table';
 import { isText } from '../../table/values';
 import type { DumpEvidence } from '../evidence/evidence';
-import { Tally, tallyAt } from '../evidence/tally';
+import { SignTally, tallyAt } from '../evidence/tally';
 import {
   ADDRESS_COLUMNS,
   addressScope,
@@ -12,8 +12,8 @@ import {
 
 /** The entries of one address: all of them, and by zone. */
 interface Spread {
-  all: Tally;
-  zones: Map<number, Tally>;
+  all: SignTally;
+  zones: Map<number, SignTally>;
 }
 
 function spreadOf(
@@ -24,7 +24,7 @@ function spreadOf(
   leftOut: ReadonlySet<number | undefined>,
 ): Map<number, Spread> {
   const spreads = new Map<number, Spread>();
-  for (const code of codes) spreads.set(code, { all: new Tally(), zones: new Map() });
+  for (const code of codes) spreads.set(code, { all: new SignTally(), zones: new Map() });
   const addresses = ADDRESS_COLUMNS[field](before);
   for (let row = 0; row < before.size; row++) {
     const spread = spreads.get(addresses[row]);
@@ -37,7 +37,7 @@ function spreadOf(
 }
 
 /** Where an address was flushed in one zone, another needs only a sign for and none against. */
-function agrees(tally: Tally, someLived: boolean): boolean {
+function agrees(tally: SignTally, someLived: boolean): boolean {
   if (tally.rulesOutFlush) return false;
   return tally.midstream > 0 || tally.leftEarly > 0 || (someLived && tally.idle > 0);
 }

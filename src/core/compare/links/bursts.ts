@@ -6,7 +6,7 @@ import { Texts } from '../../table/values';
 import type { DumpEvidence } from '../evidence/evidence';
 import { placementOf } from '../evidence/placement';
 import { Sign } from '../evidence/signs';
-import { Tally } from '../evidence/tally';
+import { SignTally } from '../evidence/tally';
 import type { Pairing } from '../pairing/pairing';
 import type { Catalog } from './catalog';
 import type { Burst, FlowEvents, StepEvents } from './flow-events';
@@ -34,7 +34,7 @@ function liesIn(scope: Scope, { table, rows }: { table: Table; rows: readonly nu
   return rows.every(scopeTest(scope, table, new Texts(table.texts)));
 }
 
-function isSampleOf({ scope, tally }: Inferred, burst: Burst, own: Tally): boolean {
+function isSampleOf({ scope, tally }: Inferred, burst: Burst, own: SignTally): boolean {
   const { table, rows } = burst;
   if (rows.length < FEWEST_FOR_A_SAMPLE && rows.every((row) => table.protocol[row] !== TCP))
     return false;
@@ -49,8 +49,8 @@ function isSilent(signs: number, own: FlowEvents | undefined): boolean {
 
 /** The entries of a scope: all, and the silent ones. */
 interface Survey {
-  all: Tally;
-  silent: Tally;
+  all: SignTally;
+  silent: SignTally;
 }
 
 function survey(
@@ -60,7 +60,7 @@ function survey(
   scopes: readonly Scope[],
 ): Map<Scope, Survey> {
   const surveys = new Map(
-    scopes.map((scope) => [scope, { all: new Tally(), silent: new Tally() }]),
+    scopes.map((scope) => [scope, { all: new SignTally(), silent: new SignTally() }]),
   );
   const index = new ScopeIndex<Survey>();
   for (const [scope, own] of surveys) index.add(scope, own);
@@ -74,7 +74,7 @@ function survey(
   return surveys;
 }
 
-const lostIn = (silent: Tally): number => silent.live - silent.kept;
+const lostIn = (silent: SignTally): number => silent.live - silent.kept;
 
 function vanishedSilently({ silent }: Survey): boolean {
   if (silent.rulesOutFlush) return false;

@@ -4,7 +4,7 @@ import { TIME_WAIT } from '../../table/protocols';
 import type { Table } from '../../table/table';
 import { isText } from '../../table/values';
 import type { DumpEvidence } from '../evidence/evidence';
-import { REAL_SHARE, SEVERAL_PICKUPS, SEVERAL_TIME_WAITS, Tally } from '../evidence/tally';
+import { REAL_SHARE, SEVERAL_PICKUPS, SEVERAL_TIME_WAITS, SignTally } from '../evidence/tally';
 import type { Pairing } from '../pairing/pairing';
 import { acrossZones } from './across-zones';
 import {
@@ -94,7 +94,7 @@ class Inference {
   }
 
   /** TIME_WAIT entries that are missing count only if the second dump would have listed them. */
-  private showsFlush(tally: Tally, zone: number, dialled?: number): boolean {
+  private showsFlush(tally: SignTally, zone: number, dialled?: number): boolean {
     if (!tally.showsFlush(this.evidence.someLived)) return false;
     if (tally.midstream > 0) return true;
     this.listedAfter ??= placesListed(this.pairing.after);
@@ -102,13 +102,18 @@ class Inference {
     return listed !== undefined && (dialled === undefined || listed.has(dialled));
   }
 
-  private narrowing(zone: number, whole: Tally, field: AddressField, fewest: number): Narrowing {
+  private narrowing(
+    zone: number,
+    whole: SignTally,
+    field: AddressField,
+    fewest: number,
+  ): Narrowing {
     const { before } = this.pairing;
     const all = remembered(this.tallies, field, () =>
       tallyAddresses(before, this.evidence.signs, this.suspects, field),
     );
     // When a pod goes, its entries are deleted as a matter of routine, and nothing is picked up.
-    const isEnough = (tally: Tally): boolean =>
+    const isEnough = (tally: SignTally): boolean =>
       tally.midstream >= fewest || (field === 'dst' && tally.lostTimeWaits);
     const flushed = [...(all.get(zone) ?? [])].filter(
       ([code, tally]) => isEnough(tally) && this.showsFlush(tally, zone, code),
@@ -122,7 +127,7 @@ class Inference {
   }
 
   /** By service, unless one client or one backend accounts for more of the pickups. */
-  private bestNarrowing(zone: number, whole: Tally, zoneShows: boolean): Narrowing {
+  private bestNarrowing(zone: number, whole: SignTally, zoneShows: boolean): Narrowing {
     // One address among many needs more than a stray pickup or two.
     const byService = this.narrowing(zone, whole, 'dst', zoneShows ? 1 : SEVERAL_PICKUPS);
     const isSettled = byService.flushed.size === 1 && byService.rest.midstream === 0;
@@ -153,7 +158,7 @@ class Inference {
   }
 
   /** Programs delete the entries of a VIP. For a plain server, a wider flush is the likelier. */
-  private isVip(field: AddressField, flushed: ReadonlyMap<number, Tally>): boolean {
+  private isVip(field: AddressField, flushed: ReadonlyMap<number, SignTally>): boolean {
     return field !== 'dst' || ![...flushed.keys()].some((code) => this.plainServers.has(code));
   }
 
@@ -162,7 +167,7 @@ class Inference {
     const flushed = new Set(wholeZones.map(({ scope }) => scope.zone));
     const othersGoOn = [...zones].some(([zone, { paired }]) => !flushed.has(zone) && paired > 0);
     if (flushed.size < 2 || othersGoOn) return undefined;
-    const tally = new Tally();
+    const tally = new SignTally();
     for (const own of signs) tally.add(own);
     return [{ scope: {}, tally }];
   }

@@ -2,10 +2,10 @@ import { isMost } from '../../connections/measures';
 import type { Flush } from '../../logs/flush';
 import { scopeKey, type Scope } from '../../table/scope';
 import { Flag, type Table } from '../../table/table';
-import { isAboutAllGone, spoilsAll, type Doubt } from '../evidence/doubts';
+import { isAboutAllGone, spoilsAll, type DumpDoubt } from '../evidence/doubts';
 import type { DumpEvidence } from '../evidence/evidence';
 import { Sign } from '../evidence/signs';
-import { tallyAt, tallyZones, type Tally } from '../evidence/tally';
+import { tallyAt, tallyZones, type SignTally } from '../evidence/tally';
 import type { Pairing } from '../pairing/pairing';
 import { widenBursts, type Widened } from './bursts';
 import { nearestFlushes, type Catalog, type LoggedScope } from './catalog';
@@ -24,7 +24,7 @@ import { AtRisk, atRiskUnder, isHint, statusOf } from './status';
 /** A scope in which a flush may explain what happened. */
 export interface ScopeLink {
   scope: Scope;
-  tally: Tally;
+  tally: SignTally;
   /** One of these three: its logged flushes, the deletion that is a sample of it, or a guess. */
   logged?: LoggedScope;
   deletion?: number;
@@ -39,7 +39,7 @@ export interface ScopeLink {
 export interface Links {
   catalog: Catalog;
   /** For each logged scope that has entries. */
-  tallies: ReadonlyMap<LoggedScope, Tally>;
+  tallies: ReadonlyMap<LoggedScope, SignTally>;
   scopes: readonly ScopeLink[];
   covering: Covering<ScopeLink>;
   events: StepEvents;
@@ -51,14 +51,14 @@ const TOGETHER_MS = 1000;
 /** Pickups in events show that the dumps are of one node, where few entries are left to pair. */
 const FEWEST_TO_RELATE = 3;
 
-type Loss = [old: number, event: LoggedRow];
+type EndedFlow = [old: number, event: LoggedRow];
 
-const isEnd = ([, { table, row }]: Loss): boolean => (table.flags[row] & Flag.DESTROY) !== 0;
+const isEnd = ([, { table, row }]: EndedFlow): boolean => (table.flags[row] & Flag.DESTROY) !== 0;
 
 /** Where events were lost, such ends lie scattered. A flush has most of them in one run. */
-function inOneBurst(ends: readonly Loss[]): Loss[] {
-  const msOf = ([, { time }]: Loss): number => time?.ms ?? 0;
-  const runs: Loss[][] = [];
+function inOneBurst(ends: readonly EndedFlow[]): EndedFlow[] {
+  const msOf = ([, { time }]: EndedFlow): number => time?.ms ?? 0;
+  const runs: EndedFlow[][] = [];
   let lastMs = -Infinity;
   for (const end of ends.toSorted((a, b) => msOf(a) - msOf(b))) {
     if (msOf(end) - lastMs > TOGETHER_MS) runs.push([]);
@@ -77,7 +77,7 @@ function withEventSigns(
   evidence: DumpEvidence,
   { flows }: StepEvents,
 ): DumpEvidence {
-  const losses = [...flows].flatMap(([old, { lost }]): Loss[] =>
+  const losses = [...flows].flatMap(([old, { lost }]): EndedFlow[] =>
     lost && isBetween(evidence.signs[old], lost.time, evidence) ? [[old, lost]] : [],
   );
   const sure = [...losses.filter((loss) => !isEnd(loss)), ...inOneBurst(losses.filter(isEnd))];
@@ -90,8 +90,12 @@ function withEventSigns(
   return { ...evidence, signs, doubts, zones: tallyZones(before, signs) };
 }
 
-function tallyScopes(before: Table, signs: Uint16Array, catalog: Catalog): Map<LoggedScope, Tally> {
-  const tallies = new Map<LoggedScope, Tally>();
+function tallyScopes(
+  before: Table,
+  signs: Uint16Array,
+  catalog: Catalog,
+): Map<LoggedScope, SignTally> {
+  const tallies = new Map<LoggedScope, SignTally>();
   if (catalog.scopes.isEmpty) return tallies;
   const covering = catalog.scopes.over(before);
   for (let row = 0; row < before.size; row++) {
@@ -102,7 +106,7 @@ function tallyScopes(before: Table, signs: Uint16Array, catalog: Catalog): Map<L
 
 function linkLogged(
   logged: LoggedScope,
-  tally: Tally,
+  tally: SignTally,
   catalog: Catalog,
   evidence: DumpEvidence,
 ): ScopeLink[] {
@@ -154,7 +158,8 @@ function linkUnlogged(
 ): ScopeLink[] {
   const { doubts } = evidence;
   // An empty table, unlike one that was cut, is what proven deletions may well leave.
-  const isCut = (doubt: Doubt): boolean => doubt.kind === 'coverage' && doubt.dump.table.size > 0;
+  const isCut = (doubt: DumpDoubt): boolean =>
+    doubt.kind === 'coverage' && doubt.dump.table.size > 0;
   if (doubts.some((doubt) => spoilsAll(doubt) || isCut(doubt))) return [];
   const inferred = doubts.every(({ kind }) => kind === 'gap')
     ? inferFlushes(pairing, evidence)

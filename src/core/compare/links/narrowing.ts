@@ -4,7 +4,7 @@ import type { Scope } from '../../table/scope';
 import type { Table } from '../../table/table';
 import { addressOf, isText } from '../../table/values';
 import { Sign } from '../evidence/signs';
-import { tallyAt, type Tally } from '../evidence/tally';
+import { tallyAt, type SignTally } from '../evidence/tally';
 
 /** The addresses by which people and programs delete entries: service, client and backend. */
 export const ADDRESS_COLUMNS = {
@@ -17,15 +17,15 @@ export type AddressField = keyof typeof ADDRESS_COLUMNS;
 /** A flush that no log speaks of. */
 export interface Inferred {
   scope: Scope;
-  tally: Tally;
+  tally: SignTally;
 }
 
 /** Some addresses of one zone whose entries look flushed, and the tally of its other entries. */
 export interface Narrowing {
   zone: number;
   field: AddressField;
-  flushed: Map<number, Tally>;
-  rest: Tally;
+  flushed: Map<number, SignTally>;
+  rest: SignTally;
 }
 
 export function addressScope(
@@ -39,7 +39,7 @@ export function addressScope(
 }
 
 /** By zone and then by the code of an address. */
-export type AddressTallies = Map<number, Map<number, Tally>>;
+export type AddressTallies = Map<number, Map<number, SignTally>>;
 
 const SIEVE_BITS = 16;
 const sieveSlot = (zone: number, address: number): number =>

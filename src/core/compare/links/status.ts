@@ -3,7 +3,7 @@ import { isWhole } from '../../table/scope';
 import { hasDoubt, isTwoNodes, spoilsAll } from '../evidence/doubts';
 import type { DumpEvidence } from '../evidence/evidence';
 import { placementOf, type Placement } from '../evidence/placement';
-import type { Tally } from '../evidence/tally';
+import type { SignTally } from '../evidence/tally';
 
 export type FlushStatus =
   'linked' | 'outside' | 'other-host' | 'no-entries' | 'lived-through' | 'routine' | 'unconfirmed';
@@ -27,12 +27,12 @@ export function atRiskUnder(flush: Flush, { doubts, timing }: DumpEvidence): num
 }
 
 /** A port that comes or goes has its zone flushed, and none of its connections goes on. */
-function isRoutine({ scope }: Flush, tally: Tally, { isPortZone }: DumpEvidence): boolean {
+function isRoutine({ scope }: Flush, tally: SignTally, { isPortZone }: DumpEvidence): boolean {
   if (!isWhole(scope) || scope.zone === undefined) return false;
   return tally.paired === 0 && isPortZone(scope.zone);
 }
 
-function absenceProvesNothing(flush: Flush, tally: Tally, evidence: DumpEvidence): boolean {
+function absenceProvesNothing(flush: Flush, tally: SignTally, evidence: DumpEvidence): boolean {
   if (atRiskUnder(flush, evidence) === AtRisk.NONE) return true;
   return flush.strength !== 'proven' && tally.unlisted === tally.total;
 }
@@ -40,7 +40,7 @@ function absenceProvesNothing(flush: Flush, tally: Tally, evidence: DumpEvidence
 /** A guess never outweighs a proof: neither a guessed limit, nor a NAT that may not be random. */
 function livedThrough(
   flush: Flush,
-  tally: Tally,
+  tally: SignTally,
   placement: Placement,
   evidence: DumpEvidence,
 ): boolean {
@@ -52,7 +52,7 @@ function livedThrough(
 }
 
 /** Sets a flush of this node against the tally of its scope. */
-export function statusOf(flush: Flush, tally: Tally, evidence: DumpEvidence): FlushStatus {
+export function statusOf(flush: Flush, tally: SignTally, evidence: DumpEvidence): FlushStatus {
   const { timing, doubts } = evidence;
   const placement = placementOf(flush.time, timing);
   if (placement === 'outside') return 'outside';

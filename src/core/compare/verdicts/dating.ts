@@ -5,7 +5,7 @@ import type { StepEvents } from '../links/flow-events';
 import type { Pairing } from '../pairing/pairing';
 
 /** It happened between these times. */
-export interface Span {
+export interface TimeSpan {
   from: Stamp;
   to: Stamp;
 }
@@ -21,7 +21,7 @@ export function onsetOfPickups(
   { before, texts }: Pairing,
   { flows }: StepEvents,
   scope: Scope,
-): Span | undefined {
+): TimeSpan | undefined {
   const covers = scopeTest(scope, before, texts);
   const times = [...flows].flatMap(([old, { lost }]) =>
     lost?.time && covers(old) ? lost.time : [],

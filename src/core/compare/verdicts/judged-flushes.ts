@@ -6,12 +6,12 @@ import type { Table } from '../../table/table';
 import type { Texts } from '../../table/values';
 import type { DumpEvidence } from '../evidence/evidence';
 import { distanceOf, placementOf, type Placement } from '../evidence/placement';
-import { Tally } from '../evidence/tally';
+import { SignTally } from '../evidence/tally';
 import { membersNear } from '../links/catalog';
 import type { Links, ScopeLink } from '../links/links';
 import { isHint, statusOf, type FlushStatus } from '../links/status';
 import type { Pairing } from '../pairing/pairing';
-import { onsetOfPickups, type Span } from './dating';
+import { onsetOfPickups, type TimeSpan } from './dating';
 import type { Impact } from './judgement';
 import { reasonsFor, type Reason } from './reasons';
 
@@ -26,7 +26,7 @@ export interface JudgedFlush extends Flush {
   /** Seconds before the second dump, where TIME_WAIT entries tell. */
   age?: number;
   /** For one that no log dates: its time, by the pickups that events show. */
-  onset?: Span;
+  onset?: TimeSpan;
   /** Neither times nor pickups put it between the dumps. What changed merely fits it. */
   assumed?: boolean;
   /** It lies this many seconds before (negative) or after the dumps' times, which may be wrong. */
@@ -204,7 +204,7 @@ export function linkedFlushesOf(stages: Stages): LinkedFlushes {
 /** A logged flush that misses the dumps' times, where those may be wrong. */
 function missOf(
   flush: Flush,
-  tally: Tally,
+  tally: SignTally,
   { timing, someLived }: DumpEvidence,
 ): number | undefined {
   if (isHint(flush) || !flush.time || tally.total === 0 || tally.rulesOutFlush) return undefined;
@@ -221,7 +221,7 @@ export function allFlushesOf(
   { byIndex }: LinkedFlushes,
 ): JudgedFlush[] {
   const { flushes, isRightHost } = links.catalog;
-  const tallies = new Array<Tally>(flushes.length).fill(new Tally());
+  const tallies = new Array<SignTally>(flushes.length).fill(new SignTally());
   for (const [{ members }, tally] of links.tallies) {
     for (const at of members) tallies[at] = tally;
   }

@@ -4,12 +4,12 @@ import { Neighbours } from '../hops/neighbours';
 import { isUnrepliedAt } from '../sighting';
 import type { Subject } from '../subject';
 import { waitAlong } from '../waiting';
-import { passes, serverOf, type Break, type Connection } from './break';
+import { passes, serverOf, type LossPoint, type LostConnection } from './loss-point';
 import { LossFinder, type Loss } from './loss';
 
-type Lost = Connection & { loss: Loss };
+type Lost = LostConnection & { loss: Loss };
 
-const isOpening = ({ hops }: Connection): boolean => hops.every((hop) => isUnrepliedAt(hop));
+const isOpening = ({ hops }: LostConnection): boolean => hops.every((hop) => isUnrepliedAt(hop));
 
 const placeOfLoss = ({ loss: { from, to, direction } }: Lost): string =>
   `${direction} ${from.snapshot.key} ${to.key}`;
@@ -17,10 +17,10 @@ const placeOfLoss = ({ loss: { from, to, direction } }: Lost): string =>
 /** Connections that begin at the server's node, or reach it by another way, wait just the same. */
 function isSilentThereToo(
   { from, to }: Loss,
-  others: readonly Connection[],
+  others: readonly LostConnection[],
   subject: Subject,
 ): boolean {
-  const isOtherWay = (each: Connection): boolean =>
+  const isOtherWay = (each: LostConnection): boolean =>
     passes(each, to) && !passes(each, from.snapshot);
   return others.filter((each) => isOtherWay(each) && waitAlong(each.hops, subject)).length > 1;
 }
@@ -31,7 +31,7 @@ function isSilentThereToo(
  */
 function standsOut(
   lost: readonly Lost[],
-  others: readonly Connection[],
+  others: readonly LostConnection[],
   subject: Subject,
 ): boolean {
   const [{ loss }] = lost;
@@ -43,8 +43,8 @@ function standsOut(
 }
 
 function lostAmong(
-  toOneServer: readonly Connection[],
-  losses: ReadonlyMap<Connection, Loss>,
+  toOneServer: readonly LostConnection[],
+  losses: ReadonlyMap<LostConnection, Loss>,
   subject: Subject,
 ): Lost[] {
   const lost = toOneServer.flatMap((each) => {
@@ -57,7 +57,7 @@ function lostAmong(
     .flat();
 }
 
-function breakOf(lost: Lost[], neighbours: Neighbours): Break {
+function lossPointOf(lost: Lost[], neighbours: Neighbours): LossPoint {
   const { direction, from, to } = lost[0].loss;
   const isUntimed = neighbours.skew(from.snapshot, to) === undefined;
   return {
@@ -70,15 +70,18 @@ function breakOf(lost: Lost[], neighbours: Neighbours): Break {
 }
 
 /** Where two nodes disagree about some of these connections. */
-export function breaksBetweenNodes(candidates: readonly Connection[], subject: Subject): Break[] {
+export function lossesBetweenNodes(
+  candidates: readonly LostConnection[],
+  subject: Subject,
+): LossPoint[] {
   const neighbours = new Neighbours(subject.paths);
   const finder = new LossFinder(subject, neighbours);
-  const losses = new Map<Connection, Loss>();
+  const losses = new Map<LostConnection, Loss>();
   for (const connection of candidates) {
     const loss = finder.along(connection.hops);
     if (loss) losses.set(connection, loss);
   }
   if (losses.size === 0) return [];
   const lost = grouped(candidates, serverOf).flatMap((own) => lostAmong(own, losses, subject));
-  return grouped(lost, placeOfLoss).map((own) => breakOf(own, neighbours));
+  return grouped(lost, placeOfLoss).map((own) => lossPointOf(own, neighbours));
 }

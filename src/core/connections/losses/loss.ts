@@ -13,7 +13,7 @@ import { isUnrepliedAt, type Sighting } from '../sighting';
 import type { Subject } from '../subject';
 import { firstPacket } from '../translation';
 import { lastHop } from '../waiting';
-import type { Direction } from './break';
+import type { Direction } from './loss-point';
 
 /** Packets of a connection that one node sees, and the next on their way does not. */
 export interface Loss {

@@ -8,7 +8,7 @@ const EVERY_NAMESPACE = '*';
 const namespaceOf = (name: string): string => name.slice(0, Math.max(name.indexOf('/'), 0));
 
 /** Which objects are listed in full. Only there does it mean anything that one is missing. */
-export class Coverage {
+export class ListCoverage {
   private readonly namespaces: Record<Kind, Set<string>> = {
     pods: new Set(),
     services: new Set(),

@@ -1,7 +1,7 @@
 import { addTo } from '../../base/lists';
 import type { Location } from '../../base/problem';
 import { familyOf, type Family } from '../network/prefix';
-import { Coverage } from './coverage';
+import { ListCoverage } from './coverage';
 import type {
   Backend,
   BackendList,
@@ -66,7 +66,7 @@ export class Names {
   /** A plain list of all the live backends, of whichever Services. */
   readonly addressList?: { addresses: ReadonlySet<string>; location: Location };
   /** Where the lack of an object means something. */
-  readonly coverage: Coverage;
+  readonly coverage: ListCoverage;
   private readonly named = new Map<string, Named>();
   private readonly holdersByAddress = new Map<string, Holder>();
   private readonly servicesByName: ReadonlyMap<string, Service>;
@@ -78,7 +78,7 @@ export class Names {
     const holders = lists.flatMap((list) => list.holders);
     const services = lists.flatMap((list) => list.services);
     const backendLists = withServiceNames(backendListsIn(lists), services);
-    this.coverage = new Coverage(lists);
+    this.coverage = new ListCoverage(lists);
     this.holders = latest(
       holders,
       ({ kind, name, addresses }) => `${kind} ${name} ${addresses[0]}`,

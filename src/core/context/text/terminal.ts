@@ -15,7 +15,7 @@ const LEAVES_SHELL = /^(?:exit|logout)\b/;
 const CONTAINER = /^(?:toolbox|[\da-f]{12})$/;
 
 /** Where a command ran. */
-export interface Place {
+export interface CommandOrigin {
   host?: string;
   ranIn?: RanIn;
 }
@@ -32,9 +32,9 @@ interface InnerShell {
 /** Follows on which host, and in which network namespace, each command of one text ran. */
 export class Terminal {
   /** Of the latest command. */
-  place: Place = {};
+  place: CommandOrigin = {};
   /** Of the latest shell prompt or capture header. A title below it is of the same place. */
-  private shell: Place = {};
+  private shell: CommandOrigin = {};
   private inner?: InnerShell;
   /** The hosts that were named by their own shells. */
   private readonly shells = new Set<string>();
@@ -67,7 +67,7 @@ export class Terminal {
 
   /** For a title or a capture's mark, which stand in the shell above them. */
   noteCommand({ command, host, isRemote, namespace }: Prompt, line: number): void {
-    const shell: Place = isRemote ? { ranIn: 'node' } : this.shell;
+    const shell: CommandOrigin = isRemote ? { ranIn: 'node' } : this.shell;
     const place = { host: (host && detached(host)) ?? shell.host, ranIn: namespace ?? shell.ranIn };
     this.place = SHOWS_FILE.test(command) ? {} : place;
     if (isRemote && place.host) this.remotes.add(place.host);

@@ -2,7 +2,7 @@ import type { Scalar } from '../../context/network/prefix';
 import type { Unknown } from '../rule-check';
 
 /** A question with no known answer. */
-export interface Doubt {
+export interface OpenQuestion {
   unknown: Unknown;
   /** The likely answer, if one is likelier. */
   expected?: boolean;
@@ -19,7 +19,7 @@ export const OUTSIDE = 'the outside';
 /** A value that the files do not show. */
 export class Blank {
   /** The same question must give the same object, since answers are compared by identity. */
-  private readonly doubts = new Map<boolean | undefined, Doubt>();
+  private readonly doubts = new Map<boolean | undefined, OpenQuestion>();
 
   constructor(
     readonly unknown: Unknown,
@@ -28,7 +28,7 @@ export class Blank {
     readonly among?: readonly Known[],
   ) {}
 
-  doubt(expected: boolean | undefined): Doubt {
+  doubt(expected: boolean | undefined): OpenQuestion {
     const doubt = this.doubts.get(expected) ?? { unknown: this.unknown, expected };
     this.doubts.set(expected, doubt);
     return doubt;

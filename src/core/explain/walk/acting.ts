@@ -16,7 +16,7 @@ import { ValueSet } from '../program/value-set';
 import type { Drop, Unknown } from '../rule-check';
 import type { Fields } from './fields';
 import { mapQuestion } from './lookups';
-import type { Interview } from './memo';
+import type { QuestionLog } from './memo';
 import { anyOf, byChanceOf, inDoubt, type Move } from './moves';
 import type { Handling } from './outcome';
 import { tracedEnding, type Packet } from './packet';
@@ -57,9 +57,9 @@ export class Actor {
 
   constructor(
     private readonly fields: Fields,
-    private readonly interview: Interview,
+    private readonly log: QuestionLog,
   ) {
-    this.translator = new Translator(fields, interview);
+    this.translator = new Translator(fields, log);
   }
 
   act(step: Step, at: InChain): Move {
@@ -216,7 +216,7 @@ export class Actor {
   private mark({ field, value }: Extract<Step, { kind: 'mark' }>, at: InChain): Move {
     const { fields } = this;
     const { packet } = at;
-    const result = this.interview.ask((flow) => fields.value(value, packet, flow));
+    const result = this.log.ask((flow) => fields.value(value, packet, flow));
     return nextStep(at, marked(packet, field, typeof result === 'number' ? result : undefined));
   }
 
@@ -233,7 +233,7 @@ export class Actor {
   private lookUp(step: MapStep, at: InChain): Move {
     const set = at.frame.chain.table.set(step.set);
     if (!(set instanceof ValueSet)) return this.doAnything(set, at);
-    const found = this.interview.ask(mapQuestion(step.keys, set, this.fields, at.packet));
+    const found = this.log.ask(mapQuestion(step.keys, set, this.fields, at.packet));
     if (!found || 'key' in found) return this.use(step, found, at);
     const { blank, elements, likeliest } = found;
     const unknown = { ...blank.unknown, location: lineOf(at) };

@@ -1,6 +1,6 @@
 import type { Span } from '../../context/network/prefix';
 import type { Element, Expression, Match } from '../../context/rules/model';
-import { Blank, type Doubt, type Fact, type Known } from '../facts/blank';
+import { Blank, type OpenQuestion, type Fact, type Known } from '../facts/blank';
 import type { Flow, FlowPart } from '../facts/flow';
 import type { ValueSet } from '../program/value-set';
 import type { Fields } from './fields';
@@ -11,7 +11,7 @@ const isKnown = (fact: Fact | undefined): fact is Known =>
 const known = (fact: Fact): Known | undefined => (isKnown(fact) ? fact : undefined);
 const likely = (fact: Fact): Known | undefined => (isKnown(fact) ? fact : fact.likely);
 
-function testOne(value: Fact, set: ValueSet, negated: boolean): boolean | Doubt {
+function testOne(value: Fact, set: ValueSet, negated: boolean): boolean | OpenQuestion {
   if (typeof value !== 'object') return set.has(value) !== negated;
   const answers = new Set(value.among?.map((each) => set.has(each)));
   if (answers.size === 1) return answers.has(true) !== negated;
@@ -19,7 +19,11 @@ function testOne(value: Fact, set: ValueSet, negated: boolean): boolean | Doubt 
   return value.doubt(value.likely === undefined ? undefined : set.has(value.likely) !== negated);
 }
 
-function testMany(values: readonly Fact[], set: ValueSet, negated: boolean): boolean | Doubt {
+function testMany(
+  values: readonly Fact[],
+  set: ValueSet,
+  negated: boolean,
+): boolean | OpenQuestion {
   const blank = values.find((value) => value instanceof Blank);
   if (!blank) return (set.find(values as Known[]) !== undefined) !== negated;
   if (set.possible(values.map(known)).length === 0) return negated;
@@ -51,7 +55,7 @@ export function matchQuestion(
   set: ValueSet,
   fields: Fields,
   packet: Packet,
-): (flow: Flow) => boolean | Doubt {
+): (flow: Flow) => boolean | OpenQuestion {
   const [key] = keys;
   if (keys.length === 1) return (flow) => testOne(fields.value(key, packet, flow), set, negated);
   return (flow) =>

@@ -1,12 +1,12 @@
 import type { Match, Step } from '../../context/rules/model';
-import type { Doubt } from '../facts/blank';
+import type { OpenQuestion } from '../facts/blank';
 import { unknownFor, UNKNOWNS } from '../facts/unknowns';
 import { markBitsIn } from '../program/marks';
 import { ValueSet } from '../program/value-set';
 import type { Fields } from './fields';
 import { answerTo } from './inquiries';
 import { matchQuestion, spanQuestion } from './lookups';
-import type { Interview } from './memo';
+import type { QuestionLog } from './memo';
 import { byChanceOf, inDoubt, type Move } from './moves';
 import type { Slot } from './packet';
 import { moved, nextRule, type InChain } from './position';
@@ -21,12 +21,12 @@ export class Matcher {
   /** Every backend's packet passes the same later rules. The flow is asked about each only once. */
   private readonly answered = new Map<
     Match,
-    { set: ValueSet; slot: Slot; answer: boolean | Doubt }
+    { set: ValueSet; slot: Slot; answer: boolean | OpenQuestion }
   >();
 
   constructor(
     private readonly fields: Fields,
-    private readonly interview: Interview,
+    private readonly log: QuestionLog,
   ) {}
 
   /** The first rule from here that can match, as far as the chain's runs tell. */
@@ -35,7 +35,7 @@ export class Matcher {
     const from = frame.rule;
     const run = frame.chain.runs[from];
     if (!run) return from;
-    return this.interview.ask((flow) => {
+    return this.log.ask((flow) => {
       const value = fields.value(run.field, packet, flow);
       if (typeof value === 'object') return from;
       return run.positions.get(value)?.find((position) => position >= from) ?? run.end;
@@ -46,7 +46,7 @@ export class Matcher {
   pass(at: InChain): Move {
     const { frame } = at;
     const { steps, line } = frame.chain.rules[frame.rule];
-    let doubt: Doubt | undefined;
+    let doubt: OpenQuestion | undefined;
     let isRandom = false;
     let next = frame.step;
     for (; next < steps.length && isTest(steps[next]); next++) {
@@ -62,14 +62,14 @@ export class Matcher {
     return inDoubt({ ...doubt, unknown }, matched, nextRule(at));
   }
 
-  private test(step: Step, at: InChain): boolean | Doubt | 'chance' {
+  private test(step: Step, at: InChain): boolean | OpenQuestion | 'chance' {
     if (step.kind === 'unknown-match') {
       const { arrival } = this.fields.trip;
       const { asks } = step;
       const answer =
         arrival &&
         asks &&
-        this.interview.ask((flow) => answerTo(asks, arrival, this.fields, at.packet, flow));
+        this.log.ask((flow) => answerTo(asks, arrival, this.fields, at.packet, flow));
       if (typeof answer === 'boolean') return answer;
       if (answer) return { unknown: unknownFor(step.opaque), expected: answer === 'likely' };
       const isHidden = step.opaque.reason === 'hidden-interfaces';
@@ -90,7 +90,7 @@ export class Matcher {
     return unknown ? { unknown, expected: answer, assumed: true } : answer;
   }
 
-  private ask(match: Match, set: ValueSet, { packet }: InChain): boolean | Doubt {
+  private ask(match: Match, set: ValueSet, { packet }: InChain): boolean | OpenQuestion {
     const field = match.keys.length === 1 && HEADER_FIELDS.find((each) => each === match.keys[0]);
     const earlier = field && this.answered.get(match);
     if (earlier && earlier.set === set && earlier.slot === packet[field]) return earlier.answer;
@@ -98,9 +98,9 @@ export class Matcher {
     const span = set.onlySpan;
     const quick =
       typeof slot === 'object' && span
-        ? this.interview.ask(spanQuestion(slot, span, match.negated))
+        ? this.log.ask(spanQuestion(slot, span, match.negated))
         : undefined;
-    const answer = quick ?? this.interview.ask(matchQuestion(match, set, this.fields, packet));
+    const answer = quick ?? this.log.ask(matchQuestion(match, set, this.fields, packet));
     if (field) this.answered.set(match, { set, slot, answer });
     return answer;
   }
@@ -110,7 +110,7 @@ export class Matcher {
     { keys }: Match,
     set: ValueSet,
     { packet, stage }: InChain,
-  ): Doubt['unknown'] | undefined {
+  ): OpenQuestion['unknown'] | undefined {
     const bits = keys.reduce((all: number, key) => all | markBitsIn(key), 0);
     if (bits === 0) return undefined;
     const { program, trip } = this.fields;
@@ -142,7 +142,7 @@ function hiddenInterfaceFits({ frame, stage }: InChain): boolean | undefined {
 }
 
 /** The doubt whether two tests both pass. */
-function both(first: Doubt, second: Doubt): Doubt {
+function both(first: OpenQuestion, second: OpenQuestion): OpenQuestion {
   const failing = [first, second].filter(({ expected }) => expected === false);
   if (failing.length > 0) return failing.find(({ assumed }) => assumed) ?? failing[0];
   const open = first.assumed ? second : first;

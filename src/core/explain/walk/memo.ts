@@ -3,7 +3,7 @@ import type { Flow } from '../facts/flow';
 export type Question<Answer = unknown> = (flow: Flow) => Answer;
 
 /** The questions that one walk asked of its flow, with their answers. */
-export class Interview {
+export class QuestionLog {
   readonly questions: Question[] = [];
   readonly answers: unknown[] = [];
 
@@ -58,7 +58,7 @@ export class Memo<Result> {
   private root = new Node<Result>();
   private nodes = 0;
 
-  constructor(private readonly walk: (interview: Interview) => Result) {}
+  constructor(private readonly walk: (log: QuestionLog) => Result) {}
 
   recall(flow: Flow): Result | undefined {
     let node: Node<Result> | undefined = this.root;
@@ -71,11 +71,11 @@ export class Memo<Result> {
       this.root = new Node();
       this.nodes = 0;
     }
-    const interview = new Interview(flow);
-    const result = this.walk(interview);
+    const log = new QuestionLog(flow);
+    const result = this.walk(log);
     let node = this.root;
-    interview.questions.forEach((question, at) => {
-      const answer = interview.answers[at];
+    log.questions.forEach((question, at) => {
+      const answer = log.answers[at];
       const known = node.after(answer);
       if (!known) this.nodes++;
       node = known ?? node.grow(question, answer);

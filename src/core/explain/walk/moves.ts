@@ -1,4 +1,4 @@
-import type { Doubt } from '../facts/blank';
+import type { OpenQuestion } from '../facts/blank';
 import type { Unknown } from '../rule-check';
 import type { Ending } from './outcome';
 import type { Position } from './position';
@@ -19,7 +19,11 @@ export const anyOf = (branches: Move[], unknown: Unknown): Move =>
     ? branches[0]
     : { kind: 'unknown', unknown, likely: branches, unlikely: [] };
 
-export function inDoubt({ unknown, expected, assumed }: Doubt, ifSo: Move, ifNot: Move): Move {
+export function inDoubt(
+  { unknown, expected, assumed }: OpenQuestion,
+  ifSo: Move,
+  ifNot: Move,
+): Move {
   if (expected === undefined) return anyOf([ifSo, ifNot], unknown);
   const [likely, unlikely] = expected ? [ifSo, ifNot] : [ifNot, ifSo];
   return { kind: 'unknown', unknown, likely: [likely], unlikely: [unlikely], assumed };

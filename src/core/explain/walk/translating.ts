@@ -8,7 +8,7 @@ import type { NatEnd } from '../program/stages';
 import { spansOf } from '../program/value-set';
 import type { Unknown } from '../rule-check';
 import { valueIn, type Fields } from './fields';
-import type { Interview } from './memo';
+import type { QuestionLog } from './memo';
 import type { Change } from './outcome';
 import type { Packet } from './packet';
 
@@ -79,12 +79,12 @@ interface NatSite {
 export class Translator {
   constructor(
     private readonly fields: Fields,
-    private readonly interview: Interview,
+    private readonly log: QuestionLog,
   ) {}
 
   /** The packets that the rule can make. There are several when it picks from a range. */
   apply(nat: Nat, packet: Packet, { end, rule, element }: NatSite): Packet[] {
-    const ports = this.interview.ask((flow) => hasPorts(flow.protocol)) ? nat.ports : undefined;
+    const ports = this.log.ask((flow) => hasPorts(flow.protocol)) ? nat.ports : undefined;
     const redirected = nat.type === 'redirect';
     return this.addresses(nat, packet, end).map((address) => {
       const unknown =
@@ -108,7 +108,7 @@ export class Translator {
     const spans = spansOf(nat.addresses);
     const size = spans.reduce((sum, span) => sum + sizeOf(span), 0n);
     if (nat.keepsHostBits) {
-      const old = this.interview.ask((flow) =>
+      const old = this.log.ask((flow) =>
         valueIn(end === 'dnat' ? packet.destination : packet.source, flow),
       );
       return [
@@ -125,7 +125,7 @@ export class Translator {
 
   private redirectAddress(packet: Packet): Scalar | undefined {
     const { fields } = this;
-    return this.interview.ask((flow) => {
+    return this.log.ask((flow) => {
       if (packet.isLocal) return LOOPBACK_ADDRESS[flow.family];
       const arrival = fields.value('inInterface', packet, flow);
       return typeof arrival === 'string'

@@ -7,7 +7,7 @@ import type { Unknown } from '../rule-check';
 import { Actor } from './acting';
 import type { Fields } from './fields';
 import { isTest, Matcher } from './matching';
-import type { Interview } from './memo';
+import type { QuestionLog } from './memo';
 import { anyOf, byChanceOf, inDoubt, type Move } from './moves';
 import { byChance, byUnknown, type Ending, type Outcome } from './outcome';
 import { exitKey, packetFor, tracedEnding, translated, type Packet } from './packet';
@@ -42,10 +42,10 @@ export class Walk {
 
   constructor(
     private readonly fields: Fields,
-    private readonly interview: Interview,
+    private readonly log: QuestionLog,
   ) {
-    this.matcher = new Matcher(fields, interview);
-    this.actor = new Actor(fields, interview);
+    this.matcher = new Matcher(fields, log);
+    this.actor = new Actor(fields, log);
   }
 
   /** Its outcomes, or why they could not all be found. */
@@ -55,7 +55,7 @@ export class Walk {
     const { local, remote } = program.entrancesFor(trip.later !== undefined, trip.asks === 'fate');
     const sent = atStage(local, packetFor(trip, true));
     const received = atStage(remote, packetFor(trip, false));
-    const isLocal = this.interview.ask((flow) => fields.isSentLocally(flow));
+    const isLocal = this.log.ask((flow) => fields.isSentLocally(flow));
     try {
       if (isLocal !== undefined) return this.follow(isLocal ? sent : received, 0);
       return this.follow(
@@ -178,10 +178,10 @@ export class Walk {
     if (
       packet.dnat?.redirected ||
       arrival?.isLooped ||
-      (!packet.isLocal && this.interview.ask((flow) => fields.isForGroup(packet, flow)))
+      (!packet.isLocal && this.log.ask((flow) => fields.isForGroup(packet, flow)))
     )
       return take(LOCAL_EXIT);
-    const { likely, unlikely, unknown, hasNoRoute } = this.interview.ask((flow) =>
+    const { likely, unlikely, unknown, hasNoRoute } = this.log.ask((flow) =>
       fields.exits(packet, flow),
     );
     if (arrival && hasNoRoute) return take(NO_ROUTE);
@@ -190,7 +190,7 @@ export class Walk {
     if (!likely[0].assumesNoPolicy) return taken;
     if (
       fields.trip.doubtsRoutes &&
-      this.interview.ask((flow) => fields.mayLeaveOtherwise(packet, likely[0], flow))
+      this.log.ask((flow) => fields.mayLeaveOtherwise(packet, likely[0], flow))
     )
       return inDoubt(
         { unknown: UNKNOWNS.otherRoutes, expected: false },

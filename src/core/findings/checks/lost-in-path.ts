@@ -7,8 +7,8 @@ import {
   placeWords,
   serverWords,
 } from '../../connections/end-words';
-import { serverOf, type Break } from '../../connections/losses/break';
-import { breaks } from '../../connections/losses/breaks';
+import { serverOf, type LossPoint } from '../../connections/losses/loss-point';
+import { lossPoints } from '../../connections/losses/loss-points';
 import { entriesOf } from '../../connections/sighting';
 import { socketSnapshots } from '../../connections/sockets';
 import type { Subject } from '../../connections/subject';
@@ -73,8 +73,8 @@ function observeFailure(failure: Failure, subject: Subject): Observation {
   };
 }
 
-function describeBreak(
-  { direction, from, to, isUntimed, connections }: Break,
+function describeLoss(
+  { direction, from, to, isUntimed, connections }: LossPoint,
   count: number,
 ): Sentence {
   const servers = new Set(connections.map(serverOf)).size;
@@ -92,11 +92,11 @@ function describeBreak(
   ]);
 }
 
-function observeBreak(found: Break): Observation {
+function observeLoss(found: LossPoint): Observation {
   const { from, to, direction, connections } = found;
   return {
     severity: connections.length > 1 ? 'warning' : 'info',
-    describe: ({ count }) => describeBreak(found, count),
+    describe: ({ count }) => describeLoss(found, count),
     next: words`Run tcpdump on ${hostPart(from.node)} and ${hostPart(to.node)} at once, to see whether the packets leave one and reach the other.`,
     entries: entriesOf(connections.flatMap(({ hops }) => hops)),
     step: 'beyond',
@@ -105,11 +105,11 @@ function observeBreak(found: Break): Observation {
   };
 }
 
-function unexplainedBreaks(subject: Subject): Break[] {
+function unexplainedLosses(subject: Subject): LossPoint[] {
   const stopped = new Set(
     subject.shared(failures).flatMap(({ witnesses }) => witnesses.map(({ hops }) => hops)),
   );
-  return subject.shared(breaks).flatMap((found) => {
+  return subject.shared(lossPoints).flatMap((found) => {
     const connections = found.connections.filter(({ hops }) => !stopped.has(hops));
     return connections.length > 0 ? { ...found, connections } : [];
   });
@@ -133,7 +133,7 @@ export const lostInPath: Check = {
     ...subject
       .shared(failures)
       .flatMap((failure) => (isAtSocket(failure) ? [] : observeFailure(failure, subject))),
-    ...unexplainedBreaks(subject).map(observeBreak),
+    ...unexplainedLosses(subject).map(observeLoss),
   ],
 };
 

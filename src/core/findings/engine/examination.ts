@@ -9,7 +9,7 @@ import { asEvidenceAllows } from './evidence-age';
 import { exactFilter } from './exact-filter';
 import { fixOf } from './fix';
 import { fold, splitByCause, type Folded } from './folding';
-import { draftsOf, nodesOf, tallyOf, type Draft } from './merging';
+import { draftsOf, nodesOf, tallyOf, type FindingDraft } from './merging';
 import { OneTable } from './one-table';
 
 /** What the checks make of an investigation. */
@@ -24,8 +24,8 @@ export interface Examination {
 /** For each check. More would crowd out the others, and its check says how many more there are. */
 const MOST_LISTED: Readonly<Record<Severity, number>> = { warning: 10, info: 3 };
 
-function byImportance(a: Draft, b: Draft): number {
-  const rank = ({ severity, check, symptom, isSecondary }: Draft): number => {
+function byImportance(a: FindingDraft, b: FindingDraft): number {
+  const rank = ({ severity, check, symptom, isSecondary }: FindingDraft): number => {
     if (severity === 'info') return 4;
     if (check.harmlessSoFar) return 3;
     if (symptom) return 2;

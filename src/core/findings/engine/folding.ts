@@ -2,12 +2,12 @@ import { addTo } from '../../base/lists';
 import type { Sighting } from '../../connections/sighting';
 import type { Subject } from '../../connections/subject';
 import type { Observation } from '../finding';
-import { draftOf, nodesOf, type Draft } from './merging';
+import { draftOf, nodesOf, type FindingDraft } from './merging';
 import { ConnectionSamples } from './overlap';
 
 export interface Folded {
-  cause: Draft;
-  symptoms: Draft[];
+  cause: FindingDraft;
+  symptoms: FindingDraft[];
 }
 
 /** The share of a finding's connections that others must have, to take it in. */
@@ -18,7 +18,7 @@ const CAUSE_SHARE = 1 / 2;
  */
 const SYMPTOM_SHARE = 3 / 4;
 
-function canExplain(cause: Draft, other: Draft): boolean {
+function canExplain(cause: FindingDraft, other: FindingDraft): boolean {
   if (cause === other || cause.severity !== 'warning') return false;
   if (other.severity === 'warning' && other.outranks?.includes(cause.check.code)) return false;
   if (
@@ -32,7 +32,10 @@ function canExplain(cause: Draft, other: Draft): boolean {
 /**
  * A finding from counters has no connections. It goes by its node, and only where a check says so.
  */
-function causeOnSameNode(draft: Draft, candidates: readonly Draft[]): Draft | undefined {
+function causeOnSameNode(
+  draft: FindingDraft,
+  candidates: readonly FindingDraft[],
+): FindingDraft | undefined {
   return candidates.find((cause) => {
     const nodes = cause.node === undefined ? nodesOf(cause) : [cause.node];
     const isHere = draft.node === undefined || nodes.includes(draft.node);
@@ -41,9 +44,9 @@ function causeOnSameNode(draft: Draft, candidates: readonly Draft[]): Draft | un
 }
 
 function causeOnSameSockets(
-  { sockets = [] }: Draft,
-  candidates: readonly Draft[],
-): Draft | undefined {
+  { sockets = [] }: FindingDraft,
+  candidates: readonly FindingDraft[],
+): FindingDraft | undefined {
   const own = new Set(sockets.map(({ socket }) => socket));
   return candidates.find(
     (cause) =>
@@ -54,18 +57,18 @@ function causeOnSameSockets(
 
 /** Finds the cause of each finding among the others. */
 class Causes {
-  private readonly samples: ConnectionSamples<Draft>;
-  private readonly covered = new Map<Draft, ReadonlySet<Sighting>>();
+  private readonly samples: ConnectionSamples<FindingDraft>;
+  private readonly covered = new Map<FindingDraft, ReadonlySet<Sighting>>();
 
   constructor(
-    private readonly drafts: readonly Draft[],
+    private readonly drafts: readonly FindingDraft[],
     subject: Subject,
   ) {
     const explicable = drafts.filter((draft) => drafts.some((cause) => canExplain(cause, draft)));
     this.samples = new ConnectionSamples(explicable, subject);
   }
 
-  of(draft: Draft): Draft | undefined {
+  of(draft: FindingDraft): FindingDraft | undefined {
     const candidates = this.drafts.filter((cause) => canExplain(cause, draft));
     if (candidates.length === 0) return undefined;
     if (draft.sockets?.length && draft.entries.length === 0)
@@ -75,7 +78,10 @@ class Causes {
   }
 
   /** If the candidates together have enough of its connections, the one that has most. */
-  private onSameConnections(draft: Draft, candidates: readonly Draft[]): Draft | undefined {
+  private onSameConnections(
+    draft: FindingDraft,
+    candidates: readonly FindingDraft[],
+  ): FindingDraft | undefined {
     const sample = this.samples.of(draft);
     const overlaps = candidates.map((cause) => {
       const covered = this.coveredBy(cause);
@@ -87,7 +93,7 @@ class Causes {
     return overlaps.sort((a, b) => b.shared.length - a.shared.length)[0].cause;
   }
 
-  private coveredBy(cause: Draft): ReadonlySet<Sighting> {
+  private coveredBy(cause: FindingDraft): ReadonlySet<Sighting> {
     const covered = this.covered.get(cause) ?? this.samples.among(cause.entries);
     this.covered.set(cause, covered);
     return covered;
@@ -98,7 +104,7 @@ class Causes {
  * A dead backend can have stale entries on two nodes, while only one node's checks are behind. The
  * other's entries need their own fix, so they must not vanish into that cause.
  */
-export function splitByCause(drafts: readonly Draft[], subject: Subject): Draft[] {
+export function splitByCause(drafts: readonly FindingDraft[], subject: Subject): FindingDraft[] {
   return drafts.flatMap((draft) => {
     const { check, observations } = draft;
     const causes = drafts.filter((cause) => !check.symptom && canExplain(cause, draft));
@@ -118,10 +124,10 @@ export function splitByCause(drafts: readonly Draft[], subject: Subject): Draft[
 }
 
 /** Each cause with the findings that it takes in, and those that they took in. Keeps the order. */
-export function fold(drafts: readonly Draft[], subject: Subject): Folded[] {
+export function fold(drafts: readonly FindingDraft[], subject: Subject): Folded[] {
   const causes = new Causes(drafts, subject);
-  const explainedBy = new Map<Draft, Draft>();
-  const rootOf = (draft: Draft): Draft => {
+  const explainedBy = new Map<FindingDraft, FindingDraft>();
+  const rootOf = (draft: FindingDraft): FindingDraft => {
     const cause = explainedBy.get(draft);
     return cause ? rootOf(cause) : draft;
   };
@@ -130,7 +136,7 @@ export function fold(drafts: readonly Draft[], subject: Subject): Folded[] {
     // Two findings that explain each other would otherwise both vanish.
     if (cause && rootOf(cause) !== draft) explainedBy.set(draft, cause);
   }
-  const symptoms = new Map<Draft, Draft[]>();
+  const symptoms = new Map<FindingDraft, FindingDraft[]>();
   for (const draft of explainedBy.keys()) addTo(symptoms, rootOf(draft), draft);
   return drafts
     .filter((draft) => !explainedBy.has(draft))

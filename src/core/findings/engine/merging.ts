@@ -11,7 +11,7 @@ import type { Value } from '../../table/values';
 import type { Check, Finding, Observation, Tally } from '../finding';
 
 /** All that one check saw of one cause, in every zone and on every node. */
-export interface Draft extends Observation {
+export interface FindingDraft extends Observation {
   check: Check;
   connectionCount: number;
   /** What it was joined from, the gravest and largest first. */
@@ -79,7 +79,11 @@ function wordingOf(
  * The gravest and largest observation words the whole. What is only odd does not join a warning:
  * those connections may be healthy, and a fix must not delete them.
  */
-export function draftOf(check: Check, ranked: readonly Observation[], subject: Subject): Draft {
+export function draftOf(
+  check: Check,
+  ranked: readonly Observation[],
+  subject: Subject,
+): FindingDraft {
   const [largest] = ranked;
   const observations = ranked.filter(({ severity }) => severity === largest.severity);
   const entries = joinEntries(observations.flatMap((each) => each.entries));
@@ -113,7 +117,7 @@ export function draftsOf(
   check: Check,
   seen: readonly Observation[],
   subject: Subject,
-): { drafts: Draft[]; leftOut: number } {
+): { drafts: FindingDraft[]; leftOut: number } {
   const byCause = new Map<string | Observation, Observation[]>();
   for (const observation of seen.toSorted(byWeight)) {
     addTo(byCause, observation.cause ?? observation, observation);
@@ -136,7 +140,7 @@ export const nodesOf = ({ entries }: Observation): string[] => [
   ...new Set(entries.map(({ snapshot }) => snapshot.node)),
 ];
 
-export function tallyOf(draft: Draft, { investigation }: Subject): Tally {
+export function tallyOf(draft: FindingDraft, { investigation }: Subject): Tally {
   return {
     count: draft.connectionCount,
     nodes: investigation.nodes.length > 1 ? nodesOf(draft) : [],

@@ -1,7 +1,7 @@
 import { UDP } from '../../table/protocols';
 import type { Scope } from '../../table/scope';
 import { conntrackScopes } from '../commands/conntrack';
-import { ifAnyDeleted, patternOf, type Groups, type LogFormat } from './log-format';
+import { ifAnyDeleted, patternOf, type Captures, type LogFormat } from './log-format';
 import { filterScope, narrowed, type ScopeField } from './scopes';
 
 const SOME_UDP: Scope = { protocol: UDP, partial: true };
@@ -15,7 +15,7 @@ const FILTER_TYPES: readonly (readonly ScopeField[])[] = [
   ['replySrc', 'replyDst'],
 ];
 
-function ovnkubeScopes({ ip = '', port, protocol, type, labels }: Groups): Scope[] {
+function ovnkubeScopes({ ip = '', port, protocol, type, labels }: Captures): Scope[] {
   const scope = filterScope([
     ['protocol', protocol],
     ['dport', port],
@@ -40,7 +40,7 @@ const PROXY_FIELDS = new Map<string, ScopeField>([
 /** klog adds these to any line. */
 const NO_FILTER_KEYS = new Set(['ipFamily', 'logger']);
 
-function proxyFilterScopes({ fields = '' }: Groups): Scope[] {
+function proxyFilterScopes({ fields = '' }: Captures): Scope[] {
   const terms = [...fields.matchAll(/ ([\w-]{1,40})="?([^"\s]*)/g)]
     .filter(([, key]) => !NO_FILTER_KEYS.has(key))
     .map(([, key, text]) => [PROXY_FIELDS.get(key), text] as const);
@@ -52,12 +52,12 @@ function proxyFilterScopes({ fields = '' }: Groups): Scope[] {
 
 const itemsOf = (list: string): string[] => list.split(/[\s,"]+/).filter(Boolean);
 
-function staleServiceScopes({ list = '' }: Groups): Scope[] {
+function staleServiceScopes({ list = '' }: Captures): Scope[] {
   const fieldOf = (item: string): ScopeField => (/^\d+$/.test(item) ? 'dport' : 'dst');
   return itemsOf(list).map((item) => narrowed({ protocol: UDP }, fieldOf(item), item));
 }
 
-const addressScope = ({ ip = '' }: Groups): Scope[] => [narrowed({}, 'address', ip)];
+const addressScope = ({ ip = '' }: Captures): Scope[] => [narrowed({}, 'address', ip)];
 
 /** What ovnkube, kube-proxy and Calico log. */
 export const KUBERNETES_FORMATS: readonly LogFormat[] = [

@@ -1,7 +1,7 @@
 import type { Scope } from '../../table/scope';
 import type { Strength } from '../flush';
 
-export type Groups = Partial<Record<string, string>>;
+export type Captures = Partial<Record<string, string>>;
 
 /** A kind of line that speaks of a flush. The first format that matches a line decides. */
 export interface LogFormat {
@@ -11,7 +11,7 @@ export interface LogFormat {
   /** A group named `owner` names the zone's port or router. */
   pattern: RegExp;
   /** One scope for each flush. None: the line has this form, but nothing was deleted. */
-  scopes: (groups: Groups) => Scope[];
+  scopes: (groups: Captures) => Scope[];
   fromDatapath?: boolean;
   /** The zone is taken from its owner. */
   released?: boolean;

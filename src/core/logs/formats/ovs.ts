@@ -1,6 +1,6 @@
 import { ICMP } from '../../table/protocols';
 import { isWhole, type Scope } from '../../table/scope';
-import { patternOf, type Groups, type LogFormat } from './log-format';
+import { patternOf, type Captures, type LogFormat } from './log-format';
 import { ovsArgumentsScope, ovsTupleScope, zoneScope } from './scopes';
 
 const TUPLES = patternOf(
@@ -15,7 +15,7 @@ const NOT_SENT = /sent \((?!Success\))[^()]{1,60}\): /;
 const ANY_TUPLE = "'ct_nw_src=::,ct_nw_dst=::,ct_tp_src=0,ct_tp_dst=0'";
 const TO_VIP = "'ct_nw_src=::,ct_nw_dst=10.96.0.1,ct_tp_src=0,ct_tp_dst=443,ct_nw_proto=6'";
 
-function tupleScopes({ zone, filter, original = '', reply = '' }: Groups): Scope[] {
+function tupleScopes({ zone, filter, original = '', reply = '' }: Captures): Scope[] {
   const scope = ovsTupleScope([original, reply]);
   // From 25.03, ovn-controller probes for the feature with a flush that matches nothing.
   if (filter?.includes('labels=') && scope.protocol === ICMP) return [];
@@ -25,7 +25,7 @@ function tupleScopes({ zone, filter, original = '', reply = '' }: Groups): Scope
 }
 
 /** With no filter at all it means zone 0 or every zone. The datapath's line says which. */
-function tupleRequestScopes(groups: Groups): Scope[] {
+function tupleRequestScopes(groups: Captures): Scope[] {
   const isAmbiguous = (scope: Scope): boolean => isWhole(scope) && scope.zone === undefined;
   return tupleScopes(groups).map((scope) => (isAmbiguous(scope) ? { partial: true } : scope));
 }

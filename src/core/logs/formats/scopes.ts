@@ -1,7 +1,7 @@
 import { PROTOCOLS } from '../../table/protocols';
 import type { Scope } from '../../table/scope';
 import { canonicalAddress } from '../../table/values';
-import type { Groups } from './log-format';
+import type { Captures } from './log-format';
 
 const ADDRESS_FIELDS = ['src', 'dst', 'replySrc', 'replyDst', 'address'] as const;
 type AddressField = (typeof ADDRESS_FIELDS)[number];
@@ -11,7 +11,7 @@ export type ScopeField = AddressField | NumberField | 'protocol';
 const ZONES = 2 ** 16;
 
 /** OVS wraps a zone number that is wider than 16 bits. */
-export const zoneScope = ({ zone }: Groups): Scope[] => [{ zone: Number(zone) % ZONES }];
+export const zoneScope = ({ zone }: Captures): Scope[] => [{ zone: Number(zone) % ZONES }];
 
 const isAddressField = (field: ScopeField): field is AddressField =>
   ADDRESS_FIELDS.some((each) => each === field);

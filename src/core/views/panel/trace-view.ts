@@ -2,7 +2,7 @@
 import type { Location } from '../../base/problem';
 import { hostPart, say, type Sentence } from '../../base/sentence';
 import { isOverdue } from '../../connections/wait';
-import { breaks } from '../../connections/losses/breaks';
+import { lossPoints } from '../../connections/losses/loss-points';
 import type { Sighting } from '../../connections/sighting';
 import type { Subject } from '../../connections/subject';
 import { waitAlong } from '../../connections/waiting';
@@ -154,7 +154,7 @@ export const traceView = (trace: Trace, subject: Subject): TraceView =>
 function lossBetweenNodes([first]: readonly Sighting[], subject: Subject): Sentence | undefined {
   const isThisOne = ({ hops: [other] }: { hops: Sighting[] }): boolean =>
     other.snapshot === first.snapshot && other.row === first.row;
-  const loss = subject.shared(breaks).find(({ connections }) => connections.some(isThisOne));
+  const loss = subject.shared(lossPoints).find(({ connections }) => connections.some(isThisOne));
   if (!loss) return undefined;
   const packets = loss.direction === 'request' ? 'Requests' : 'Replies';
   return words`${packets} are lost between ${hostPart(loss.from.node)} and ${hostPart(loss.to.node)}.`;

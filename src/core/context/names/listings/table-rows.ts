@@ -133,7 +133,7 @@ const ADDERS: Record<TableKind, (list: NameList, row: Row) => void> = {
   },
 };
 
-export interface Table {
+export interface KubectlTable {
   kind: TableKind;
   /** From the command, for rows that do not name theirs. */
   namespace?: string;
@@ -142,7 +142,12 @@ export interface Table {
 }
 
 /** Returns false if the line is no row of that table. */
-export function addRow(list: NameList, table: Table, text: string, location: Location): boolean {
+export function addRow(
+  list: NameList,
+  table: KubectlTable,
+  text: string,
+  location: Location,
+): boolean {
   const cells = cellsIn(table.kind, text);
   if (!cells?.name || (table.endsInAge && !LAST_AGE.test(text))) return false;
   const namespace = table.kind === 'nodes' ? undefined : (cells.namespace ?? table.namespace);

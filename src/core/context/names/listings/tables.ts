@@ -8,7 +8,7 @@ import { isPiped } from '../../text/prompts';
 import { asPart, extentOf } from './extent';
 import { emptyList, isEmptyList, type BackendList, type Holder, type NameList } from '../model';
 import { serviceOfSlice } from './objects';
-import { addRow, kindOfRow, type Table, type TableKind } from './table-rows';
+import { addRow, kindOfRow, type KubectlTable, type TableKind } from './table-rows';
 
 const HEADER = /^(?:NAMESPACE\s+)?NAME\s+(.*)/;
 const COLUMNS: readonly (readonly [TableKind, RegExp])[] = [
@@ -45,7 +45,7 @@ const lastPart = (name: string): string => name.slice(name.lastIndexOf('/') + 1)
 
 class TableReader implements SectionReader<NameList> {
   private readonly list = emptyList();
-  private table: Table | undefined;
+  private table: KubectlTable | undefined;
   private lacksRows: boolean;
   private hasNamespaces = false;
   /** The Services, without their namespaces, of which an unread row may be a slice. */

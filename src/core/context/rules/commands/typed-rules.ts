@@ -3,7 +3,7 @@ import { grouped } from '../../../base/lists';
 import { namespaceIn, sameNamespace } from '../../../base/source';
 import type { ContextPiece, PieceOf } from '../../piece';
 import { promptOf, titleOf } from '../../text/prompts';
-import type { Place } from '../../text/terminal';
+import type { CommandOrigin } from '../../text/terminal';
 import type { Chain, Rule, RuleTable } from '../model';
 import type { Edit } from './edit';
 import { iptablesEdit } from './iptables';
@@ -26,7 +26,7 @@ const REFUSAL =
 interface Typed {
   edit: Edit;
   line: number;
-  place: Place;
+  place: CommandOrigin;
 }
 
 function commandsIn(text: string): string[] {
@@ -102,7 +102,7 @@ export class TypedRules {
   private lastLine = -1;
 
   /** Is given each line that is no entry and no part of a listing. */
-  take(text: string, number: number, place: Place): void {
+  take(text: string, number: number, place: CommandOrigin): void {
     if (number === this.lastLine + 1 && REFUSAL.test(text)) {
       this.typed.pop();
       return;

@@ -12,7 +12,7 @@ import {
 } from '../values';
 import { readElement, readPatterns } from './elements';
 import { Expressions, isNumeric, type Typed } from './expressions';
-import type { Comparand, Comparison, Term, WrittenSet } from './syntax';
+import type { Comparand, WrittenComparison, Term, WrittenSet } from './syntax';
 
 export const setSource = (set: WrittenSet, keys: readonly Typed[]): SetSource =>
   typeof set === 'string'
@@ -75,7 +75,7 @@ function isRandom(term: Term): boolean {
   return term.kind === 'selector' && term.words.join(' ') === 'meta random';
 }
 
-function inquiryOf({ keys, relation, comparand }: Comparison): Inquiry | undefined {
+function inquiryOf({ keys, relation, comparand }: WrittenComparison): Inquiry | undefined {
   const [key] = keys;
   if (keys.length > 1 || key.kind !== 'selector' || comparand.kind !== 'values') return undefined;
   const { words } = key;
@@ -99,7 +99,7 @@ function inquiryOf({ keys, relation, comparand }: Comparison): Inquiry | undefin
 }
 
 /** Throws `Unreadable`. */
-export function comparisonSteps(comparison: Comparison): Step[] {
+export function comparisonSteps(comparison: WrittenComparison): Step[] {
   const { keys, relation, comparand } = comparison;
   if (isRandom(keys[0])) return [{ kind: 'chance' }];
   // kube-proxy's session affinity: the set repeats a random choice.

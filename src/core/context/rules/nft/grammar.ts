@@ -1,5 +1,5 @@
 import type { IOrAlt } from 'chevrotain';
-import type { Comparand, Source, Statement, Term, WrittenElement } from './syntax';
+import type { Comparand, ValueSource, Statement, Term, WrittenElement } from './syntax';
 import { ValueParser } from './value-grammar';
 import * as T from './tokens';
 
@@ -131,7 +131,7 @@ class RuleParser extends ValueParser {
   );
 
   /** `name "web"`, `to 3`, or the same from a map. */
-  private readonly named = this.RULE('named', (): Source => {
+  private readonly named = this.RULE('named', (): ValueSource => {
     this.CONSUME(T.Value);
     return this.SUBRULE(this.source);
   });
@@ -189,7 +189,7 @@ class RuleParser extends ValueParser {
       GATE: () => this.continues(word),
       DEF: () => rest.push(this.SUBRULE(this.anyWord)),
     });
-    const sources: Source[] = [];
+    const sources: ValueSource[] = [];
     this.OPTION(() => {
       this.CONSUME(T.BeforePorts);
       sources.push(this.SUBRULE(this.source));

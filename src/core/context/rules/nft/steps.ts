@@ -16,7 +16,7 @@ import { compatSteps, extensionSteps, splitAtExtensions } from './compat';
 import { Expressions } from './expressions';
 import { parseRule } from './grammar';
 import { opaqueSubject, selectorOf } from './selectors';
-import type { NatStatement, Source, Statement, Term, WrittenSet } from './syntax';
+import type { NatStatement, ValueSource, Statement, Term, WrittenSet } from './syntax';
 
 function mapSteps(terms: readonly Term[], map: WrittenSet, use: MapStep['use']): Step[] {
   const expressions = new Expressions();
@@ -39,7 +39,7 @@ const unfollowed = (name: string): Step => ({
 });
 
 /** A statement that takes its object from a map ends the rule where the map has none. */
-const lookupOf = (source: Source | undefined): Step[] =>
+const lookupOf = (source: ValueSource | undefined): Step[] =>
   source?.map ? [unknownMatch('what a map holds')] : [];
 
 function natSteps({ type, qualifiers, to, ports, address }: NatStatement): Step[] {
@@ -73,7 +73,7 @@ function isLossyCopy(field: string, term: Term): boolean {
   return field === 'connectionMark' || (first.kind === 'selector' && first.words[0] === 'ct');
 }
 
-function assignmentSteps([target]: Term[], { terms, map }: Source): Step[] {
+function assignmentSteps([target]: Term[], { terms, map }: ValueSource): Step[] {
   const words = target.kind === 'selector' ? target.words : [];
   const selector = selectorOf(words);
   const field = selector?.field;
@@ -128,13 +128,13 @@ function updateSteps(words: string[]): Step[] {
 }
 
 /** `queue num 1-3`, or from 1.0 on `queue to 1-3`. Undefined where they are computed. */
-function queuesIn(rest: string[], source: Source | undefined): NumberRange | undefined {
+function queuesIn(rest: string[], source: ValueSource | undefined): NumberRange | undefined {
   if (!source) return readRange(rest.find((word) => /^\d/.test(word)) ?? '0', 'number');
   const [term] = source.terms;
   return term.kind === 'literal' && !source.map ? readRange(term.text, 'number') : undefined;
 }
 
-function keywordSteps(word: string, rest: string[], source?: Source): Step[] {
+function keywordSteps(word: string, rest: string[], source?: ValueSource): Step[] {
   // A named limit says in its own block which way it matches.
   const isNamed = rest[0] === 'name';
   const over = rest.includes('over');

@@ -29,12 +29,12 @@ export type Comparand =
   | { kind: 'flags'; flags: string[]; mask?: string[] };
 
 /** A value, or the keys of a map that gives it. */
-export interface Source {
+export interface ValueSource {
   terms: Term[];
   map?: WrittenSet;
 }
 
-export interface Comparison {
+export interface WrittenComparison {
   kind: 'comparison';
   keys: Term[];
   relation?: string;
@@ -46,7 +46,7 @@ export interface NatStatement {
   type: string;
   /** `ip`, `ip6`, `prefix`, `addr`, `port`, `interval`, and flags such as `random` */
   qualifiers: string[];
-  to?: Source;
+  to?: ValueSource;
   /** `:80`, alone or after a map. */
   ports?: string;
   /** The address before a map that gives the port. */
@@ -54,13 +54,13 @@ export interface NatStatement {
 }
 
 export type Statement =
-  | Comparison
+  | WrittenComparison
   | NatStatement
   | { kind: 'verdict'; verdict: Verdict }
   | { kind: 'vmap'; keys: Term[]; map: WrittenSet }
-  | { kind: 'assignment'; target: Term[]; source: Source }
+  | { kind: 'assignment'; target: Term[]; source: ValueSource }
   | { kind: 'counter'; packets?: string }
   /** An extension of iptables-nft: `xt match recent`. */
   | { kind: 'compat'; role: string; name: string }
   /** A statement of plain words: `log`, `limit`, `notrack`. */
-  | { kind: 'keyword'; word: string; rest: string[]; source?: Source };
+  | { kind: 'keyword'; word: string; rest: string[]; source?: ValueSource };

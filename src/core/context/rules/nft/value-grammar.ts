@@ -1,7 +1,7 @@
 import type { IOrAlt } from 'chevrotain';
 import { LineParser } from '../line-parser';
 import type { Verdict } from '../model';
-import type { Source, Term, WrittenElement, WrittenSet } from './syntax';
+import type { ValueSource, Term, WrittenElement, WrittenSet } from './syntax';
 import * as T from './tokens';
 
 const ELEMENT_PROPERTIES = [
@@ -191,7 +191,7 @@ export abstract class ValueParser extends LineParser {
     return terms;
   });
 
-  protected readonly source = this.RULE('source', (): Source => {
+  protected readonly source = this.RULE('source', (): ValueSource => {
     const terms = this.SUBRULE(this.terms);
     const map = this.OPTION(() => {
       this.CONSUME(T.MapWord);

@@ -8,7 +8,7 @@ import type { Names } from '../../../context/names/names';
 import { addressBits, familyOf } from '../../../context/network/prefix';
 import type { Groups } from '../../../table/groups';
 import { endpointsAt } from './by-services';
-import { NOT_WHOLE, type Source } from './claim';
+import { NOT_WHOLE, type ClaimSource } from './claim';
 
 /** With Services, what none of them has is no Service, and its backend is in no list of endpoints. */
 export const listsAllBackends = ({ addressList, coverage, services }: Names): boolean =>
@@ -26,7 +26,7 @@ function rangeOf(address: string): bigint | undefined {
   return bits === undefined ? undefined : bits >> (familyOf(address) === 4 ? 20n : 80n);
 }
 
-export function byBareList(subject: SnapshotSubject, backends: Groups): Source {
+export function byBareList(subject: SnapshotSubject, backends: Groups): ClaimSource {
   const { snapshot, table, services } = subject;
   const { names, network } = snapshot.context;
   const { addressList, backendLists } = names;

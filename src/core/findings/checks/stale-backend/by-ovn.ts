@@ -6,7 +6,7 @@ import type { SnapshotSubject } from '../../../connections/subject';
 import { removalEvidence, ruleEvidence, targetWords } from '../../../connections/translation';
 import { explainerOf } from '../../../explain/explainer';
 import type { RuleCheck } from '../../../explain/rule-check';
-import type { Source } from './claim';
+import type { ClaimSource } from './claim';
 
 function clauseOf({ snapshot }: SnapshotSubject, check: RuleCheck): Part[] {
   const { likely, lines, ovn, verdict } = check;
@@ -33,7 +33,7 @@ function evidenceOf({ likely, lines, ovn }: RuleCheck): Evidence[] {
   ];
 }
 
-export function byOvn(subject: SnapshotSubject): Source {
+export function byOvn(subject: SnapshotSubject): ClaimSource {
   const explainer = explainerOf(subject.snapshot);
   return (row) => {
     const isStale = explainer.ovnGrounds(row) && explainer.mismatch(row) === 'dnat';

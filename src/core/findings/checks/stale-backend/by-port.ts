@@ -7,10 +7,10 @@ import type { SnapshotSubject } from '../../../connections/subject';
 import { familyOf } from '../../../context/network/prefix';
 import type { Groups } from '../../../table/groups';
 import { endpointsAt } from './by-services';
-import { NOT_WHOLE, type Source } from './claim';
+import { NOT_WHOLE, type ClaimSource } from './claim';
 
 /** It takes a port for a Service's only where one dialled address and one Service have that port. */
-export function byPort({ snapshot, table }: SnapshotSubject, backends: Groups): Source {
+export function byPort({ snapshot, table }: SnapshotSubject, backends: Groups): ClaimSource {
   const { names } = snapshot.context;
   const rowsByPort = new Map<unknown, number[]>();
   for (const row of backends.first) addTo(rowsByPort, backendAt(table, row).port, row);

@@ -12,7 +12,7 @@ import { LEGACY_COMMAND, NFT_COMMAND, type Gaps } from '../../../explain/gaps';
 import { asksFor } from '../../../explain/program/loose-rules';
 import type { RuleCheck, Translation } from '../../../explain/rule-check';
 import type { Groups } from '../../../table/groups';
-import type { Certainty, Claim, Source } from './claim';
+import type { Certainty, Claim, ClaimSource } from './claim';
 
 /** Some way through the rules gives the entry's backend, if an unknown falls that way. */
 export function mayRulesGive({ snapshot, table }: SnapshotSubject, row: number): boolean {
@@ -115,7 +115,7 @@ function isBehindTheseRules({ snapshot, table }: SnapshotSubject, row: number): 
   return outbound?.likely.some(({ snat }) => snat) ?? false;
 }
 
-export function byRules(subject: SnapshotSubject, backends: Groups): Source {
+export function byRules(subject: SnapshotSubject, backends: Groups): ClaimSource {
   const { snapshot, table } = subject;
   const explainer = explainerOf(snapshot);
   const evaluator = evaluatorOf(snapshot.context);

@@ -8,7 +8,7 @@ import type { Backend, Backends } from '../../../context/names/model';
 import type { Names } from '../../../context/names/names';
 import { familyOf } from '../../../context/network/prefix';
 import type { Groups } from '../../../table/groups';
-import { NOT_WHOLE, type Claim, type Source } from './claim';
+import { NOT_WHOLE, type Claim, type ClaimSource } from './claim';
 
 /** The endpoints at this place. An address that another Service has taken over is told apart by its port. */
 export function endpointsAt(names: Names, { protocol, address, port }: Destination): Backend[] {
@@ -89,7 +89,11 @@ function ofDeletedService(
 }
 
 /** `otherwise` judges the entries whose Service has no list of endpoints. */
-export function byServices(subject: SnapshotSubject, backends: Groups, otherwise: Source): Source {
+export function byServices(
+  subject: SnapshotSubject,
+  backends: Groups,
+  otherwise: ClaimSource,
+): ClaimSource {
   const { snapshot, table, services } = subject;
   const rowsByService = new Map<number, number[]>();
   for (const row of backends.first) addTo(rowsByService, services.of[row], row);

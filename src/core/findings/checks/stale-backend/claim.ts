@@ -34,7 +34,7 @@ export interface Claim {
 }
 
 /** Takes one row of those that share what they dialled and what answers. */
-export type Source = (row: number) => Claim | undefined;
+export type ClaimSource = (row: number) => Claim | undefined;
 
 /** Ends a clause that rests on a list of endpoints with some left out. */
 export const NOT_WHOLE =

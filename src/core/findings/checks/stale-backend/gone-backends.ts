@@ -11,7 +11,7 @@ import { byOvn } from './by-ovn';
 import { byPort } from './by-port';
 import { byRules, mayRulesGive } from './by-rules';
 import { byServices } from './by-services';
-import { CERTAINTIES, type Claim, type Ground, type Source } from './claim';
+import { CERTAINTIES, type Claim, type Ground, type ClaimSource } from './claim';
 
 /** Why a backend is taken to be gone. The certainty and the clause are those of the firmest ground. */
 export interface Gone extends Omit<Claim, 'ground'> {
@@ -24,7 +24,7 @@ const FAR_OFF = '; but that list is from another time';
 
 const isOfTheNode = (address: string): boolean => isLoopback(address) || isIpv4LinkLocal(address);
 
-function byLists(subject: SnapshotSubject, backends: Groups): Source {
+function byLists(subject: SnapshotSubject, backends: Groups): ClaimSource {
   const { snapshot, table } = subject;
   const { names } = snapshot.context;
   // OVN's rows give names too, and no lists of endpoints.

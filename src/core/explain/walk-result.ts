@@ -36,7 +36,7 @@ export function linesOf(endings: readonly Ending[]): Location[] {
 }
 
 /** What can become of a packet. Many flows share one of these. */
-export class Prospects {
+export class WalkResult {
   private ways?: WayOut[];
   private described?: { fresh: Translation[]; likely: Translation[]; lines: Location[] };
 

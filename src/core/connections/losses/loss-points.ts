@@ -7,23 +7,23 @@ import { IN_USE } from '../measures';
 import type { Subject } from '../subject';
 import { isOverdue } from '../wait';
 import { waitingConnections, type Waiting } from '../waiting';
-import { breaksBetweenNodes } from './between-nodes';
-import { passes, serverOf, type Break, type Connection } from './break';
+import { lossesBetweenNodes } from './between-nodes';
+import { passes, serverOf, type LossPoint, type LostConnection } from './loss-point';
 
 /** UDP flows that are being sent on. They show no waiting, but nodes or rules can show a loss. */
-export function udpInUse(subject: Subject): Connection[] {
+export function udpInUse(subject: Subject): LostConnection[] {
   const { latest, paths } = subject;
   const canShowLoss = latest.length > 1 || latest.some(({ snapshot }) => snapshot.context.rules);
   if (!canShowLoss) return [];
   const seen = new Map(latest.map(({ snapshot, table }) => [snapshot, new Uint8Array(table.size)]));
-  const markSeen = ({ hops }: Connection): void => {
+  const markSeen = ({ hops }: LostConnection): void => {
     for (const { snapshot, row } of hops) seen.get(snapshot)?.fill(1, row, row + 1);
   };
   subject
     .shared(waitingConnections)
     .filter(({ awaits }) => awaits === 'replies')
     .forEach(markSeen);
-  const flows: Connection[] = [];
+  const flows: LostConnection[] = [];
   for (const [snapshot, isSeen] of seen) {
     const { table } = snapshot.dump;
     const { size, protocol, flags } = table;
@@ -41,9 +41,9 @@ export function udpInUse(subject: Subject): Connection[] {
 
 /**
  * Lost replies stall a connection on both nodes, just as a silent server does, and a handshake in
- * flight shows nothing yet. They go with the break that their server's other connections show.
+ * flight shows nothing yet. They go with the loss point that their server's other connections show.
  */
-function goesWith({ direction, from, to, connections }: Break, other: Waiting): boolean {
+function goesWith({ direction, from, to, connections }: LossPoint, other: Waiting): boolean {
   if (connections.length < 2) return false;
   if (other.awaits === 'acknowledgement' && !isOverdue(other)) return false;
   if (direction === 'request') return passes(other, from) && !passes(other, to);
@@ -52,7 +52,7 @@ function goesWith({ direction, from, to, connections }: Break, other: Waiting): 
   return passes(other, to) && !isServerSilent;
 }
 
-function withCompanions(found: readonly Break[], others: readonly Waiting[]): Break[] {
+function withCompanions(found: readonly LossPoint[], others: readonly Waiting[]): LossPoint[] {
   if (found.length === 0) return [];
   const byServer = new Map<string, Waiting[]>();
   for (const other of others) addTo(byServer, serverOf(other), other);
@@ -68,8 +68,8 @@ function withCompanions(found: readonly Break[], others: readonly Waiting[]): Br
     });
 }
 
-function outside<Own extends Connection>(
-  found: readonly Break[],
+function outside<Own extends LostConnection>(
+  found: readonly LossPoint[],
   connections: readonly Own[],
 ): Own[] {
   const explained = new Set(found.flatMap((own) => own.connections.map(({ hops }) => hops)));
@@ -77,10 +77,10 @@ function outside<Own extends Connection>(
 }
 
 /** In the latest dumps, every place where one node sees packets and the next does not. */
-export function breaks(subject: Subject): Break[] {
+export function lossPoints(subject: Subject): LossPoint[] {
   if (subject.latest.length < 2) return [];
   const waiting = subject.shared(waitingConnections);
-  const shown = breaksBetweenNodes(
+  const shown = lossesBetweenNodes(
     [...waiting.filter(isOverdue), ...subject.shared(udpInUse)],
     subject,
   );

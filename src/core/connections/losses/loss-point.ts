@@ -5,12 +5,12 @@ import { lastHop } from '../waiting';
 
 export type Direction = 'request' | 'reply';
 
-export interface Connection {
+export interface LostConnection {
   hops: Sighting[];
 }
 
 /** One place where the packets of some connections are lost. */
-export interface Break {
+export interface LossPoint {
   direction: Direction;
   /** The last node that sees them. */
   from: DumpSnapshot;
@@ -18,13 +18,13 @@ export interface Break {
   to: DumpSnapshot;
   /** Nothing shows that the two nodes' dumps are of the same moment. */
   isUntimed: boolean;
-  connections: Connection[];
+  connections: LostConnection[];
 }
 
-export function serverOf(connection: Connection): string {
+export function serverOf(connection: LostConnection): string {
   const { snapshot, row } = lastHop(connection);
   return placeLabel(backendAt(snapshot.dump.table, row));
 }
 
-export const passes = ({ hops }: Connection, node: DumpSnapshot): boolean =>
+export const passes = ({ hops }: LostConnection, node: DumpSnapshot): boolean =>
   hops.some(({ snapshot }) => snapshot === node);
