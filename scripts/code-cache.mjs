@@ -34,28 +34,39 @@ const WARM_UP = `
 `;
 
 /**
- * Replaces a bundle by a launcher that holds it.
+ * One other character, in a regular expression, makes V8 decode the whole text and hold it at twice the size.
+ * @param {string} code
+ */
+const inAscii = (code) =>
+  code.replace(
+    /[\u0080-\uffff]/g,
+    (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, '0')}`,
+  );
+
+/**
+ * Moves a bundle aside, and puts a launcher in its place.
  * @param {string} folder
  * @param {keyof typeof WARM_UP_JOBS} name
  */
 export async function addCodeCache(folder, name) {
   const bundle = path.join(folder, `${name}.js`);
-  const text = fs.readFileSync(bundle, 'utf8');
+  const text = inAscii(fs.readFileSync(bundle, 'utf8'));
   const shebang = /^#!.*/.exec(text)?.[0] ?? '';
   const program = `(function (require, __dirname, module) {${text.slice(shebang.length)}\n})`;
   // V8 checks only the length of the text that a cache was made from.
   const hash = createHash('sha256').update(program).digest('hex').slice(0, 12);
-  const cacheName = `${name}-${hash}.cache`;
+  const programName = `${name}-${hash}`;
+  fs.writeFileSync(path.join(folder, `${programName}.js`), program);
   await build({
     entryPoints: [path.join(ROOT, 'src', 'cli', 'launcher.ts')],
     outfile: bundle,
     bundle: true,
     platform: 'node',
     banner: { js: shebang },
-    define: { PROGRAM: JSON.stringify(program), CACHE_NAME: JSON.stringify(cacheName) },
+    define: { PROGRAM_NAME: JSON.stringify(programName) },
   });
 
-  const args = ['-e', WARM_UP_JOBS[name] + WARM_UP, path.join(folder, cacheName)];
+  const args = ['-e', WARM_UP_JOBS[name] + WARM_UP, path.join(folder, `${programName}.cache`)];
   const { stdout, stderr } = spawnSync(process.execPath, args, { input: program });
   if (stdout.length === 0) throw new Error(`${name}.js does not run:\n${stderr}`);
 }

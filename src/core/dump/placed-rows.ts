@@ -4,7 +4,7 @@ import type { Tracker } from '../formats/trackers';
 import type { MappedText, LineSpan } from '../paste/mapped-text';
 import { entryAt, type Entry } from '../table/entry';
 import type { Side } from '../table/table';
-import { DumpReader } from './dump-reader';
+import { DumpReader, type ReaderOptions } from './dump-reader';
 import type { Row } from './row-collector';
 
 export interface PlacedField {
@@ -40,26 +40,35 @@ function placeField(
 }
 
 /** Reads a few lines out of a text of any size. What is not a whole entry there is passed over. */
-export function placeRows(excerpt: string, firstLine: number): PlacedRow[] {
-  const seen: (Row & PrintedRow)[] = [];
-  const reader = new DumpReader('', {
-    firstLine,
-    onRow: (index, row, printed) => (seen[index] = { ...row, ...printed }),
-  });
+export function entriesIn(excerpt: string, options?: ReaderOptions): Entry[] {
+  const reader = new DumpReader('', options);
   try {
     reader.write(`${excerpt}\n`);
     const { table } = reader.finish();
-    return seen.slice(0, table.size).map(({ text, format, fields }, index) => ({
-      entry: entryAt(table, index),
-      tracker: format.tracker,
-      spans: text.spans(0, text.text.length),
-      fields: fields.map((field) => placeField(field, text)),
-    }));
+    return Array.from({ length: table.size }, (_, row) => entryAt(table, row));
   } catch (error) {
     // Reading the whole file reports it.
     if (error instanceof InputError) return [];
     throw error;
   }
+}
+
+/** The same entries, each with its place. That takes the grammar, and no fast path. */
+export function placeRows(excerpt: string, firstLine: number): PlacedRow[] {
+  const seen: (Row & PrintedRow)[] = [];
+  const entries = entriesIn(excerpt, {
+    firstLine,
+    onRow: (index, row, printed) => (seen[index] = { ...row, ...printed }),
+  });
+  return entries.map((entry, index) => {
+    const { text, format, fields } = seen[index];
+    return {
+      entry,
+      tracker: format.tracker,
+      spans: text.spans(0, text.text.length),
+      fields: fields.map((field) => placeField(field, text)),
+    };
+  });
 }
 
 /** Is the start of a text a dump? */

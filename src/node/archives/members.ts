@@ -7,7 +7,9 @@ import { isPacking, unpacked, type Chunks } from '../files/packed';
 import type { Meter } from './limits';
 import type { Member, Stored } from './member';
 import { isTar, TAR_BLOCK, tarMembers } from './tar';
-import { isZip, zipMembers } from './zip';
+
+const isZip = (start: Uint8Array): boolean =>
+  Buffer.from(start).toString('latin1', 0, 4) === 'PK\x03\x04';
 
 /** Fewer, if the chunks end before that. */
 export async function firstBytes(
@@ -50,7 +52,7 @@ export const withinOf = (name: string): string | undefined => pathWithin(name.re
 export async function* membersOf(stored: Stored, meter: Meter): AsyncGenerator<Member> {
   const place = typeof stored === 'string' ? { path: stored } : { bytes: stored };
   const members = isZip(startOf({ name: '', ...place }))
-    ? zipMembers(stored)
+    ? (await import('./zip')).zipMembers(stored)
     : tarMembers(unpacked(chunksOf(stored), { mayBeCut: true }));
   for await (const member of members) {
     meter.countMember();

@@ -1,4 +1,3 @@
-import { XzReadableStream } from 'xz-decompress';
 import { InputError, say } from '../../core';
 import { asDamage, CORRUPT, DamageError, orDamage } from './member';
 
@@ -42,6 +41,8 @@ async function* oneStream(
 ): AsyncGenerator<Uint8Array> {
   if (isXz(first) && first[CHECK.offset] === CHECK.sha256) throw new InputError(HAS_SHA256);
   if (isXz(first) && (first[FILTERS.offset] & FILTERS.bits) !== 0) throw new InputError(HAS_FILTER);
+  // It brings Node's web streams with it, which a job with no xz need not wait for.
+  const { XzReadableStream } = await import('xz-decompress');
   const taken = { isAll: false };
   const input = new ReadableStream<Uint8Array>(
     {

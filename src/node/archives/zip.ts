@@ -23,9 +23,6 @@ const DAMAGED = say('unreadable')`it is damaged, and does not unpack to its chec
 /** The list of members is at the end, so it is the first thing that a cut takes. */
 const NO_INDEX = say('damaged')`this zip is cut short or damaged. zip -FF may save a part of it.`;
 
-export const isZip = (start: Uint8Array): boolean =>
-  Buffer.from(start).toString('latin1', 0, 4) === 'PK\x03\x04';
-
 /** The index takes two small reads for each member. Blocking ones cost far less than the thread pool's. */
 class BlockingReader extends RandomAccessReader {
   constructor(private readonly file: number) {

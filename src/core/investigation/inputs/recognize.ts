@@ -5,7 +5,7 @@ import { isOvnDatabase } from '../../context/ovn/database-file';
 import { headOf } from '../../context/packets/head';
 import { sniffContext } from '../../context/splitter';
 import { cleanLine } from '../../context/text/lines';
-import { placeRows } from '../../dump/placed-rows';
+import { entriesIn } from '../../dump/placed-rows';
 import { genreOf, isInstruction } from '../../logs/records';
 import { isJournal } from '../../recording/journal';
 
@@ -39,8 +39,8 @@ export function appearanceOf(start: string, name = ''): Appearance {
     .split('\n')
     .filter((line) => line.trim())
     .slice(0, LINES_LOOKED_AT);
-  const rows = placeRows(lines.join('\n'), 1);
-  if (rows.length > 0 && rows.every(({ entry }) => entry.event)) return 'log';
+  const rows = entriesIn(lines.join('\n'));
+  if (rows.length > 0 && rows.every(({ event }) => event)) return 'log';
   if (rows.length * 2 >= lines.length && rows.length > 0) return 'entries';
   const untimed = lines.filter((line) => !isLogLine(line));
   if (sniffContext(untimed) > lines.length * LEAST_CONTEXT_SHARE) return 'context';
