@@ -34,7 +34,7 @@ const WARM_UP = `
 `;
 
 /**
- * One other character, in a regular expression, makes V8 decode the whole text and hold it at twice the size.
+ * esbuild leaves other characters in regular expressions, and one makes V8 hold the text at twice the size.
  * @param {string} code
  */
 const inAscii = (code) =>
@@ -44,7 +44,7 @@ const inAscii = (code) =>
   );
 
 /**
- * Moves a bundle aside, and puts a launcher in its place.
+ * Replaces a bundle by a launcher that holds it.
  * @param {string} folder
  * @param {keyof typeof WARM_UP_JOBS} name
  */
@@ -55,18 +55,18 @@ export async function addCodeCache(folder, name) {
   const program = `(function (require, __dirname, module) {${text.slice(shebang.length)}\n})`;
   // V8 checks only the length of the text that a cache was made from.
   const hash = createHash('sha256').update(program).digest('hex').slice(0, 12);
-  const programName = `${name}-${hash}`;
-  fs.writeFileSync(path.join(folder, `${programName}.js`), program);
+  const cacheName = `${name}-${hash}.cache`;
   await build({
     entryPoints: [path.join(ROOT, 'src', 'cli', 'launcher.ts')],
     outfile: bundle,
     bundle: true,
     platform: 'node',
     banner: { js: shebang },
-    define: { PROGRAM_NAME: JSON.stringify(programName) },
+    footer: { js: `//${JSON.stringify(program)}` },
+    define: { CACHE_NAME: JSON.stringify(cacheName) },
   });
 
-  const args = ['-e', WARM_UP_JOBS[name] + WARM_UP, path.join(folder, `${programName}.cache`)];
+  const args = ['-e', WARM_UP_JOBS[name] + WARM_UP, path.join(folder, cacheName)];
   const { stdout, stderr } = spawnSync(process.execPath, args, { input: program });
   if (stdout.length === 0) throw new Error(`${name}.js does not run:\n${stderr}`);
 }

@@ -1,16 +1,23 @@
-// Compiling the program takes longer than a small job does. So the build saves what V8 compiled of
-// it in a file beside. Without that file, or on another version of Node, V8 compiles as usual.
+// Compiling the program takes longer than a small job does. So the build appends the program to
+// this file in a comment, and saves what V8 compiled of it in a file beside. Without that file, or
+// on another version of Node, V8 compiles as usual.
 import fs from 'node:fs';
 import path from 'node:path';
 import { Script } from 'node:vm';
 
-/** Filled in by scripts/code-cache.mjs. The program is a function expression. */
-declare const PROGRAM_NAME: string;
+/** Filled in by scripts/code-cache.mjs. */
+declare const CACHE_NAME: string;
 
-const filename = path.join(__dirname, `${PROGRAM_NAME}.js`);
-const cache = path.join(__dirname, `${PROGRAM_NAME}.cache`);
+const COMMENT = '\n//';
+
+const ownText = fs.readFileSync(__filename, 'latin1');
+/** A function expression. */
+const program = JSON.parse(
+  ownText.slice(ownText.indexOf(`${COMMENT}"`) + COMMENT.length),
+) as string;
+const cache = path.join(__dirname, CACHE_NAME);
 const cachedData = fs.existsSync(cache) ? fs.readFileSync(cache) : undefined;
-const script = new Script(fs.readFileSync(filename, 'utf8'), { filename, cachedData });
+const script = new Script(program, { filename: __filename, cachedData });
 const run = script.runInThisContext() as (
   load: NodeJS.Require,
   folder: string,

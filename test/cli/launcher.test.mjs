@@ -5,18 +5,13 @@ import { expect, onTestFinished, test } from 'vitest';
 import { CLI } from '../support/cli.mjs';
 import { fixturePath, scratch } from '../support/files.mjs';
 
-const DIST = path.dirname(CLI);
-const built = (pattern) => fs.readdirSync(DIST).filter((file) => pattern.test(file));
-const [CACHE] = built(/^cli-.*\.cache$/);
-const SCRIPTS = Object.fromEntries(
-  built(/^cli.*\.js$/).map((file) => [file, fs.readFileSync(path.join(DIST, file), 'utf8')]),
-);
+const [CACHE] = fs.readdirSync(path.dirname(CLI)).filter((file) => /^cli-.*\.cache$/.test(file));
 
 test.each([
   ['missing', {}],
   ['from another version of Node', { [CACHE]: 'not what V8 wrote' }],
 ])('the command line runs when its code cache is %s', (_, files) => {
-  const folder = scratch({ ...SCRIPTS, ...files }, onTestFinished);
+  const folder = scratch({ 'cli.js': fs.readFileSync(CLI, 'utf8'), ...files }, onTestFinished);
   const args = [path.join(folder, 'cli.js'), 'compare', fixturePath('founding-report.txt')];
   expect(spawnSync(process.execPath, args, { encoding: 'utf8' }).stdout).toContain('DNAT lost');
 });
