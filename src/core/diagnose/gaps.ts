@@ -109,7 +109,7 @@ function collectingCommands({ checks, subject }: Examination): string[] {
     return [COLLECT_ON_OVN_NODE, ...(lacksDatabase ? [COLLECT_DATABASE] : [])];
   }
   const lacksEndpoints = codes.includes(NEEDS.endpoints.lacking.code);
-  const lacksMore = codes.some((code) => code !== NEEDS.endpoints.lacking.code);
+  const lacksMore = codes.some((code) => code !== NEEDS.endpoints.lacking.code && code !== 'needs-few-nodes');
   return [...(lacksMore ? [COLLECT_ON_NODE] : []), ...(lacksEndpoints ? [COLLECT_ON_CLUSTER] : [])];
 }
 

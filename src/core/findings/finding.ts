@@ -124,6 +124,8 @@ interface CheckOn<Scope, Seen> {
   /** The codes that it takes in besides, where they are about the same connections. */
   explains?: readonly FindingCode[];
   scope: Scope;
+  /** It is about some software or kind of input. Where the inputs show none, it is not listed. */
+  appliesTo?: (subject: Subject) => boolean;
   /** Without these it does not run. One that sees the whole investigation needs them of some node. */
   needs?: readonly Need[];
   /** Without these it sees only some cases, and the list of checks says so. */

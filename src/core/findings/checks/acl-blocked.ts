@@ -163,6 +163,7 @@ export const aclBlocked: Check = {
   title: "Connections that an ACL of OVN's has blocked",
   scope: 'snapshot',
   explains: ['lost-in-path'],
+  appliesTo: ({ latest }) => latest.some(({ snapshot }) => ovnZonesOf(snapshot)),
   needs: [NEEDS.dump],
   wants: [NEEDS.ovnDatabase],
   run,

@@ -66,5 +66,6 @@ export const entryLost: Check = {
   code: CODE,
   title: 'Events that remove the entry of an open connection',
   scope: 'snapshot',
+  appliesTo: ({ latest }) => latest.some(({ dump }) => dump.notSnapshot === 'events'),
   run,
 };

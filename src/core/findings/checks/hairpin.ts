@@ -207,6 +207,7 @@ export const hairpin: Check = {
   title: "DNAT back into the client's subnet with no SNAT",
   scope: 'snapshot',
   explains: ['nat-missing', 'lost-in-path', 'asymmetric-route'],
-  wants: [NEEDS.addresses],
+  needs: [NEEDS.replies],
+  wants: [NEEDS.addresses, NEEDS.flags],
   run: (subject) => [...checkSubnets(subject), ...checkOwnBackends(subject)],
 };

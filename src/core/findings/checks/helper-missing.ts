@@ -102,5 +102,6 @@ export const helperMissing: Check = {
   explains: ['lost-in-path'],
   scope: 'investigation',
   needs: [NEEDS.dump, NEEDS.rules],
+  wants: [NEEDS.sockets],
   run,
 };

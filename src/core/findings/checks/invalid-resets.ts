@@ -10,7 +10,7 @@ import { evaluatorOf } from '../../explain/evaluator';
 import { STATES, TCP } from '../../table/protocols';
 import { isAssured, isEstablishedTcp, natOf, type Table } from '../../table/table';
 import { tupleAt } from '../../trace/tuples';
-import { NEEDS } from '../engine/needs';
+import { NEEDS, onEachNode } from '../engine/needs';
 import type { Check, Observation } from '../finding';
 
 const CLOSE = STATES.indexOf('CLOSE');
@@ -64,10 +64,15 @@ function run(own: SnapshotSubject): Observation[] {
   ];
 }
 
+const TWO_READINGS = onEachNode(
+  say('needs-invalid')`conntrack -S beside each of two dumps`,
+  ({ node }) => historyOf(node, 'invalid')?.rise !== undefined,
+);
+
 export const invalidResets: Check = {
   code: 'invalid-resets',
   title: 'INVALID packets that pass without NAT, and draw resets',
   scope: 'snapshot',
-  needs: [NEEDS.secondDump, NEEDS.rules],
+  needs: [NEEDS.secondDump, NEEDS.rules, TWO_READINGS],
   run,
 };

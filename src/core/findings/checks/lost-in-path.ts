@@ -120,6 +120,12 @@ const canPlaceLoss = (subject: Subject): boolean =>
   isMet(NEEDS.otherNode, subject) ||
   subject.investigation.snapshots.some(({ context }) => context.rules ?? context.network);
 
+const LISTENERS = overall(say('needs-listeners')`the server's listeners (ss -tuna)`, (subject) =>
+  subject
+    .shared(socketSnapshots)
+    .some(({ context }) => context.sockets?.list.some(({ peer }) => peer.port === undefined)),
+);
+
 const isAtSocket = ({ stop }: Failure): boolean => stop.step === 'socket';
 
 export const lostInPath: Check = {
@@ -128,7 +134,7 @@ export const lostInPath: Check = {
   explains: ['no-reply', 'stalled'],
   scope: 'investigation',
   needs: [orElse(NEEDS.dump, NEEDS.sockets), overall(NEEDS.otherNode.lacking, canPlaceLoss)],
-  wants: [NEEDS.otherNode],
+  wants: [NEEDS.otherNode, NEEDS.rules, NEEDS.routes],
   run: (subject) => [
     ...subject
       .shared(failures)
@@ -143,6 +149,7 @@ export const notAccepted: Check = {
   explains: ['no-reply', 'stalled'],
   scope: 'investigation',
   needs: [overall(NEEDS.sockets.lacking, (subject) => subject.shared(socketSnapshots).length > 0)],
+  wants: [LISTENERS],
   run: (subject) =>
     subject
       .shared(failures)

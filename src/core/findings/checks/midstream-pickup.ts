@@ -10,6 +10,7 @@ import { TCP } from '../../table/protocols';
 import { isWhole } from '../../table/scope';
 import { DNAT, natOf, type Table } from '../../table/table';
 import { whereWords } from '../engine/tally-words';
+import { NEEDS } from '../engine/needs';
 import type { Check, Observation } from '../finding';
 
 const CODE = 'midstream-pickup';
@@ -109,5 +110,6 @@ export const midstreamPickup: Check = {
   title: 'Connections picked up mid-stream',
   symptom: true,
   scope: 'snapshot',
+  needs: [NEEDS.flags],
   run,
 };

@@ -17,6 +17,7 @@ import { allRows, keyOf, NONE, RowIndex } from '../../table/row-index';
 import { isLive, isUnreplied, type Table } from '../../table/table';
 import { differ } from '../../table/values';
 import { whereWords } from '../engine/tally-words';
+import { NEEDS } from '../engine/needs';
 import type { Check, Observation, Tally } from '../finding';
 
 const CODE = 'port-clash';
@@ -268,5 +269,7 @@ export const portClash: Check = {
   code: CODE,
   title: 'Source ports that another entry held',
   scope: 'snapshot',
+  needs: [NEEDS.replies],
+  wants: [NEEDS.wholeDump],
   run,
 };

@@ -187,6 +187,7 @@ export const snatExhaustion: Check = {
   title: 'SNAT ports that run out',
   scope: 'snapshot',
   explains: ['insert-failed', 'port-clash'],
-  wants: [NEEDS.natRules],
+  needs: [NEEDS.replies],
+  wants: [NEEDS.natRules, NEEDS.wholeDump],
   run,
 };

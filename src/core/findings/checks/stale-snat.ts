@@ -207,7 +207,7 @@ export const staleSnat: Check = {
   title: 'SNAT to the address of a former way out',
   scope: 'snapshot',
   explains: ['lost-in-path', 'not-accepted'],
-  needs: [orElse(NEEDS.routes, NEEDS.natRules)],
+  needs: [orElse(NEEDS.routes, NEEDS.natRules), NEEDS.replies],
   wants: [NEEDS.ovnDatabase, NEEDS.routes, NEEDS.natRules],
   run,
 };

@@ -6,6 +6,7 @@ import { backendAt, dialledAt, placeLabel } from '../../connections/ends';
 import { straysIn, type Stray } from '../../connections/strays';
 import { SnapshotSubject } from '../../connections/subject';
 import { whereWords } from '../engine/tally-words';
+import { NEEDS } from '../engine/needs';
 import type { Check, Observation, Tally } from '../finding';
 
 const CODE = 'stray-reply';
@@ -71,5 +72,6 @@ export const strayReply: Check = {
   title: 'Replies that conntrack does not recognise',
   scope: 'snapshot',
   explains: ['asymmetric-route'],
+  wants: [NEEDS.flags, NEEDS.wholeDump],
   run,
 };

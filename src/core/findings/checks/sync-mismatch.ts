@@ -7,7 +7,7 @@ import { SnapshotSubject, Subject } from '../../connections/subject';
 import { rowsWhere } from '../../table/groups';
 import { NONE } from '../../table/hash-table';
 import { isAssured, isLive, natOf, sameTuple, type Table } from '../../table/table';
-import { NEEDS } from '../engine/needs';
+import { NEEDS, overall } from '../engine/needs';
 import type { Check, Observation, Tally } from '../finding';
 
 const CODE = 'sync-mismatch';
@@ -63,7 +63,6 @@ const mayMirror = (a: SnapshotSubject, b: SnapshotSubject): boolean =>
   isHalfOrMore(a.table.size, b.table.size) && isHalfOrMore(b.table.size, a.table.size);
 
 function run({ latest }: Subject): Observation[] {
-  if (latest.length > MOST_NODES) return [];
   return latest.flatMap((first, at) =>
     latest
       .slice(at + 1)
@@ -72,11 +71,16 @@ function run({ latest }: Subject): Observation[] {
   );
 }
 
+const FEW_NODES = overall(
+  say('needs-few-nodes')`a diagnosis of only the nodes that share their state, ${MOST_NODES} at most`,
+  ({ latest }) => latest.length <= MOST_NODES,
+);
+
 export const syncMismatch: Check = {
   code: CODE,
   title: 'A standby that holds another NAT',
   scope: 'investigation',
   harmlessSoFar: true,
-  needs: [NEEDS.otherNode],
+  needs: [NEEDS.otherNode, FEW_NODES],
   run,
 };

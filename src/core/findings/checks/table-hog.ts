@@ -6,7 +6,7 @@ import { isMost } from '../../connections/measures';
 import type { SnapshotSubject } from '../../connections/subject';
 import { rowsWhere } from '../../table/groups';
 import { addressOf } from '../../table/values';
-import { onEachNode } from '../engine/needs';
+import { NEEDS } from '../engine/needs';
 import { onNodes } from '../engine/tally-words';
 import type { Check, Observation } from '../finding';
 
@@ -20,11 +20,6 @@ const NEXT = joined('check-hog', [
   'That is normal for a proxy or the node itself. ',
   'Otherwise look for a retry loop, a scan or connections that are never reused.',
 ]);
-
-const WHOLE_DUMP = onEachNode(
-  say('needs-whole-dump')`the whole table (conntrack -L, unfiltered)`,
-  ({ dump }) => !dump.partial && !dump.notSnapshot,
-);
 
 /** The only value that can fill more than half of a column, by Boyer and Moore's vote. */
 function majorityCandidate(column: Int32Array): number {
@@ -65,6 +60,6 @@ export const tableHog: Check = {
   code: CODE,
   title: 'One address that holds most of the table',
   scope: 'snapshot',
-  needs: [WHOLE_DUMP],
+  needs: [NEEDS.wholeDump],
   run,
 };

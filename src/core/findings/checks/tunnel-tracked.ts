@@ -5,6 +5,7 @@ import type { SnapshotSubject } from '../../connections/subject';
 import { groupRows, rowsByGroup } from '../../table/groups';
 import { UDP } from '../../table/protocols';
 import { onNodes } from '../engine/tally-words';
+import { NEEDS } from '../engine/needs';
 import type { Check, Observation, Tally } from '../finding';
 
 const CODE = 'tunnel-tracked';
@@ -49,5 +50,6 @@ export const tunnelTracked: Check = {
   title: 'Tunnel packets that fill the table',
   harmlessSoFar: true,
   scope: 'snapshot',
+  wants: [NEEDS.wholeDump],
   run,
 };

@@ -10,7 +10,8 @@ import { OvnZones, ovnZonesOf, zoneWords } from '../../connections/ovn-zones';
 import { entriesOf, type Sighting } from '../../connections/sighting';
 import type { SnapshotSubject } from '../../connections/subject';
 import { lastHop, waitingConnections } from '../../connections/waiting';
-import { NEEDS, onEachNode } from '../engine/needs';
+import { OPEN_VSWITCH } from '../../formats/trackers';
+import { NEEDS, onEachNode, orElse } from '../engine/needs';
 import { nodeWords } from '../engine/tally-words';
 import type { Check, Observation } from '../finding';
 
@@ -115,17 +116,24 @@ function run(subject: SnapshotSubject): Observation[] {
     .map((full) => observe(subject, zones, full));
 }
 
+const showsOpenVswitch = ({ snapshot, dump }: SnapshotSubject): boolean =>
+  dump.tracker.name === OPEN_VSWITCH.name ||
+  (snapshot.context.zoneLimits ?? ovnZonesOf(snapshot)) !== undefined;
+
 const LIMITS = onEachNode(
   say('needs-zone-limits')`the zones' limits (ovs-appctl dpctl/ct-get-limits)`,
-  ({ snapshot }) => snapshot.context.zoneLimits !== undefined || !ovnZonesOf(snapshot),
+  ({ snapshot }) => snapshot.context.zoneLimits !== undefined,
 );
+/** It has only the limits that OVN sets. */
+const DATABASE = onEachNode(LIMITS.lacking, ({ snapshot }) => snapshot.context.ovn !== undefined);
 
 export const zoneLimit: Check = {
   code: CODE,
   title: 'A zone of Open vSwitch that is at its limit',
   scope: 'snapshot',
   explains: ['lost-in-path'],
-  needs: [NEEDS.dump],
+  appliesTo: ({ latest }) => latest.some(showsOpenVswitch),
+  needs: [NEEDS.dump, orElse(LIMITS, DATABASE)],
   wants: [LIMITS],
   run,
 };

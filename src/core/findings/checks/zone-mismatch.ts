@@ -6,6 +6,7 @@ import { straysIn } from '../../connections/strays';
 import type { SnapshotSubject } from '../../connections/subject';
 import { zoneAt } from '../../table/table';
 import { onNodes } from '../engine/tally-words';
+import { NEEDS } from '../engine/needs';
 import type { Check, Observation } from '../finding';
 
 const CODE = 'zone-mismatch';
@@ -52,5 +53,6 @@ export const zoneMismatch: Check = {
   code: CODE,
   title: 'Two directions tracked in different zones',
   scope: 'snapshot',
+  wants: [NEEDS.flags, NEEDS.wholeDump],
   run,
 };

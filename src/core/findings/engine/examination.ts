@@ -91,7 +91,8 @@ function findingOf({ cause, symptoms }: Folded, number: number, subject: Subject
 export function examine(investigation: Investigation): Examination {
   const subject = new Subject(investigation);
   const oneTable = OneTable.of(subject);
-  const runs = CHECKS.map((check) => {
+  const applying = CHECKS.filter(({ appliesTo }) => appliesTo?.(subject) ?? true);
+  const runs = applying.map((check) => {
     const { observations, ...run } = runCheck(check, subject, oneTable);
     const allowed = observations.flatMap((each) => asEvidenceAllows(each, subject));
     return { check, run, ...draftsOf(check, allowed, subject) };

@@ -2,6 +2,7 @@ import { say, type Sentence } from '../../base/sentence';
 import { ovnZonesOf } from '../../connections/ovn-zones';
 import { socketSnapshots } from '../../connections/sockets';
 import { SnapshotSubject, Subject } from '../../connections/subject';
+import { Flag, hasReply } from '../../table/table';
 
 /** Something that a check goes by. Checks that lack the same are told together. */
 export type Need = {
@@ -27,6 +28,8 @@ function hasEndpointSockets(subject: Subject): boolean {
     .some(({ context }) => context.sockets?.list.some(({ peer }) => peer.port !== undefined));
 }
 
+const SMALLEST_LIKELY_WHOLE = 20;
+
 const RULES = say('needs-rules')`the rules (iptables-save or nft list ruleset)`;
 
 const NETWORK = say(
@@ -36,6 +39,20 @@ const NETWORK = say(
 /** Those that several checks have. */
 export const NEEDS = {
   dump: onEachNode(say('needs-dump')`a dump (conntrack -L)`, ({ tracks }) => tracks),
+  /** A few lines may have been picked out, unless a capture took them. */
+  wholeDump: onEachNode(
+    say('needs-whole-dump')`the whole table (conntrack -L, unfiltered)`,
+    ({ dump: { partial, notSnapshot, table, bootId } }) =>
+      !partial && !notSnapshot && (table.size >= SMALLEST_LIKELY_WHOLE || bootId !== undefined),
+  ),
+  flags: onEachNode(
+    say('needs-flags')`the entries' flags (conntrack -L, or ovs-appctl dpctl/dump-conntrack -m)`,
+    ({ table }) => table.size === 0 || table.flags.some((flags) => flags & Flag.KNOWN),
+  ),
+  replies: onEachNode(
+    say('needs-replies')`both directions of each entry (conntrack -L)`,
+    ({ table }) => table.size === 0 || table.line.some((_, row) => hasReply(table, row)),
+  ),
   secondDump: onEachNode(
     say('needs-second-dump')`a second dump of the same node`,
     ({ earlier }) => earlier.length > 0,

@@ -19,7 +19,7 @@ import { NO_ENTRY, untrackedSockets } from '../../../connections/untracked-socke
 import type { DumpSnapshot } from '../../../investigation/investigation';
 import { rowsWhere } from '../../../table/groups';
 import { isPickup, natOf } from '../../../table/table';
-import { NEEDS } from '../../engine/needs';
+import { NEEDS, onEachNode, orElse } from '../../engine/needs';
 import { whereWords } from '../../engine/tally-words';
 import type { Check, Observation, Tally } from '../../finding';
 import { expirableTcp, expiredUdp, mayHideResets, vanishedPools } from './expiries';
@@ -201,10 +201,14 @@ function run(subject: SnapshotSubject): Observation[] {
   return [...checkTcp(subject, unflushed), ...udp];
 }
 
+/** Only under a short limit does one dump tell. */
+const SHORT_LIMIT = onEachNode(NEEDS.secondDump.lacking, ({ snapshot }) => !!shortLimitOf(snapshot));
+
 export const idleTimeout: Check = {
   code: CODE,
   title: 'Idle connections that outlived their entries',
   scope: 'snapshot',
+  needs: [orElse(NEEDS.secondDump, SHORT_LIMIT)],
   wants: [NEEDS.secondDump],
   run,
 };

@@ -121,6 +121,6 @@ export const natMissing: Check = {
   scope: 'investigation',
   explains: ['lost-in-path', 'not-accepted'],
   needs: [NEEDS.dump],
-  wants: [NEEDS.ovnDatabase, NEEDS.natRules],
+  wants: [NEEDS.ovnDatabase, NEEDS.natRules, NEEDS.replies],
   run: (whole) => whole.latest.flatMap((subject) => checkNode(subject, whole)),
 };

@@ -20,6 +20,7 @@ import { alternatives } from '../../../explain/summary';
 import { rowsByGroup } from '../../../table/groups';
 import { DNAT } from '../../../table/table';
 import { addressOf } from '../../../table/values';
+import type { Snapshot } from '../../../investigation/investigation';
 import { NEEDS } from '../../engine/needs';
 import type { Check, Observation } from '../../finding';
 import { driftKey, driftsOf, type Drift, type Drifts } from './service-drift';
@@ -189,11 +190,21 @@ function observe(subject: SnapshotSubject, others: readonly SnapshotSubject[]): 
   ];
 }
 
+function showsKubernetes({ context: { names, rules } }: Snapshot): boolean {
+  const isProxys = ({ name }: { name: string }): boolean => /^kube-/i.test(name);
+  return (
+    names.services.length + names.backendLists.length > 0 ||
+    names.holders.some(({ kind }) => kind === 'pod') ||
+    (rules?.tables.some((table) => isProxys(table) || table.chains.some(isProxys)) ?? false)
+  );
+}
+
 export const rulesBehind: Check = {
   code: CODE,
   title: 'Rules that lag behind the endpoints',
   scope: 'investigation',
   explains: ['stale-backend', 'nat-missing', 'lost-in-path', 'not-accepted'],
+  appliesTo: ({ investigation }) => investigation.snapshots.some(showsKubernetes),
   needs: [NEEDS.dump, NEEDS.rules, NEEDS.endpoints],
   wants: [NEEDS.rules],
   run: ({ latest }) => latest.flatMap((subject) => observe(subject, latest)),

@@ -76,12 +76,18 @@ function observeSilence(code: string, silence: Silence, subject: Subject): Obser
 const isAboutNewConnections = ({ connections }: Silence): boolean =>
   !isMostly(connections, isEstablished);
 
+const TIMEOUTS = onEachNode(
+  say('needs-timeouts')`the timeouts (ovs-appctl dpctl/dump-conntrack -s, or conntrack -L)`,
+  ({ table }) => table.size === 0 || hasTimeouts(table),
+);
+
 export const noReply: Check = {
   code: 'no-reply',
   title: 'Handshakes and DNS queries that get no answer',
   symptom: true,
   scope: 'investigation',
   needs: [NEEDS.dump],
+  wants: [TIMEOUTS, NEEDS.flags],
   run: (subject) =>
     subject
       .shared(silences)
@@ -89,10 +95,6 @@ export const noReply: Check = {
       .map((silence) => observeSilence('no-reply', silence, subject)),
 };
 
-const TIMEOUTS = onEachNode(
-  say('needs-timeouts')`the timeouts (ovs-appctl dpctl/dump-conntrack -s, or conntrack -L)`,
-  ({ table }) => table.size === 0 || hasTimeouts(table),
-);
 const LONG_LIMIT = onEachNode(
   say('needs-long-limit')`an ESTABLISHED limit known to be over 20 min (sysctl net.netfilter)`,
   ({ snapshot, table }) =>

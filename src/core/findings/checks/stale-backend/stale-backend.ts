@@ -168,7 +168,7 @@ export const staleBackend: Check = {
   title: 'NAT to a backend that is gone',
   scope: 'snapshot',
   explains: ['lost-in-path', 'not-accepted'],
-  needs: [orElse(NEEDS.ovnDatabase, orElse(LISTS, AGES)), orElse(LISTS, AGES)],
+  needs: [orElse(NEEDS.ovnDatabase, orElse(LISTS, AGES)), orElse(LISTS, AGES), NEEDS.replies],
   wants: [NEEDS.ovnDatabase, LISTS],
   run,
 };
