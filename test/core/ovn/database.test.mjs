@@ -211,14 +211,28 @@ describe("a database's file", () => {
     expect(problems).toMatchObject([{ code: 'damaged-file', line: 6 }]);
   });
 
-  test.each([
-    ['one digit of a backend', REPLACED.replace('10.1.0.9:5353', '10.1.0.7:5353')],
-    ['its length', REPLACED.replace(/JSON (?=\d+ \w+\n.*\n$)/, 'JSON 1')],
-  ])('a record with %s changed is damaged, though it is JSON', async (_, db) => {
+  test('a record with one digit changed is damaged, though it is JSON', async () => {
+    const db = REPLACED.replace('10.1.0.9:5353', '10.1.0.7:5353');
     const { investigation } = (await diagnosed({ 'ct.txt': TO_OLD, db })).diagnosis;
     const [balancer] = investigation.snapshots[0].context.ovn.all('Load_Balancer').rows;
     expect(balancer.vips).toEqual([['10.96.0.10:53', '10.1.0.8:5353']]);
     expect(investigation.problems).toMatchObject([{ code: 'damaged-file', line: 6 }]);
+  });
+
+  test.each([
+    ['longer', '100.64.10.'],
+    ['just as long', '10.7.3.'],
+  ])('one that was obfuscated to %s addresses is read whole, and earns no command', async (_, net) => {
+    const hide = (text) => text.replaceAll('10.1.0.', net);
+    const [plain, hidden] = await Promise.all(
+      [(text) => text, hide].map((as) => diagnosed({ 'ct.txt': as(TO_OLD), db: as(REPLACED) })),
+    );
+    expect(hidden.warnings.map(({ message }) => message)).toEqual([hide(plain.warnings[0].message)]);
+    expect(hidden.diagnosis.investigation.problems).toMatchObject([{ code: 'edited-file', line: 4 }]);
+    expect([plain, hidden].map(({ warnings }) => warnings[0].fix.length)).toEqual([2, 0]);
+
+    const cut = await diagnosed({ 'ct.txt': hide(TO_OLD), db: hide(REPLACED).slice(0, -20) });
+    expect(cut.diagnosis.investigation.problems.at(-1).code).toBe('damaged-file');
   });
 
   test('a copy with other line ends, or names beyond ASCII, is not damaged', async () => {

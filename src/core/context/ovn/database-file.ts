@@ -17,10 +17,13 @@ const TOO_LARGE = say(
 )`this database is larger than the limit of ${LARGEST_DATABASE / MIB} MiB. Compact a copy first: ovsdb-tool compact FILE`;
 const DAMAGED = say(
   'damaged-file',
-)`Not read from here: this record is cut short, damaged or edited. The database is taken as it was before.`;
+)`Not read from here: this record is cut short or damaged. The database is taken as it was before.`;
+const EDITED = say(
+  'edited-file',
+)`From here, records do not match their checksums, as after sos clean or another edit. They are read as they stand.`;
 const NO_SCHEMA = say(
   'damaged-file',
-)`the first record of this database is cut short, damaged or edited.`;
+)`the first record of this database is cut short or damaged.`;
 
 const TABLES: Partial<Record<string, TableName[]>> = {
   OVN_Northbound: (Object.keys(COLUMNS) as TableName[]).filter(
@@ -79,11 +82,15 @@ export class DatabaseReader {
     this.commit(replay, Infinity);
     const line = this.damagedEntry ?? cutter.damagedLine;
     const listing = replay.listing();
-    const data = { ...listing, isWhole: line === undefined };
+    const { editedLine } = cutter;
+    const data = { ...listing, isWhole: line === undefined, isEdited: editedLine !== undefined };
     const isStored = data.form === 'file' && namesStoredFile(file);
     return {
       pieces: [{ kind: 'ovn', file, line: 1, lastLine, isStored, data }],
-      problems: line === undefined ? [] : [{ file, line, ...DAMAGED }],
+      problems: [
+...(editedLine === undefined ? [] : [{ file, line: editedLine, ...EDITED }]),
+...(line === undefined ? [] : [{ file, line, ...DAMAGED }]),
+],
     };
   }
 

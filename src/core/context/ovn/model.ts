@@ -136,6 +136,8 @@ export interface OvnListing {
   tables: Tables;
   /** Its tables have all of their rows. */
   isWhole: boolean;
+  /** Its records fail their checksums and are sound otherwise, so its addresses may be made up. */
+  isEdited?: boolean;
   /** With interconnect, each node has a database of its own. */
   node?: string;
   lastChange?: Stamp;

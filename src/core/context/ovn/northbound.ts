@@ -69,6 +69,10 @@ export class Northbound {
     return this.file?.node;
   }
 
+  get isEdited(): boolean {
+    return this.file?.isEdited === true;
+  }
+
   get lastChange(): Stamp | undefined {
     return this.file?.lastChange;
   }

@@ -34,10 +34,19 @@ export function eachRow(
   }
 }
 
-/** `take` answers whether the record was sound. Nothing after a damaged one counts, as in ovsdb-server. */
+/**
+ * `take` answers whether the record was sound. Nothing after a damaged one counts, as in ovsdb-server.
+ *
+ * An obfuscator replaces addresses and names, and leaves the headers alone. Its records are still
+ * JSON, and many fail their checksums or have another length. Damage hits one, and keeps its length.
+ */
 export class RecordCutter {
   /** Where the first damaged record begins. */
   damagedLine?: number;
+  /** Of the first record that was edited. */
+  editedLine?: number;
+  /** A record that fails its checksum and those after it, until a second one shows an edit. */
+  private held: DatabaseRecord[] = [];
   private line = 1;
   private unfinished = '';
   private header?: RegExpExecArray;
@@ -60,12 +69,13 @@ export class RecordCutter {
   end(): void {
     if (this.damagedLine === undefined) this.endLine();
     if (this.header) this.damagedLine ??= this.line - 1;
+    this.damagedLine = this.held.at(0)?.line ?? this.damagedLine;
   }
 
   private endLine(): void {
     const text = this.unfinished;
     this.unfinished = '';
-    if (/\S/.test(text) && !this.read(text)) this.damagedLine = this.line;
+    if (/\S/.test(text) && !this.read(text)) this.damagedLine ??= this.line;
     this.line++;
   }
 
@@ -79,7 +89,19 @@ export class RecordCutter {
     const [, kind, sum] = header;
     // A copy that has other line ends is not damaged.
     const json = line.endsWith('}\n') ? line : `${line.trim()}\n`;
-    if (this.checksum && this.checksum(json) !== sum) return false;
-    return this.take({ line: this.line, isClustered: kind === 'CLUSTER', json });
+    const record = { line: this.line, isClustered: kind === 'CLUSTER', json };
+    const found = this.editedLine === undefined ? (this.checksum?.(json) ?? sum) : sum;
+    if (found === sum && this.held.length === 0) return this.take(record);
+    const isEdit = found !== sum && (this.held.length > 0 || parseInt(found) !== parseInt(sum));
+    this.held.push(record);
+    return isEdit ? this.takeHeld() : true;
+  }
+
+  private takeHeld(): boolean {
+    const [first] = this.held;
+    const damaged = this.held.splice(0).find((record) => !this.take(record));
+    if (damaged !== first) this.editedLine = first.line;
+    this.damagedLine = damaged?.line;
+    return !damaged;
   }
 }

@@ -46,6 +46,9 @@ const MAY_WORK = joined('may-work', [
 const SAME_NAT = say(
   'same-nat',
 )`Deleting these entries cures nothing while the rules give the same NAT. Change the rules first.`;
+const EDITED_DATABASE = say(
+  'edited-evidence',
+)`No command is given: OVN's database was obfuscated or edited, so these may not be the node's addresses. Diagnose the original files.`;
 const NO_SAFE_COMMAND = joined('no-safe-command', [
   'No command deletes just these entries with every version of its tool. ',
   'They end when their traffic pauses for longer than their timeout.',
@@ -64,6 +67,7 @@ function foreignEvidence(what: string, doubt: Doubt): Sentence {
 /** A central database serves every node. One that was collected later has the dump's time in its history. */
 function objectionToDatabase({ snapshot, row }: Sighting): Sentence | undefined {
   const { doubts: { ovn: doubt } = {}, context, time } = snapshot;
+  if (context.ovn?.isEdited) return EDITED_DATABASE;
   const isLater = (secondsBetween(time, context.ovn?.lastChange) ?? -1) >= 0;
   const isDated = explainerOf(snapshot).ovnGrounds(row)?.removal?.time !== undefined;
   if (doubt === 'other-node' && context.ovn?.node === undefined) return undefined;
