@@ -60,6 +60,8 @@ function mostTellingStep({ investigation, findings }: Examination): Comparison |
 
 function suspectsFor({ subject, findings }: Examination, doubtful: readonly Sighting[]): Suspect[] {
   const warning = findings.find(({ severity }) => severity === 'warning');
+  const told = warning ?? findings.at(0);
+  if (told?.suspects) return told.suspects;
   // What was picked up mid-stream has lost its entry, and no step of its way is to blame.
   const ofSymptom =
     warning?.isSymptom && warning.code !== 'midstream-pickup'

@@ -58,6 +58,9 @@ const COLLECT_DATABASE =
 const COLLECT_ON_CLUSTER =
   'kubectl get nodes,pods,services,endpointslices -A -o yaml > cluster.yaml';
 
+/** What the command for a node does not bring. */
+const NOT_ON_NODE = new Set([NEEDS.endpoints.lacking.code, 'needs-few-nodes', 'needs-attempts']);
+
 /** "12 checks ran, 2 of them in part; 5 could not run." */
 function describeChecks(checks: readonly CheckRun[]): Sentence {
   const ran = checks.filter((check) => check.ran);
@@ -109,7 +112,7 @@ function collectingCommands({ checks, subject }: Examination): string[] {
     return [COLLECT_ON_OVN_NODE, ...(lacksDatabase ? [COLLECT_DATABASE] : [])];
   }
   const lacksEndpoints = codes.includes(NEEDS.endpoints.lacking.code);
-  const lacksMore = codes.some((code) => code !== NEEDS.endpoints.lacking.code && code !== 'needs-few-nodes');
+  const lacksMore = codes.some((code) => !NOT_ON_NODE.has(code));
   return [...(lacksMore ? [COLLECT_ON_NODE] : []), ...(lacksEndpoints ? [COLLECT_ON_CLUSTER] : [])];
 }
 

@@ -7,6 +7,7 @@ import type { SnapshotSubject, Subject } from '../connections/subject';
 import type { Flush } from '../logs/flush';
 import type { Value } from '../table/values';
 import type { Direction, StepName } from '../trace/model';
+import type { Suspect } from '../trace/suspects';
 import type { Tuple } from '../trace/tuples';
 import type { Need } from './engine/needs';
 
@@ -29,6 +30,7 @@ export type FindingCode =
   | 'no-reply'
   | 'not-accepted'
   | 'port-clash'
+  | 'refused'
   | 'rules-behind'
   | 'snat-exhaustion'
   | 'stale-backend'
@@ -107,6 +109,8 @@ export interface Observation {
   isSecondary?: boolean;
   /** Deleting its entries may mend it. `engine/fix.ts` decides, and if not replaces `next`. */
   stale?: Staleness;
+  /** Of a symptom whose connections have no way to trace. */
+  suspects?: Suspect[];
   /** The flushes that bear on it, strongest first. */
   flushes?: Flush[];
   /** In place of the filter that follows from its entries. */

@@ -13,6 +13,7 @@ import { lostInPath, notAccepted } from './checks/lost-in-path';
 import { midstreamPickup } from './checks/midstream-pickup';
 import { natMissing } from './checks/nat-missing/nat-missing';
 import { portClash } from './checks/port-clash';
+import { refused } from './checks/refused';
 import { rulesBehind } from './checks/rules-behind/rules-behind';
 import { noReply, stalled } from './checks/silence/silence';
 import { snatExhaustion } from './checks/snat-exhaustion';
@@ -49,6 +50,7 @@ export const CHECKS: readonly Check[] = [
   invalidResets,
   notAccepted,
   lostInPath,
+  refused,
   noReply,
   stalled,
   syncMismatch,

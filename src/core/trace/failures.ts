@@ -1,8 +1,10 @@
 // A stop is a prediction: firewalls drop by design. With a witness that someone tried, it is a cause.
 import { grouped } from '../base/lists';
+import { say } from '../base/sentence';
 import { progressOf } from '../connections/connection';
 import { udpInUse } from '../connections/losses/loss-points';
 import { FEW, SLACK } from '../connections/measures';
+import { refusals, type Rebuff } from '../connections/refusals';
 import { isUnrepliedAt, type Evidence, type Sighting } from '../connections/sighting';
 import type { ListedSocket } from '../connections/sockets';
 import type { Subject } from '../connections/subject';
@@ -27,6 +29,8 @@ export interface Witness {
   wait?: Wait;
   /** Where no single connection shows the attempts: the lines that do. */
   counts?: Evidence[];
+  /** What came back at once, in place of an answer. */
+  refusal?: Rebuff;
 }
 
 /** Where one trace stops. `isCertain`: no likely reading stands behind that. */
@@ -201,6 +205,33 @@ function entryWitnesses(subject: Subject): Witness[] {
   ];
 }
 
+/** Only some stops answer at all. A rule that drops in silence has not refused anything. */
+function canRefuse({ step, kind, direction, rejects }: Step, { kind: seen }: Rebuff): boolean {
+  if (direction !== 'request') return false;
+  if (kind === 'no-listener') return seen === 'reset' || seen === 'closed';
+  return rejects ?? ((step === 'route' || step === 'neighbour') && seen !== 'reset');
+}
+
+function blameRefusals(subject: Subject, tracer: Tracer): Blamed[] {
+  return subject
+    .shared(refusals)
+    .slice(0, MOST_TRACED)
+    .flatMap(({ attempts }) => {
+      const [first] = attempts;
+      const blame = blameOf(tracer.ofNew(first.flow));
+      if (!blame || !canRefuse(blame.stop, first.refusal)) return [];
+      const { file, line } = first.refusal;
+      const cited = [{ file, line, why: say('refusal')`The first refusal` }];
+      const witnesses = attempts.map(({ flow, refusal, entry }, at) => ({
+        flow,
+        refusal,
+        hops: entry && [entry],
+        counts: at === 0 ? cited : [],
+      }));
+      return { ...blame, witnesses };
+    });
+}
+
 /** What was seen outweighs what was predicted: one that should stop at the same place was answered since. */
 function isContradicted(failure: Failure, subject: Subject, tracer: Tracer): boolean {
   const longest = failure.witnesses.reduce((a, b) =>
@@ -252,6 +283,7 @@ export function failures(subject: Subject): Failure[] {
   const blamed = [
     ...blameEntries(entryWitnesses(subject), tracer),
     ...ofSockets,
+    ...blameRefusals(subject, tracer),
     ...knockedDoors(subject, tracer, blameOf),
   ];
   return grouped(blamed, placeOf)

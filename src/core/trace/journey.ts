@@ -71,7 +71,7 @@ export interface Spot {
 }
 
 type Details = Partial<
-  Pick<Step, 'lines' | 'isSeen' | 'isAbsence' | 'kind' | 'remedy' | 'counter'>
+  Pick<Step, 'lines' | 'isSeen' | 'isAbsence' | 'rejects' | 'kind' | 'remedy' | 'counter'>
 >;
 
 export const words = say('step');

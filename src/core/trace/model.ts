@@ -72,6 +72,8 @@ export interface Step {
   /** An entry shows that this packet got as far as here. */
   isSeen?: boolean;
   kind?: StepKind;
+  /** A rule stops it here with a reset or an ICMP error, and not in silence. */
+  rejects?: boolean;
   /** What decides is a line that is not there, so its lines only support that. */
   isAbsence?: boolean;
   /** Of a stop: what would mend it. */

@@ -108,6 +108,7 @@ export function droppedByRule(
     lines,
     counter,
     kind: kindOf(drop, state),
+    rejects: action !== 'drop',
     remedy: drop.isUnreadQueue ? MEND_QUEUE : oddState ? mendState : MEND_RULE,
   });
 }

@@ -1,15 +1,17 @@
 // What is left when a trace cannot finish: the steps between where the connection was last seen and
 // where it should have arrived.
 import { grouped } from '../base/lists';
-import { hostPart, say, type Sentence } from '../base/sentence';
+import { addressPart, hostPart, say, type Sentence } from '../base/sentence';
 import { connectionAt } from '../connections/connection';
+import type { Refused } from '../connections/refusals';
 import type { Sighting } from '../connections/sighting';
 import type { Subject } from '../connections/subject';
+import { UDP } from '../table/protocols';
 import { COMMANDS } from './commands';
 import type { Direction, Step, StepName } from './model';
 import { ovnSuspects } from './ovn-suspects';
 import { traceEntry } from './tracer';
-import type { Tuple } from './tuples';
+import { endParts, type Tuple } from './tuples';
 import { whereAndWhy } from './words';
 
 export interface Suspect {
@@ -80,6 +82,48 @@ function suspectOf(alike: readonly Step[], flow: Tuple, namesNodes: boolean): Su
     sentence: namesNodes ? words`On ${hostPart(node)}: ${suspicion}` : suspicion,
     test: question?.test ?? COMMANDS.packets(flow.protocol, flow.destination),
   };
+}
+
+/** What can answer a first packet in that way, the likeliest first. */
+export function suspectsOfRefusal({ flow, server, refusal }: Refused): Suspect[] {
+  const direction = 'request';
+  const place = endParts(server);
+  const sender = refusal.kind === 'reset' ? undefined : refusal.from;
+  const where = sender ? words`on ${addressPart(sender)}` : words`on the way`;
+  const rule: Suspect = {
+    step: 'filter',
+    direction,
+    sentence: words`A rule ${where} rejects it.`,
+    test: COMMANDS.rules(flow),
+  };
+  const listener: Suspect = {
+    step: 'socket',
+    direction,
+    sentence: words`Nothing listens on ${place}: its program is down, or bound to another address.`,
+    test: COMMANDS.listeners(flow),
+  };
+  if (refusal.kind === 'reset') return [listener, rule];
+  if (refusal.kind === 'forbidden') return [rule];
+  // A closed port of TCP sends a reset, and one of UDP an error from the server itself.
+  const isFromServer = sender === server.address || sender === flow.destination.address;
+  if (refusal.kind === 'closed')
+    return flow.protocol === UDP && isFromServer ? [listener, rule] : [rule];
+  const host = endParts({ address: server.address });
+  return [
+    {
+      step: 'neighbour',
+      direction,
+      sentence: words`${host} is down, or the next hop towards it does not answer ${where}.`,
+      test: 'ip neigh',
+    },
+    {
+      step: 'route',
+      direction,
+      sentence: words`There is no route to ${host} ${where}.`,
+      test: COMMANDS.routes(flow),
+    },
+    rule,
+  ];
 }
 
 /** For the connection of an entry that is not known to be fine, the likeliest first. */

@@ -180,6 +180,17 @@ export const EXAMPLES = {
     6,
     5,
   ),
+  refused: differing(
+    (flags) =>
+      [1, 2, 3]
+        .flatMap((n) => [
+          `IP 10.1.0.7.400${n} > 10.2.0.9.80: Flags [S], seq ${n}, win 512, length 0`,
+          `IP 10.2.0.9.80 > 10.1.0.7.400${n}: Flags [${flags}], seq 0, ack ${n + 1}, win 0, length 0`,
+        ])
+        .join('\n'),
+    'R.',
+    'S.',
+  ),
   'port-clash': differing(
     (holder) =>
       line({ ...OUTBOUND, ...DATAGRAM, seenAs: '198.51.100.2:1025' }) +

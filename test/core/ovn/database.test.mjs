@@ -222,18 +222,25 @@ describe("a database's file", () => {
   test.each([
     ['longer', '100.64.10.'],
     ['just as long', '10.7.3.'],
-  ])('one that was obfuscated to %s addresses is read whole, and earns no command', async (_, net) => {
-    const hide = (text) => text.replaceAll('10.1.0.', net);
-    const [plain, hidden] = await Promise.all(
-      [(text) => text, hide].map((as) => diagnosed({ 'ct.txt': as(TO_OLD), db: as(REPLACED) })),
-    );
-    expect(hidden.warnings.map(({ message }) => message)).toEqual([hide(plain.warnings[0].message)]);
-    expect(hidden.diagnosis.investigation.problems).toMatchObject([{ code: 'edited-file', line: 4 }]);
-    expect([plain, hidden].map(({ warnings }) => warnings[0].fix.length)).toEqual([2, 0]);
+  ])(
+    'one that was obfuscated to %s addresses is read whole, and earns no command',
+    async (_, net) => {
+      const hide = (text) => text.replaceAll('10.1.0.', net);
+      const [plain, hidden] = await Promise.all(
+        [(text) => text, hide].map((as) => diagnosed({ 'ct.txt': as(TO_OLD), db: as(REPLACED) })),
+      );
+      expect(hidden.warnings.map(({ message }) => message)).toEqual([
+        hide(plain.warnings[0].message),
+      ]);
+      expect(hidden.diagnosis.investigation.problems).toMatchObject([
+        { code: 'edited-file', line: 4 },
+      ]);
+      expect([plain, hidden].map(({ warnings }) => warnings[0].fix.length)).toEqual([2, 0]);
 
-    const cut = await diagnosed({ 'ct.txt': hide(TO_OLD), db: hide(REPLACED).slice(0, -20) });
-    expect(cut.diagnosis.investigation.problems.at(-1).code).toBe('damaged-file');
-  });
+      const cut = await diagnosed({ 'ct.txt': hide(TO_OLD), db: hide(REPLACED).slice(0, -20) });
+      expect(cut.diagnosis.investigation.problems.at(-1).code).toBe('damaged-file');
+    },
+  );
 
   test('a copy with other line ends, or names beyond ASCII, is not damaged', async () => {
     const db = databaseOf({ _comment: 'größer' }, nodeRows(), backendsChanged(60, '10.1.0.9:5353'));

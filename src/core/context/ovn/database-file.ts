@@ -21,9 +21,7 @@ const DAMAGED = say(
 const EDITED = say(
   'edited-file',
 )`From here, records do not match their checksums, as after sos clean or another edit. They are read as they stand.`;
-const NO_SCHEMA = say(
-  'damaged-file',
-)`the first record of this database is cut short or damaged.`;
+const NO_SCHEMA = say('damaged-file')`the first record of this database is cut short or damaged.`;
 
 const TABLES: Partial<Record<string, TableName[]>> = {
   OVN_Northbound: (Object.keys(COLUMNS) as TableName[]).filter(
@@ -88,9 +86,9 @@ export class DatabaseReader {
     return {
       pieces: [{ kind: 'ovn', file, line: 1, lastLine, isStored, data }],
       problems: [
-...(editedLine === undefined ? [] : [{ file, line: editedLine, ...EDITED }]),
-...(line === undefined ? [] : [{ file, line, ...DAMAGED }]),
-],
+        ...(editedLine === undefined ? [] : [{ file, line: editedLine, ...EDITED }]),
+        ...(line === undefined ? [] : [{ file, line, ...DAMAGED }]),
+      ],
     };
   }
 

@@ -9,6 +9,7 @@ import {
 } from '../../connections/end-words';
 import { serverOf, type LossPoint } from '../../connections/losses/loss-point';
 import { lossPoints } from '../../connections/losses/loss-points';
+import { hasPackets } from '../../connections/packets';
 import { entriesOf } from '../../connections/sighting';
 import { socketSnapshots } from '../../connections/sockets';
 import type { Subject } from '../../connections/subject';
@@ -126,6 +127,12 @@ const LISTENERS = overall(say('needs-listeners')`the server's listeners (ss -tun
     .some(({ context }) => context.sockets?.list.some(({ peer }) => peer.port === undefined)),
 );
 
+/** A refusal leaves no entry, so an empty table is no reason not to look. */
+const OTHER_WITNESS = overall(
+  NEEDS.dump.lacking,
+  (subject) => hasPackets(subject) || subject.shared(failures).length > 0,
+);
+
 const isAtSocket = ({ stop }: Failure): boolean => stop.step === 'socket';
 
 export const lostInPath: Check = {
@@ -133,7 +140,10 @@ export const lostInPath: Check = {
   title: 'Packets that stop on their way, or are lost between nodes',
   explains: ['no-reply', 'stalled'],
   scope: 'investigation',
-  needs: [orElse(NEEDS.dump, NEEDS.sockets), overall(NEEDS.otherNode.lacking, canPlaceLoss)],
+  needs: [
+    orElse(orElse(NEEDS.dump, NEEDS.sockets), OTHER_WITNESS),
+    overall(NEEDS.otherNode.lacking, canPlaceLoss),
+  ],
   wants: [NEEDS.otherNode, NEEDS.rules, NEEDS.routes],
   run: (subject) => [
     ...subject

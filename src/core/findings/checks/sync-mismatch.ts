@@ -72,7 +72,9 @@ function run({ latest }: Subject): Observation[] {
 }
 
 const FEW_NODES = overall(
-  say('needs-few-nodes')`a diagnosis of only the nodes that share their state, ${MOST_NODES} at most`,
+  say(
+    'needs-few-nodes',
+  )`a diagnosis of only the nodes that share their state, ${MOST_NODES} at most`,
   ({ latest }) => latest.length <= MOST_NODES,
 );
 

@@ -202,7 +202,10 @@ function run(subject: SnapshotSubject): Observation[] {
 }
 
 /** Only under a short limit does one dump tell. */
-const SHORT_LIMIT = onEachNode(NEEDS.secondDump.lacking, ({ snapshot }) => !!shortLimitOf(snapshot));
+const SHORT_LIMIT = onEachNode(
+  NEEDS.secondDump.lacking,
+  ({ snapshot }) => !!shortLimitOf(snapshot),
+);
 
 export const idleTimeout: Check = {
   code: CODE,
