@@ -1,31 +1,34 @@
 // The commands, up to a report that can be printed in any format.
+import fs from 'node:fs';
+import { normalize } from 'node:path';
 import {
   analyze,
   describeRestoration,
   diagnose,
   FLAGGED,
-  reportDiagnosis,
-  reportExplanation,
-  type Diagnosis,
-  type DiagnoseResult,
-  type ExplainResult,
   incidentOf,
-  isLostFile,
   InputError,
+  isLostFile,
   lastReading,
   notingEarlierDumps,
   reportAnalysis,
-  reportIncident,
+  reportDiagnosis,
   reportEntries,
+  reportExplanation,
   reportFlushes,
+  reportIncident,
   reportRestoration,
+  reportTraces,
   restorationOf,
   say,
-  reportTraces,
-  type TraceResult,
+  select,
+  SELECTIONS,
   VERDICTS,
   type AnalyzeResult,
   type CompareResult,
+  type DiagnoseResult,
+  type Diagnosis,
+  type ExplainResult,
   type FlushesResult,
   type Investigation,
   type KeyedHash,
@@ -33,10 +36,11 @@ import {
   type Report,
   type RestoreResult,
   type Result,
+  type TraceResult,
 } from '../core';
+import { inputFor, neighboursOf } from '../node/files/neighbours';
 import { secretHash } from '../node/secret';
-import { withContextBeside } from './beside';
-import { investigate, type HostInput, type HostOptions } from './investigate';
+import { createLoader, investigate, type HostInput, type HostOptions } from './investigate';
 
 export interface JobResult<Json extends Result = Result> {
   investigation: Investigation;
@@ -110,6 +114,50 @@ export const diagnoseJob: Job<DiagnoseResult> = async (inputs, options) => {
   const report = reportDiagnosis(diagnosis, query, hashFor(options));
   return { investigation, report, flagged: hasWarning(diagnosis) };
 };
+
+/** Neither a pipe nor a file of /proc has a size. */
+function isSaved(path: string): boolean {
+  try {
+    const stat = fs.statSync(path);
+    return stat.isFile() && stat.size > 0;
+  } catch {
+    // Reading it gives the reason.
+    return false;
+  }
+}
+
+/** Gives a dump that was named alone the files beside it that are its own, as the editor does. */
+async function withContextBeside(
+  dumps: readonly HostInput[],
+  options: HostOptions,
+): Promise<HostOptions> {
+  const [dump] = dumps as [HostInput?];
+  const typed = typeof dump === 'string' ? dump : dump && 'path' in dump ? dump.path : undefined;
+  // Its neighbours' paths are normalised, and under another spelling it would seem to lie elsewhere.
+  const path = typed && normalize(typed);
+  if (dumps.length > 1 || options.context?.length || path === undefined || !isSaved(path))
+    return options;
+  const { inputs, namespace } = await neighboursOf(path);
+  const report = inputs.find(({ role }) => role === 'context');
+  if (report)
+    return { ...options, namespace: options.namespace ?? namespace, context: [report.source] };
+  const own = (await inputFor(path)).at(0);
+  if (own?.source.text === undefined || inputs.every(({ source }) => source.path === undefined))
+    return options;
+
+  const loaded = await createLoader().load({
+    inputs: [own, ...inputs],
+    settings: {},
+    now: Date.now(),
+  });
+  const { snapshots } = select(loaded, SELECTIONS.diagnose);
+  const pieces = snapshots.flatMap((snapshot) =>
+    snapshot.dump?.file === path ? snapshot.pieces : [],
+  );
+  const files = new Set(pieces.map(({ file }) => file));
+  files.delete(path);
+  return { ...options, context: [...files] };
+}
 
 export const explainJob: Job<ExplainResult> = async (dumps, options) => {
   const investigation = await investigate(

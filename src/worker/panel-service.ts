@@ -2,6 +2,8 @@ import { createLoader, type OnProgress } from '../api';
 import {
   anchorAt,
   askedTrace,
+  describeProblem,
+  describeRestoration,
   entryHints,
   entryNote,
   FilterError,
@@ -9,10 +11,14 @@ import {
   findingsIn,
   FlowError,
   flowOnLine,
+  hasDump,
   historyView,
   InputError,
   overviewOf,
   PanelModel,
+  render,
+  reportRestoration,
+  restorationOf,
   say,
   select,
   SELECTIONS,
@@ -21,9 +27,15 @@ import {
   type TraceRequest,
 } from '../core';
 import type { Query } from '../protocol/saved-state';
-import type { Opened, OpenRequest, Page, PanelApi, Traced } from '../protocol/worker-api';
+import type {
+  Opened,
+  OpenRequest,
+  Page,
+  PanelApi,
+  RestoreScript,
+  Traced,
+} from '../protocol/worker-api';
 import { deletionOfListed, fixOf, reportOf, reportText, writeReport } from './exports';
-import { restoreScriptOf } from './restore';
 import { comparisonResult, snapshotResult, type Result } from './results';
 
 /** Progress is reported in steps of this much. */
@@ -81,6 +93,24 @@ function resultOf(focus: Focus, model: PanelModel): Result {
 function present<T>(value: T | undefined): T {
   if (value === undefined) throw new InputError(say('no-result')`There is no such result yet.`);
   return value;
+}
+
+/** Without `from`, it is for the latest flush of the node that is shown. */
+function restoreScriptOf(
+  { investigation }: PanelModel,
+  focus: Focus | undefined,
+  from: string | undefined,
+): RestoreScript {
+  const before = investigation.snapshots.filter(hasDump).find(({ key }) => key === from);
+  const restoration = restorationOf(investigation, { before, node: focus?.series.node });
+  const { putBack, problems } = restoration;
+  const ofItsDump = problems.filter(({ file }) => file === restoration.before.dump.file);
+  const about = [describeRestoration(restoration), ...ofItsDump.slice(0, 1).map(describeProblem)];
+  return {
+    script:
+      putBack.length > 0 ? [...render(reportRestoration(restoration), 'text')].join('') : undefined,
+    about: about.join(' '),
+  };
 }
 
 /** Serves one panel. */

@@ -1,10 +1,10 @@
 import { ProblemList } from '../base/problem';
-import { joined, say, type Sentence } from '../base/sentence';
+import { joined, quote, say, type Sentence } from '../base/sentence';
 import { detached } from '../base/words';
 import type { DumpFormat } from '../formats/format';
 import { isRowSoFar, looksLikeRow } from '../formats/heads';
 import { beginsLikeRow } from '../formats/rows/patterns';
-import type { Fault, PrintedRow } from '../formats/rows/printed-row';
+import type { Fault, Field, PrintedRow } from '../formats/rows/printed-row';
 import { writeRow } from '../formats/rows/row-writer';
 import type { TableBuilder } from '../formats/rows/table-builder';
 import type { MappedText } from '../paste/mapped-text';
@@ -16,7 +16,6 @@ import type { UnwrapperSink } from '../paste/unwrapper';
 import { CaptureMarks } from './capture-marks';
 import { CutRows } from './cut-rows';
 import { OtherLines } from './other-lines';
-import { StrayLetters } from './stray-letters';
 import { TrimmedRows } from './trimmed-rows';
 
 export type Row = FoundRow<DumpFormat>;
@@ -46,6 +45,33 @@ const GUESSED_WRAP = joined('guessed-wrap', [
 
 function isInLastField(fault: Fault, { text, format }: Row): boolean {
   return fault.atEnd || fault.offset > text.text.lastIndexOf(format.ending?.separator ?? ' ');
+}
+
+const HAS_X = /(?<![a-wyz])x/i;
+const ONE_X_AFTER_DIGIT = /^[\da-f.:]*\dx[\da-f.:]*$/i;
+/** Of fewer entries, one value may be all that there was to hide. */
+const FEWEST_ROWS = 3;
+
+/** `10.0.0.2x` can be a mask. But who hides a digit does so in more than one value of a dump. */
+class StrayLetters {
+  private masked = 0;
+  private first: { field: Field; line: number } | undefined;
+
+  kept({ fields }: PrintedRow, line: number): void {
+    for (const field of fields) {
+      if (!field.side || !HAS_X.test(field.value) || field.value.startsWith('0x')) continue;
+      this.masked++;
+      this.first ??= { field, line };
+    }
+  }
+
+  report(problems: ProblemList, rows: number): void {
+    if (!this.first || this.masked > 1 || rows < FEWEST_ROWS) return;
+    const { field, line } = this.first;
+    if (!ONE_X_AFTER_DIGIT.test(field.value)) return;
+    const value = quote(`${field.key}=${field.value}`);
+    problems.add(line, say('typo')`${value} seems to have a stray character. It is left unknown.`);
+  }
 }
 
 /** Takes what the unwrapper finds: rows go into the table, and all else is accounted for. */

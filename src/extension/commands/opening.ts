@@ -1,4 +1,5 @@
 import * as vscode from 'vscode';
+import { looksLikeDump } from '../../core';
 import type { Input } from '../../protocol/saved-state';
 import type { Inspector } from '../inspector';
 import type { Panel } from '../panel/panel';
@@ -8,12 +9,27 @@ import { isAmong } from '../picking/choices';
 import { isFolder, pickCollected, pickDump, pickPair } from '../picking/pickers';
 import { activeUri, inputOf } from '../sources';
 import { asksForWholeFile, isFromExplorer, urisIn } from './arguments';
-import { selectionIn } from './selection';
 
 // The commands that open a panel: each works out its inputs from arguments, editor or picker.
 
 /** Inputs that are named as dumps keep their order. Others are sorted by their times and names. */
 const asDump = (uri: vscode.Uri): Input => ({ ...inputOf(uri), role: 'dump' });
+
+const LINES_TO_SNIFF = 100;
+
+/** The lines that are selected in a file, if they are several and hold an entry. */
+function selectionIn(uri: vscode.Uri): Input | undefined {
+  const editor = vscode.window.activeTextEditor;
+  if (editor?.document.uri.toString() !== uri.toString()) return undefined;
+  const { start, end } = editor.selection;
+  const first = start.line + 1;
+  // A selection of whole lines ends at the start of the next.
+  const last = end.character === 0 ? end.line : end.line + 1;
+  if (last <= first) return undefined;
+  const sniffed = new vscode.Range(start.line, 0, Math.min(last, first + LINES_TO_SNIFF), 0);
+  if (!looksLikeDump(editor.document.getText(sniffed))) return undefined;
+  return { ...inputOf(uri), lines: [first, last] };
+}
 
 function selectionMeant(args: readonly unknown[]): Input | undefined {
   const given = urisIn(args);

@@ -1,8 +1,10 @@
-import type { VNode } from 'preact';
-import type { Detail, FlowRow, TraceView } from '../../core';
+import { Fragment, type VNode } from 'preact';
+import type { Detail, EntryView, FlowRow, HistoryView, RulesView, TraceView } from '../../core';
+import { classes } from '../controls/classes';
 import { FlushCard } from '../controls/flush-card';
-import { LinkButton } from '../controls/links';
-import { counted } from '../controls/numbers';
+import { Icon } from '../controls/icon';
+import { LineLink, LinkButton } from '../controls/links';
+import { counted, digits } from '../controls/numbers';
 import { PartyName } from '../controls/party';
 import { Said } from '../controls/said';
 import { Action } from '../controls/toolkit';
@@ -11,10 +13,8 @@ import { host } from '../host';
 import { usePanel } from '../panel-context';
 import { Suspects } from '../trace/suspects';
 import { TracePicture } from '../trace/trace-picture';
-import { EntryLine } from './entry-line';
-import { History } from './history';
+import { useAnswer } from '../use-answer';
 import { Picture } from './picture';
-import { RulesLine } from './rules-line';
 
 type Heading = FlowRow & { kind: 'group' };
 
@@ -49,6 +49,92 @@ function Traced({ trace }: { trace: TraceView }): VNode {
       )}
       <Suspects suspects={suspects.filter(({ test }) => told.every((own) => own.test !== test))} />
     </>
+  );
+}
+
+/** An entry as conntrack prints it, with what changed marked. */
+function EntryLine({ entry }: { entry: EntryView }): VNode {
+  const remarks = [entry.swapped && 'the server spoke first', entry.unanswered && 'never answered'];
+  return (
+    <div class="line">
+      <p>
+        <span class="side">{entry.label}</span> <LineLink to={entry} />{' '}
+        <span class="muted">{remarks.filter(Boolean).join(', ')}</span>
+      </p>
+      <code>
+        {entry.words.map(({ text, side, changed }, index) => (
+          <Fragment key={index}>
+            {changed ? <mark>{text}</mark> : <span class={side}>{text}</span>}{' '}
+          </Fragment>
+        ))}
+      </code>
+    </div>
+  );
+}
+
+type Item = HistoryView['items'][number];
+
+/** Every snapshot is searched, so not for a row that the cursor only passes over. */
+const RESTING_MS = 200;
+const HARMFUL: readonly Item['kind'][] = ['deleted', 'picked-up', 'reset'];
+
+function HistoryItem({ item: { kind, time, sentence, location } }: { item: Item }): VNode {
+  return (
+    <li class={classes(HARMFUL.includes(kind) && 'harmful')}>
+      <span class="what">
+        <Said sentence={sentence} />
+      </span>{' '}
+      <span class="muted">{time}</span> <LineLink to={location} />
+    </li>
+  );
+}
+
+/** What became of the selected connection over time. */
+function History({ id }: { id: number }): VNode | null {
+  const { generation } = usePanel().state;
+  const answer = useAnswer(() => host.history(id), [id, generation], RESTING_MS);
+  const { items = [], unlisted = 0 } = answer?.id === id ? answer : {};
+  // One sighting is the entry itself.
+  if (items.length < 2) return null;
+  return (
+    <div class="history">
+      <p class="side">History</p>
+      <ol aria-label="History">
+        {items.map((item, index) => (
+          <HistoryItem key={index} item={item} />
+        ))}
+      </ol>
+      {unlisted > 0 && <p class="muted">and {digits(unlisted)} more, further from this moment</p>}
+    </div>
+  );
+}
+
+const VERDICTS: Readonly<Record<RulesView['verdict'], { icon: string; tone: string }>> = {
+  // No tick: a rule can be followed and still be wrong.
+  agrees: { icon: 'law', tone: 'muted' },
+  differs: { icon: 'warning', tone: 'changed' },
+  unknown: { icon: 'question', tone: 'at-risk' },
+};
+
+/** What the node's rules say of an entry, with a link to each deciding line. */
+function RulesLine({ rules: { verdict, sentence, lines } }: { rules: RulesView }): VNode {
+  const { icon, tone } = VERDICTS[verdict];
+  return (
+    <div class="rules iconed">
+      <span class={tone} role="img" aria-label={`rules == ${verdict}`}>
+        <Icon name={icon} />
+      </span>
+      <div>
+        <p>
+          <Said sentence={sentence} />
+        </p>
+        <p class="links">
+          {lines.map((line) => (
+            <LineLink key={`${line.file}:${line.line}`} to={line} />
+          ))}
+        </p>
+      </div>
+    </div>
   );
 }
 

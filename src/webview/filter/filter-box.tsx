@@ -1,18 +1,51 @@
 import type { VNode } from 'preact';
-import { useLayoutEffect, useRef } from 'preact/hooks';
+import { useEffect, useLayoutEffect, useRef, useState } from 'preact/hooks';
 import type { Completion } from '../../core';
 import type { Mistake } from '../../protocol/worker-api';
 import { classes } from '../controls/classes';
 import { Icon } from '../controls/icon';
 import { Action } from '../controls/toolkit';
 import { Underline } from '../controls/underline';
+import { host } from '../host';
 import { usePanel } from '../panel-context';
-import { useCompletions, type Completions } from './use-completions';
 
 /** Offers follow a word that is under way, or an operator. */
 const INVITES_OFFERS = /[a-z.]$|[=<>] ?$/i;
 
 const offerId = (index: number): string => `offer-${index}`;
+
+interface Completions {
+  offered: Completion[];
+  /** The one that Enter takes, or -1. */
+  active: number;
+  open: () => void;
+  close: () => void;
+  /** Steps through the offers, round at the ends. */
+  step: (by: 1 | -1) => void;
+}
+
+/** What may follow the typed text. An answer for an earlier text is never offered. */
+function useCompletions(typed: string): Completions {
+  const [isOpen, setOpen] = useState(false);
+  const [answer, setAnswer] = useState({ typed: '', offered: [] as Completion[], active: -1 });
+
+  useEffect(() => {
+    if (!isOpen) return;
+    void host.complete(typed).then((offered) => setAnswer({ typed, offered, active: -1 }));
+  }, [typed, isOpen]);
+
+  const offered = isOpen && answer.typed === typed ? answer.offered : [];
+  return {
+    offered,
+    active: offered.length > 0 ? answer.active : -1,
+    open: () => setOpen(true),
+    close: () => setOpen(false),
+    step(by) {
+      const from = by < 0 ? Math.max(0, answer.active) : answer.active;
+      setAnswer({ ...answer, active: (from + by + offered.length) % offered.length });
+    },
+  };
+}
 
 interface OffersProps {
   completions: Completions;

@@ -1,17 +1,18 @@
 import type { VNode } from 'preact';
-import type { Shown } from '../../core';
+import type { Shown, Verdict } from '../../core';
+import type { Query } from '../../protocol/saved-state';
 import { classes } from '../controls/classes';
 import { counted, digits, entries } from '../controls/numbers';
-import { Action } from '../controls/toolkit';
+import { Action, Button } from '../controls/toolkit';
+import { verdictName } from '../controls/verdict';
 import { DetailPane } from '../detail/detail-pane';
 import { FilterBox } from '../filter/filter-box';
 import { host } from '../host';
 import { usePanel } from '../panel-context';
-import { EmptyList } from './empty-list';
 import { RowList } from './row-list';
 import { useCursor } from './use-cursor';
 import { useDetail } from './use-detail';
-import { useRows, type Rows } from './use-rows';
+import { useRows, type FetchedList, type Rows } from './use-rows';
 import { VerdictToggles } from './verdict-toggles';
 
 /** The count of an earlier filter must not pass for that of a mistaken one. */
@@ -34,6 +35,37 @@ function FoldAll(): VNode {
       label={open ? 'Collapse All' : 'Expand All'}
       onClick={() => narrow({ folding: { open: !open, toggled: [] } })}
     />
+  );
+}
+
+function whatHides({ replySource, flush }: Query): string {
+  if (replySource) return '"Reply source changed" hides';
+  return flush === undefined ? 'The verdict toggles hide' : 'The choice of one flush hides';
+}
+
+/** Says why nothing is listed. Where a toggle hides what matches, it offers to show that. */
+function EmptyList({ list }: { list: FetchedList }): VNode {
+  const { narrow } = usePanel();
+  const { query, byVerdict = {} } = list;
+  const hidden = (Object.entries(byVerdict) as [Verdict, number][]).filter(([, count]) => count);
+  if (hidden.length === 0) {
+    const reason = query.filter ? 'Nothing matches the filter.' : 'There are no entries.';
+    return <p class="list empty muted">{reason}</p>;
+  }
+  const total = hidden.reduce((sum, [, count]) => sum + count, 0);
+  const shares = hidden.map(([verdict, count]) => `${verdictName(verdict)} ${digits(count)}`);
+  const showThem = (): void => {
+    const verdicts = new Set([...query.verdicts, ...hidden.map(([verdict]) => verdict)]);
+    narrow({ verdicts: [...verdicts], replySource: false, flush: undefined });
+  };
+  return (
+    <div class="list empty">
+      <p>
+        {whatHides(query)} {counted(total, query.filter ? 'matching flow' : 'flow')}:{' '}
+        {shares.join(', ')}.
+      </p>
+      <Button onClick={showThem}>Show Them</Button>
+    </div>
   );
 }
 

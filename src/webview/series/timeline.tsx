@@ -1,4 +1,5 @@
 import type { VNode } from 'preact';
+import { useEffect, useState } from 'preact/hooks';
 import type { DiagnosisView, MarkView, SnapshotView, TimelineView } from '../../core';
 import { Icon } from '../controls/icon';
 import { LinkButton } from '../controls/links';
@@ -6,9 +7,7 @@ import { digits } from '../controls/numbers';
 import { Said } from '../controls/said';
 import { host } from '../host';
 import { usePanel } from '../panel-context';
-import { Chart } from './chart';
 import { Gaps, MarkIcons, MarkList, percentOf } from './marks';
-import { useRange } from './use-range';
 
 interface MomentProps {
   label: string;
@@ -81,6 +80,69 @@ interface Props {
   snapshots: readonly SnapshotView[];
   /** The keys of what is shown. */
   keys: readonly string[];
+}
+
+/** The drawing is stretched to its box, so these are proportions and not pixels. */
+const WIDTH = 1000;
+const HEIGHT = 100;
+
+const sum = (counts: readonly number[]): number => counts.reduce((all, count) => all + count, 0);
+
+/** The entries over time, stacked by state, with a line for each leak. */
+function Chart({ timeline }: { timeline: TimelineView }): VNode {
+  const { points, states, most, growth, description } = timeline;
+  const corners = (counts: readonly number[]): string[] =>
+    points.map(({ place }, index) => {
+      const height = (HEIGHT * counts[index]) / Math.max(1, most);
+      return `${(place * WIDTH).toFixed(1)},${(HEIGHT - height).toFixed(1)}`;
+    });
+  const topOf = (layers: number): string[] =>
+    corners(points.map(({ counts }) => sum(counts.slice(0, layers))));
+  const band = (layer: number): string =>
+    [...topOf(layer + 1), ...topOf(layer).reverse()].join(' ');
+  return (
+    <svg
+      viewBox={`0 0 ${WIDTH} ${HEIGHT}`}
+      preserveAspectRatio="none"
+      role="img"
+      aria-label={description}
+    >
+      {states.map(({ group }, layer) => (
+        <polygon key={group} class={`state-${group}`} points={band(layer)} />
+      ))}
+      {growth.map(({ sentence, counts }) => (
+        <polyline key={sentence.message} points={corners(counts).join(' ')} />
+      ))}
+    </svg>
+  );
+}
+
+/** Holding an arrow key passes many moments. Only the one where it rests is compared. */
+const RESTING_MS = 250;
+
+/** Two indexes of points, the earlier first. The same one twice lists that snapshot. */
+type Range = readonly [from: number, to: number];
+
+/** The two moments that are shown, or those that the user is moving to; and a way to move them. */
+function useRange(
+  { points }: TimelineView,
+  keys: readonly string[],
+): [Range, (range: Range) => void] {
+  const [moving, setMoving] = useState<Range>();
+  useEffect(() => {
+    if (!moving) return undefined;
+    const settle = async (): Promise<void> => {
+      await host.focus([...new Set(moving.map((index) => points[index].key))]);
+      setMoving((held) => (held === moving ? undefined : held));
+    };
+    const timer = setTimeout(() => void settle(), RESTING_MS);
+    return () => clearTimeout(timer);
+  }, [moving]);
+
+  const indexOf = (key: string | undefined): number => points.findIndex((each) => each.key === key);
+  // A recording drops old snapshots, perhaps while a slider is held.
+  const isMoving = moving !== undefined && moving[1] < points.length;
+  return [isMoving ? moving : [indexOf(keys[0]), indexOf(keys.at(-1))], setMoving];
 }
 
 /** One node's entries over time, with its flushes and gaps. Any two moments can be compared. */

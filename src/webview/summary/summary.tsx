@@ -2,7 +2,9 @@ import type { VNode } from 'preact';
 import type { ComparisonOverview, Overview, SnapshotOverview } from '../../core';
 import { FlushCard } from '../controls/flush-card';
 import { counted } from '../controls/numbers';
+import { Button } from '../controls/toolkit';
 import { Cause, diagnosisSections } from '../diagnosis/diagnosis';
+import { host } from '../host';
 import { usePanel } from '../panel-context';
 import { Timeline } from '../series/timeline';
 import { Tracks } from '../series/tracks';
@@ -10,7 +12,6 @@ import { Breakdowns, Vips } from './charts';
 import { Caveats, Conclusion, isHarm } from './conclusion';
 import { Flushes } from './flushes';
 import { Notices } from './notices';
-import { RestoreScript } from './restore';
 import { Sections, type Section } from './sections';
 import { Zones } from './zones';
 
@@ -91,6 +92,19 @@ function likelySections(overview: Overview, isDiagnosis: boolean): string[] {
   if (!isDiagnosis) return [...(hasCause ? [] : ['told']), 'zones', 'shares'];
   // A step's own conclusion would only repeat the cause above it.
   return hasCause ? ['timeline', 'zones'] : ['told', 'timeline', 'step', 'zones'];
+}
+
+/** The cure for a flush. `from` is the key of the snapshot from before it. */
+function RestoreScript({ from }: { from: string | undefined }): VNode | null {
+  if (from === undefined) return null;
+  return (
+    <p class="restore">
+      <Button primary onClick={() => host.restoreScript(from)}>
+        Restore Script
+      </Button>
+      <span class="muted">Puts the lost entries back, once you run it.</span>
+    </p>
+  );
 }
 
 export function Summary({ overview }: { overview: Overview }): VNode {

@@ -1,7 +1,6 @@
 import { addTo } from '../../base/lists';
 import type { Location } from '../../base/problem';
 import { familyOf, type Family } from '../network/prefix';
-import { ListCoverage } from './coverage';
 import type {
   Backend,
   BackendList,
@@ -56,6 +55,47 @@ export function portsFor(backend: Backend, servicePort: ServicePort): BackendPor
     if (port.name !== undefined && name !== undefined) return port.name === name;
     return targetPort === undefined || port.port === targetPort;
   });
+}
+
+type Kind = 'pods' | 'services' | 'backends';
+
+const EVERY_NAMESPACE = '*';
+
+/** Empty for a row of a table that names none. */
+const namespaceOf = (name: string): string => name.slice(0, Math.max(name.indexOf('/'), 0));
+
+/** Which objects are listed in full. Only there does it mean anything that one is missing. */
+class ListCoverage {
+  private readonly namespaces: Record<Kind, Set<string>> = {
+    pods: new Set(),
+    services: new Set(),
+    backends: new Set(),
+  };
+
+  constructor(lists: readonly NameList[]) {
+    for (const { extent, holders, services, backendLists } of lists) {
+      if (extent !== 'namespace' && extent !== 'cluster') continue;
+      const add = (kind: Kind, objects: readonly { name: string }[]): void => {
+        for (const { name } of objects)
+          this.namespaces[kind].add(extent === 'cluster' ? EVERY_NAMESPACE : namespaceOf(name));
+      };
+      add(
+        'pods',
+        holders.filter(({ kind }) => kind === 'pod'),
+      );
+      add('services', services);
+      add('backends', backendLists);
+    }
+  }
+
+  hasAll(kind: Kind): boolean {
+    return this.namespaces[kind].has(EVERY_NAMESPACE);
+  }
+
+  /** All that share a namespace with the object of this name. */
+  hasAllBeside(kind: Kind, name: string): boolean {
+    return this.hasAll(kind) || this.namespaces[kind].has(namespaceOf(name));
+  }
 }
 
 /** Names for addresses, and the Services with their backends. Later lists override earlier ones. */

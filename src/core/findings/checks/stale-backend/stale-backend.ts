@@ -1,21 +1,22 @@
-import { grouped } from '../../../base/lists';
+import { addTo, grouped } from '../../../base/lists';
 import { joined } from '../../../base/sentence';
 import { counted, duration, plural } from '../../../base/words';
 import { backendAt, dialledAt, placeLabel } from '../../../connections/ends';
+import { FEW, UNLIKELY } from '../../../connections/measures';
 import { replyCounts } from '../../../connections/reply-counts';
 import { backendWords, dialledWords } from '../../../connections/services';
 import type { SnapshotSubject } from '../../../connections/subject';
 import { brokenIn, trafficOf, WITH_HANDSHAKE, type Traffic } from '../../../connections/traffic';
 import { addressNat, secondsWrong } from '../../../connections/translation';
 import { explainerOf } from '../../../explain/explainer';
-import { groupRows, rowsByGroup } from '../../../table/groups';
-import { DNAT, hasExtra, hasTimeouts, isLive } from '../../../table/table';
+import { groupRows, rowsByGroup, type Groups } from '../../../table/groups';
+import { NONE } from '../../../table/hash-table';
+import { DNAT, extra, hasExtra, hasTimeouts, isLive } from '../../../table/table';
 import { NEEDS, onEachNode, orElse } from '../../engine/needs';
 import { whereWords } from '../../engine/tally-words';
 import type { Check, Observation, Severity, Staleness } from '../../finding';
 import type { Ground } from './claim';
 import { goneBackends, type Gone } from './gone-backends';
-import { unusedBackends } from './unused-backends';
 
 const CODE = 'stale-backend';
 
@@ -120,6 +121,39 @@ function withSharedCause(observations: Observation[]): Observation[] {
     if (causes.size <= MOST_APART) return alike;
     return alike.map((each) => ({ ...each, cause: `${each.severity} many` }));
   });
+}
+
+/** How many flows in a row must miss one of so many backends before chance is ruled out. */
+function flowsNeeded(backendCount: number): number {
+  const byChance = Math.ceil(Math.log(UNLIKELY) / Math.log(1 - 1 / backendCount));
+  return Math.max(FEW, byChance);
+}
+
+/** By backend that enough younger flows to its service have missed: its youngest flow's age. */
+function unusedBackends(
+  { table, services }: SnapshotSubject,
+  backends: Groups,
+): Map<number, number> {
+  const youngest = new Map<number, number>();
+  if (!hasExtra(table, 'age')) return youngest;
+  const agesByService = new Map<number, number[]>();
+  for (let row = 0; row < table.size; row++) {
+    const backend = backends.of[row];
+    const age = backend === NONE ? undefined : extra(table, 'age', row);
+    if (age === undefined) continue;
+    youngest.set(backend, Math.min(youngest.get(backend) ?? age, age));
+    addTo(agesByService, services.of[row], age);
+  }
+  for (const ages of agesByService.values()) ages.sort((a, b) => a - b);
+  const backendCounts = new Int32Array(services.sizes.length);
+  for (const row of backends.first) backendCounts[services.of[row]]++;
+
+  const isMissed = ([backend, age]: [number, number]): boolean => {
+    const service = services.of[backends.first[backend]];
+    const lastNeeded = agesByService.get(service)?.[flowsNeeded(backendCounts[service]) - 1];
+    return lastNeeded !== undefined && lastNeeded < age;
+  };
+  return new Map([...youngest].filter(isMissed));
 }
 
 function run(subject: SnapshotSubject): Observation[] {
