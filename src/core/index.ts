@@ -95,7 +95,6 @@ export type {
 export { Loader } from './investigation/inputs/loader';
 export { appearanceOf } from './investigation/inputs/recognize';
 export { hasDump, type DumpSnapshot, type Investigation } from './investigation/investigation';
-export { isOwnEvidence } from './investigation/ownership';
 export { lastReading, notingEarlierDumps } from './investigation/last-dump';
 export type { Input, Request, Role } from './investigation/request';
 export { select, selectOrRefuse } from './investigation/select';
@@ -111,7 +110,7 @@ export { deletionOf } from './connections/deletion';
 export { completeFilter, type Completion } from './query/completion';
 export { FilterError } from './query/filter-error';
 export type { FilterContext } from './query/subject';
-export { restorationOf, type Restoration } from './restore/restoration';
+export { restorationOf } from './restore/restoration';
 export { analyze } from './diagnose/analysis';
 export { headlineOf } from './diagnose/conclusion';
 export { diagnose, type Diagnosis } from './diagnose/diagnosis';

@@ -3,8 +3,6 @@ import { say } from '../base/sentence';
 import type { Reading } from '../dump/dump-reader';
 import { tooFewDumps, type Dump } from '../dump/dumps';
 import type { Investigation } from '../investigation/investigation';
-import type { Options } from '../investigation/settings';
-import type { Log } from '../logs/log-reader';
 import type { Comparison } from './comparison';
 import { worstOf } from './outcome';
 import { seriesOf, type Series } from './series';
@@ -14,9 +12,6 @@ export interface Incident {
   investigation: Investigation;
   series: Series;
   readings: readonly Reading[];
-  logs: readonly Log[];
-  options: Options;
-  dumps: readonly Dump[];
   /** Each dump with the next. With three or more, the first with the last comes after those. */
   steps: Comparison[];
   /** The index of the step with the most damage. */
@@ -30,11 +25,11 @@ function refuseUnlessSeries(readings: readonly Reading[], dumps: readonly Dump[]
 }
 
 export function incidentOf(investigation: Investigation): Incident {
-  const { nodes, snapshots, readings, logs, options, problems } = investigation;
+  const { nodes, snapshots, readings, problems } = investigation;
   const dumps = snapshots.flatMap(({ dump }) => dump ?? []);
   refuseUnlessSeries(readings, dumps);
   const series = seriesOf(investigation, nodes[0]);
   const { steps } = series;
   const worst = steps.indexOf(worstOf(series.neighbours, series.overall));
-  return { investigation, series, readings, logs, options, dumps, steps, worst, problems };
+  return { investigation, series, readings, steps, worst, problems };
 }

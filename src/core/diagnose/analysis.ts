@@ -20,8 +20,6 @@ export interface Analysis extends Diagnosis {
   logs: readonly Log[];
   flushes: readonly Flush[];
   zoneNames: ZoneNames;
-  /** The hosts of the logs, when there is a choice to make. */
-  hosts: string[];
   /** Worked out on first use; a list of problems needs none of it. */
   shares: () => Shares;
   problems: Problem[];
@@ -42,7 +40,6 @@ export function analyze(whole: Investigation, snapshot = lastDump(whole)): Analy
     logs,
     flushes,
     zoneNames,
-    hosts: hostChoice.hosts,
     shares: () => (shares ??= breakDown({ table: dump.table, names, zoneNames })),
     problems: [
       ...investigation.problems,

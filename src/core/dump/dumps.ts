@@ -11,8 +11,6 @@ import { stretchesOf, type Stretch } from './labelled-parts';
 import type { Reading } from './reading';
 import { endOfDump } from './repeats';
 
-export { repeatsATuple } from './repeats';
-
 /** The table at one moment. */
 export interface Dump extends Origin, DumpCoverage {
   file: string;

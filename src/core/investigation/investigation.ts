@@ -32,7 +32,7 @@ export interface Snapshot {
   /** What `context` was made from. */
   pieces: readonly ContextPiece[];
   context: Context;
-  /** Of which kinds the pieces may be of another time or place. Ask `isOwnEvidence`. */
+  /** Of which kinds the pieces may be of another time or place. */
   doubts?: Doubts;
   /** Where its rules are those of an earlier capture, the dump that they were listed with. */
   dumpOfRules?: Dump;

@@ -1,6 +1,6 @@
 // Whether context is a table's own. A command that changes a node may rest on nothing less.
 import { WIDEST_OFFSET_MS, type Stamp } from '../base/time';
-import type { ContextPiece, KindName } from '../context/piece';
+import type { KindName } from '../context/piece';
 
 export type Doubt =
   /** A configuration file or a backup. */
@@ -14,11 +14,6 @@ export type Doubt =
 
 export type Doubts = Partial<Record<KindName, Doubt>>;
 
-interface Owner {
-  pieces: readonly ContextPiece[];
-  doubts?: Doubts;
-}
-
 /** Long enough to type the next command. */
 export const SAME_MOMENT_MS = 2 * 60_000;
 const ZONE_STEP_MS = 30 * 60_000;
@@ -31,9 +26,4 @@ export function leastMsApart(a: Stamp | undefined, b: Stamp | undefined): number
   const offset = Math.min(Math.round(apart / ZONE_STEP_MS) * ZONE_STEP_MS, WIDEST_OFFSET_MS);
   // Only a time that fits some zone is taken to be in it.
   return Math.abs(apart - offset) <= SAME_MOMENT_MS ? Math.abs(apart - offset) : apart;
-}
-
-/** The snapshot has context of this kind, and nothing says that it is of another node, namespace or time. */
-export function isOwnEvidence({ pieces, doubts }: Owner, kind: KindName): boolean {
-  return doubts?.[kind] === undefined && pieces.some((piece) => piece.kind === kind);
 }

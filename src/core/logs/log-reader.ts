@@ -29,7 +29,6 @@ export interface Log extends Ownership {
   rows: Reading;
   /** The kernel's "table full" lines: the first thousand, and the last. */
   tableFull: { line: number; time?: Stamp; host?: string }[];
-  ovnVersion?: string;
   /** Lists of zones that differ in this are of different nodes. */
   series?: number;
   problems: Problem[];
@@ -37,7 +36,6 @@ export interface Log extends Ownership {
 
 const ROW_WORDS = /(?<![\w-])src=|\[(?:NEW|UPDATE|DESTROY)\]|<flow|--reply-port-|have been deleted/;
 const RECORD_WORDS = /^record \d|^ +table Bridge/m;
-const OVN_VERSION = /OVN internal version is : \[(\d+\.\d+\.\d+)/;
 /** Every line this early is opened, for the log's times and hosts. Later, only a sample is. */
 const OPENED_IN_FULL = 5000;
 const SAMPLE_EVERY = 256;
@@ -92,7 +90,6 @@ export class LogReader {
   private line = 0;
   private first?: Stamp;
   private last?: Stamp;
-  private ovnVersion?: string;
   private endOfLastBlock = '';
   private inRows = false;
   private inRecords = false;
@@ -116,7 +113,7 @@ export class LogReader {
 
   end(): Log {
     this.blocks.end();
-    const { file, first, last, tableFull, ovnVersion } = this;
+    const { file, first, last, tableFull } = this;
     const { mentions } = this.mentionReader;
     const twins = this.pods.twins();
     for (const mention of twins.size > 0 ? mentions : []) {
@@ -133,7 +130,6 @@ export class LogReader {
       mentions,
       rows,
       tableFull,
-      ovnVersion,
       ...this.ownerReader.finish(first !== undefined || mentions.length > 0),
       problems: this.problems(rows),
     };
@@ -200,7 +196,6 @@ export class LogReader {
     if (text.includes('ct-zone-') && !isInstruction(this.genre)) this.readRecord(text);
     const message = envelope.message.slice(0, LONGEST_MESSAGE);
     if (!this.finder?.isRecord({ message, time })) return;
-    this.ovnVersion = OVN_VERSION.exec(message)?.[1] ?? this.ovnVersion;
     this.caveats.read(message, line);
     if (TABLE_FULL.test(message)) {
       this.tableFull[Math.min(this.tableFull.length, MOST_TABLE_FULL)] = { line, time, host };

@@ -158,17 +158,6 @@ export function topGroups(
   return top.map(({ group }) => group);
 }
 
-/** The first `most` rows of a group that pass a test. */
-export function rowsIn(groups: Groups, group: number, most: number, test?: RowTest): number[] {
-  const rows: number[] = [];
-  let row = groups.first[group];
-  while (row >= 0 && rows.length < most) {
-    if (!test || test(row)) rows.push(row);
-    row = groups.of.indexOf(group, row + 1);
-  }
-  return rows;
-}
-
 export function rowsWhere(size: number, test: RowTest): number[] {
   const rows: number[] = [];
   for (let row = 0; row < size; row++) if (test(row)) rows.push(row);

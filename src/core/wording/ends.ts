@@ -17,8 +17,6 @@ export interface Ends<Each = ToldEnd> {
   server: Each;
 }
 
-export type Path = Ends<string>;
-
 export const sameEnd = (a: ToldEnd, b: ToldEnd): boolean =>
   a.address === b.address && a.port === b.port;
 
@@ -48,15 +46,5 @@ export function endsOf(table: Table, row: number, swapped = false): Ends {
     dialled: toldEnd(table, forward, 'dst', row, false),
     seenAs: toldEnd(table, backward, 'dst', row, true),
     server: toldEnd(table, backward, 'src', row, false),
-  };
-}
-
-export function pathOf(table: Table, row: number, swapped = false): Path {
-  const { client, dialled, seenAs, server } = endsOf(table, row, swapped);
-  return {
-    client: endText(client),
-    dialled: endText(dialled),
-    seenAs: endText(seenAs),
-    server: endText(server),
   };
 }

@@ -1,5 +1,4 @@
 import { describe, expect, test } from 'vitest';
-import { isOwnEvidence } from '../../../src/core';
 import { line, lines } from '../../support/core.mjs';
 import { diagnosed } from '../../support/diagnose.mjs';
 
@@ -36,7 +35,7 @@ async function dumpsOf(input, options) {
         namespace: snapshot.namespace,
         rules: rules.map(({ file }) => fileName(file)),
         savedAt: rules.at(0)?.savedAt?.ms,
-        isOwn: isOwnEvidence(snapshot, 'rules'),
+        isOwn: rules.length > 0 && !snapshot.doubts.rules,
         doubt: snapshot.doubts.rules,
         unused: unused.map(({ file, unused }) => `${fileName(file)}: ${unused.message}`),
       };

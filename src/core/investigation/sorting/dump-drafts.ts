@@ -3,13 +3,8 @@ import { joined, say } from '../../base/sentence';
 import { namespaceIn, sameNamespace, type Origin } from '../../base/source';
 import { counted, digits } from '../../base/words';
 import type { Reading } from '../../dump/dump-reader';
-import {
-  MOST_DUMPS_IN_A_TEXT,
-  repeatsATuple,
-  splitDumps,
-  wholeDump,
-  type Dump,
-} from '../../dump/dumps';
+import { MOST_DUMPS_IN_A_TEXT, splitDumps, wholeDump, type Dump } from '../../dump/dumps';
+import { repeatsATuple } from '../../dump/repeats';
 import type { ReadFile } from '../inputs/read-file';
 import type { Selection } from '../selection';
 import type { Draft } from './draft';
