@@ -93,3 +93,19 @@ test("the sysctl's TIME_WAIT limit shows that the oldest such entry is not old",
   const sysctl = 'net.netfilter.nf_conntrack_tcp_timeout_time_wait = 65\n';
   expect(compared(dumps.map((rows) => sysctl + rows)).flushes).toMatchObject([{ age: 20 }]);
 });
+
+test.each([
+  [18, true],
+  [17, false],
+])('when %i of 20 translated connections go with no close, that is told: %s', (gone, isTold) => {
+  const dumps = [toVip(20) + direct(9), toVip(20 - gone) + direct(9)];
+  expect(compared(dumps, apart(30)).conclusion.includes('none was seen to close')).toBe(isTold);
+});
+
+test.each([
+  [81, 30],
+  [80, undefined],
+])('entries that are idle for %i s date two dumps: %s', (idle, seconds) => {
+  const idleFor = (time) => direct(9, { timeout: 431_999 - time }) + bystander;
+  expect(compared([idleFor(idle - 30), idleFor(idle)]).interval).toBe(seconds);
+});

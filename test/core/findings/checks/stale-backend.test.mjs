@@ -36,8 +36,8 @@ test('an entry that is closing is harmless', () => {
 test('ages show a backend that newer flows no longer reach', () => {
   const old = line({ ...GONE, tail: 'delta-time=9000' });
   const newer = (count) => many(count, { ...TRANSLATED, tail: 'delta-time=5' });
-  expect(stale(old + newer(30))).toMatchObject([{ severity: 'info', lines: [1] }]);
-  expect(stale(old + newer(5)), 'five can miss one of two backends by chance').toEqual([]);
+  expect(stale(old + newer(10))).toMatchObject([{ severity: 'info', lines: [1] }]);
+  expect(stale(old + newer(9)), 'nine can miss one of two backends by chance').toEqual([]);
 });
 
 const TO_DB = { client: '10.1.0.7:4000', dialled: '10.96.0.5:5432' };

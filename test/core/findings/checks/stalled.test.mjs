@@ -79,7 +79,9 @@ test("under that limit, the clients' unacknowledged data settles it", async () =
 });
 
 test('connections that have long stopped retransmitting do not fail now', () => {
-  expect(stalls(stalled(9, { timeout: 100 }) + BYSTANDERS)).toMatchObject([{ severity: 'info' }]);
+  const silentFor = (seconds) => stalls(stalled(9, { timeout: 299 - seconds }) + BYSTANDERS);
+  expect(silentFor(120)).toMatchObject([{ severity: 'warning' }]);
+  expect(silentFor(121)).toMatchObject([{ severity: 'info' }]);
 });
 
 test('where nothing shows the limit, it is info at most', () => {

@@ -22,6 +22,11 @@ test('a table that is shared out has no hog', () => {
   expect(hogs(spread(1200, clientAt))).toEqual([]);
 });
 
+test('exactly half of a table is not most of it', () => {
+  const half = (index) => (index < 600 ? `10.9.9.9:${2000 + index}` : clientAt(index));
+  expect(hogs(spread(1200, half))).toEqual([]);
+});
+
 test('a small table has no hog', () => {
   expect(hogs(many(999))).toEqual([]);
 });

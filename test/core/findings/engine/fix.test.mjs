@@ -29,6 +29,7 @@ describe('the entries must be shown to do harm', () => {
   test.each([
     ['TCP with data in flight', open(4, 299), 'info', 0],
     ['TCP that has waited for a second', open(4, 298), 'warning', 0],
+    ['TCP that has waited for two', open(4, 297), 'warning', 0],
     ['TCP that has waited for three', open(4, 296), 'warning', 4],
     [
       'two long waits among them, which are spared',
