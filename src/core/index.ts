@@ -218,5 +218,5 @@ export type {
   TraceResult,
 } from './report/results';
 export { FlowError } from './trace/flow-text';
-export type { Suspect } from './trace/suspects';
+export type { Suspect } from './trace/model';
 export { toldApart } from './wording/short-names';

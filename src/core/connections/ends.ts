@@ -3,7 +3,7 @@ import { broadcastOf, isBroadcast, isMulticast } from '../context/network/addres
 import { scalarOf } from '../context/network/prefix';
 import type { DumpSnapshot } from '../investigation/investigation';
 import { isDns, portCode, type End } from '../table/ports';
-import { protocolName, PROTOCOLS, TCP } from '../table/protocols';
+import { protocolName, PROTOCOLS, TCP, UDP } from '../table/protocols';
 import { DNAT, hasReply, isUnreplied, natOf, type Table } from '../table/table';
 import { addressOf, endpoint, valueOf } from '../table/values';
 
@@ -73,3 +73,14 @@ export function groupAt(
     return address.endsWith('.255') && !isDns(table, row) ? 'likely-broadcast' : undefined;
   return broadcastOf(subnet) === bits ? 'broadcast' : undefined;
 }
+
+/** 8472 is Linux's own default for VXLAN, from before a port was assigned. */
+export const TUNNELS: ReadonlyMap<number, string> = new Map([
+  [4789, 'VXLAN'],
+  [8472, 'VXLAN'],
+  [6081, 'Geneve'],
+]);
+
+/** Each direction of such a tunnel is a flow of its own, so its entries are never answered. */
+export const isTunnel = ({ protocol, original }: Table, row: number): boolean =>
+  protocol[row] === UDP && TUNNELS.has(original.dport[row]);

@@ -10,7 +10,8 @@ import { examine, type Examination } from '../findings/engine/examination';
 import { CHECK_WAY } from '../findings/finding';
 import type { Investigation } from '../investigation/investigation';
 import { narrow } from '../investigation/narrow';
-import { suspectsOf, type Suspect } from '../trace/suspects';
+import type { Suspect } from '../trace/model';
+import { MOST_SUSPECTS, suspectsOf } from '../trace/suspects';
 import { isVoid } from '../wording/account';
 import { conclude, isAbout, type Conclusion } from './conclusion';
 import { coverageOf, type CheckCoverage } from './gaps';
@@ -61,14 +62,15 @@ function mostTellingStep({ investigation, findings }: Examination): Comparison |
 function suspectsFor({ subject, findings }: Examination, doubtful: readonly Sighting[]): Suspect[] {
   const warning = findings.find(({ severity }) => severity === 'warning');
   const told = warning ?? findings.at(0);
-  if (told?.suspects) return told.suspects;
+  const own = told?.suspects?.() ?? [];
+  if (told?.isSymptom && own.length > 0) return own;
   // What was picked up mid-stream has lost its entry, and no step of its way is to blame.
   const ofSymptom =
     warning?.isSymptom && warning.code !== 'midstream-pickup'
       ? (sightingsOf(warning.entries).next().value as Sighting | undefined)
       : undefined;
   const example = warning ? ofSymptom : doubtful.at(0);
-  return example ? suspectsOf(subject, example) : [];
+  return example ? [...own, ...suspectsOf(subject, example)].slice(0, MOST_SUSPECTS) : [];
 }
 
 export function diagnose(investigation: Investigation): Diagnosis {

@@ -2,7 +2,8 @@
 import { say, type Sentence } from '../base/sentence';
 import { counted } from '../base/words';
 import { connectionAt } from '../connections/connection';
-import { groupAt } from '../connections/ends';
+import { groupAt, isTunnel } from '../connections/ends';
+import { FEW } from '../connections/measures';
 import type { Sighting } from '../connections/sighting';
 import type { Subject } from '../connections/subject';
 import { isOverdue } from '../connections/wait';
@@ -23,6 +24,7 @@ export interface ToldEntry extends Sighting {
 /** More than this are read in the list, not as sentences. */
 const MOST_TOLD = 10;
 const RESET = STATES.indexOf('CLOSE');
+const HALF_CLOSED = STATES.indexOf('CLOSE_WAIT');
 
 /** The line of the input that a row of the subject stands for. */
 const asGiven = (subject: Subject, sighting: Sighting): Sighting =>
@@ -54,10 +56,14 @@ function* candidates(subject: Subject): Generator<Sighting> {
   for (const { hops } of waiting.sort((a, b) => b.seconds - a.seconds)) yield hops[0];
   // Every whole table has resets, and some forms print no flags. Picked out, they are a question.
   const isPicked = isExcerpt(subject.investigation);
-  for (const { snapshot, table } of subject.latest) {
+  for (const { snapshot, table, dump } of subject.latest) {
+    // One may be caught in the moment between its two FINs, and so may the last of any events.
+    const isHalfClosed = (state: number): boolean => state === HALF_CLOSED;
+    const hangs = isPicked && !dump.notSnapshot && table.state.filter(isHalfClosed).length >= FEW;
     for (let row = 0; row < table.size; row++) {
-      const lacksAnswer = isUnreplied(table, row) && !groupAt(snapshot, row);
-      const looksBad = lacksAnswer || (isPicked && table.state[row] === RESET);
+      const lacksAnswer = isUnreplied(table, row) && !groupAt(snapshot, row) && !isTunnel(table, row);
+      const endsBadly = table.state[row] === RESET || (hangs && isHalfClosed(table.state[row]));
+      const looksBad = lacksAnswer || (isPicked && endsBadly);
       if (!looksBad && !(isPicked && isBare(table, row))) continue;
       const { hops, progress } = connectionAt(subject, { snapshot, row });
       if (looksBad ? progress.kind !== 'answered' : progress.kind === 'unknown') yield hops[0];

@@ -6,8 +6,7 @@ import type { ListedSocket } from '../connections/sockets';
 import type { SnapshotSubject, Subject } from '../connections/subject';
 import type { Flush } from '../logs/flush';
 import type { Value } from '../table/values';
-import type { Direction, StepName } from '../trace/model';
-import type { Suspect } from '../trace/suspects';
+import type { Direction, StepName, Suspect } from '../trace/model';
 import type { Tuple } from '../trace/tuples';
 import type { Need } from './engine/needs';
 
@@ -109,8 +108,8 @@ export interface Observation {
   isSecondary?: boolean;
   /** Deleting its entries may mend it. `engine/fix.ts` decides, and if not replaces `next`. */
   stale?: Staleness;
-  /** Of a symptom whose connections have no way to trace. */
-  suspects?: Suspect[];
+  /** Of a symptom, in place of those that its entries would give. Of a cause, before them. */
+  suspects?: () => Suspect[];
   /** The flushes that bear on it, strongest first. */
   flushes?: Flush[];
   /** In place of the filter that follows from its entries. */

@@ -1,14 +1,14 @@
 // A stop is a prediction: firewalls drop by design. With a witness that someone tried, it is a cause.
 import { grouped } from '../base/lists';
-import { say } from '../base/sentence';
 import { progressOf } from '../connections/connection';
 import { udpInUse } from '../connections/losses/loss-points';
 import { FEW, SLACK } from '../connections/measures';
-import { refusals, type Rebuff } from '../connections/refusals';
+import type { Setback } from '../connections/attempts';
+import { evidenceOf, failedAttempts, type FailedAttempts } from '../connections/failed-attempts';
 import { isUnrepliedAt, type Evidence, type Sighting } from '../connections/sighting';
 import type { ListedSocket } from '../connections/sockets';
 import type { Subject } from '../connections/subject';
-import { isOverdue, type Wait } from '../connections/wait';
+import { isOverdue, UNKNOWN_WAIT, waitFor, type Wait } from '../connections/wait';
 import { waitingConnections } from '../connections/waiting';
 import { isLive } from '../table/table';
 import { knockedDoors } from './doors';
@@ -29,8 +29,8 @@ export interface Witness {
   wait?: Wait;
   /** Where no single connection shows the attempts: the lines that do. */
   counts?: Evidence[];
-  /** What came back at once, in place of an answer. */
-  refusal?: Rebuff;
+  /** Of one that packets or events show. */
+  setback?: Setback;
 }
 
 /** Where one trace stops. `isCertain`: no likely reading stands behind that. */
@@ -205,28 +205,34 @@ function entryWitnesses(subject: Subject): Witness[] {
   ];
 }
 
-/** Only some stops answer at all. A rule that drops in silence has not refused anything. */
-function canRefuse({ step, kind, direction, rejects }: Step, { kind: seen }: Rebuff): boolean {
+/** A rule that drops in silence has refused nothing, and one that rejects leaves no one waiting. */
+function canCause({ step, kind, direction, rejects }: Step, { kind: seen }: Setback): boolean {
+  if (seen === 'silence') return !rejects && kind !== 'no-listener';
   if (direction !== 'request') return false;
   if (kind === 'no-listener') return seen === 'reset' || seen === 'closed';
   return rejects ?? ((step === 'route' || step === 'neighbour') && seen !== 'reset');
 }
 
-function blameRefusals(subject: Subject, tracer: Tracer): Blamed[] {
+/** Sockets are witnesses by themselves, and queries with no answer in a capture prove nothing. */
+function blameAttempts(subject: Subject, tracer: Tracer): Blamed[] {
   return subject
-    .shared(refusals)
+    .shared(failedAttempts)
+    .filter(({ isSearch }) => !isSearch)
     .slice(0, MOST_TRACED)
     .flatMap(({ attempts }) => {
       const [first] = attempts;
-      const blame = blameOf(tracer.ofNew(first.flow));
-      if (!blame || !canRefuse(blame.stop, first.refusal)) return [];
-      const { file, line } = first.refusal;
-      const cited = [{ file, line, why: say('refusal')`The first refusal` }];
-      const witnesses = attempts.map(({ flow, refusal, entry }, at) => ({
-        flow,
-        refusal,
-        hops: entry && [entry],
-        counts: at === 0 ? cited : [],
+      const { flow, setback, socket } = first;
+      const wait = setback.kind === 'silence' ? waitFor(setback.awaits, UNKNOWN_WAIT) : undefined;
+      if (socket || wait?.awaits === 'query') return [];
+      const trace = tracer.ofAttempt(first);
+      const blame = wait?.awaits === 'acknowledgement' ? blameFor({ flow, wait }, trace) : blameOf(trace);
+      if (!blame || !canCause(blame.stop, setback)) return [];
+      if (wait?.awaits !== 'acknowledgement' && blame.stop.phase !== 'opening') return [];
+      const witnesses = attempts.map((each) => ({
+        flow: each.flow,
+        setback: each.setback,
+        hops: each.entry && [each.entry],
+        counts: each === first ? [evidenceOf(setback)] : [],
       }));
       return { ...blame, witnesses };
     });
@@ -283,7 +289,7 @@ export function failures(subject: Subject): Failure[] {
   const blamed = [
     ...blameEntries(entryWitnesses(subject), tracer),
     ...ofSockets,
-    ...blameRefusals(subject, tracer),
+    ...blameAttempts(subject, tracer),
     ...knockedDoors(subject, tracer, blameOf),
   ];
   return grouped(blamed, placeOf)
@@ -309,4 +315,13 @@ export function stopOfRepeat(subject: Subject, sighting: Sighting): Step | undef
     known.set(key, verdict === 'stops' ? stop : undefined);
   }
   return known.get(key);
+}
+
+/** Those for which no trace names a cause. */
+export function unexplainedAttempts(subject: Subject): FailedAttempts[] {
+  const witnesses = subject.shared(failures).flatMap((failure) => failure.witnesses);
+  const explained = new Set(witnesses.map(({ setback, socket }) => setback ?? socket?.socket));
+  return subject
+    .shared(failedAttempts)
+    .filter(({ attempts }) => !attempts.some(({ setback, socket }) => explained.has(socket?.socket ?? setback)));
 }

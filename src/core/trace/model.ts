@@ -108,3 +108,12 @@ export interface Trace {
   /** Every way that was followed. There are several after a random choice or an unknown. */
   courses: readonly Course[];
 }
+
+/** A fault that may hide where the files run out. */
+export interface Suspect {
+  step: StepName;
+  direction: Direction;
+  sentence: Sentence;
+  /** A read-only command whose output tells. */
+  test: string;
+}

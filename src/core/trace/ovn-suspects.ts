@@ -10,7 +10,7 @@ import type { Northbound } from '../context/ovn/northbound';
 import { isPlainName } from '../shell/place';
 import { hasPorts, isIcmp, protocolName } from '../table/protocols';
 import { addressOf } from '../table/values';
-import type { Suspect } from './suspects';
+import type { Suspect } from './model';
 
 const words = say('suspect');
 

@@ -169,6 +169,10 @@ export class Passage {
       scalarOf(address),
     );
     const isKept = (end: TupleEnd, seen: TupleEnd): boolean => end.address === seen.address;
+    const snat = reply.destination.address;
+    // A new TCP connection gets a new entry. Other flows keep theirs for as long as they send.
+    const mayOutliveAddress =
+      original.protocol !== TCP && !isKept(source, reply.destination) && !this.spot.site.holds(snat);
     let suspicion: Sentence | undefined;
     if (
       client !== undefined &&
@@ -180,9 +184,12 @@ export class Passage {
       suspicion = words`No MASQUERADE rule covers ${endParts({ address: source.address })}, so it leaves with a private source.`;
     else if (!isSameEnd(destination, reply.source))
       suspicion = words`The entry still goes to ${endParts(reply.source)}, which the rules may have replaced.`;
+    else if (mayOutliveAddress)
+      suspicion = words`The entry keeps its SNAT to ${endParts({ address: snat })}, an address that the node may no longer have.`;
     else if (server !== undefined && !isPublic(server)) suspicion = missedDnat(original);
     if (!suspicion) return journey;
-    const question = { weight: 'aside', test: COMMANDS.natRules(original), suspicion } as const;
+    const test = `${mayOutliveAddress ? 'ip addr; ' : ''}${COMMANDS.natRules(original)}`;
+    const question = { weight: 'aside', test, suspicion } as const;
     return journey.asks(this.spot, 'nat', words`a new connection may get another NAT`, question);
   }
 

@@ -1,28 +1,21 @@
 // What is left when a trace cannot finish: the steps between where the connection was last seen and
 // where it should have arrived.
 import { grouped } from '../base/lists';
-import { addressPart, hostPart, say, type Sentence } from '../base/sentence';
+import { hostPart, say } from '../base/sentence';
 import { connectionAt } from '../connections/connection';
-import type { Refused } from '../connections/refusals';
+import type { FailedAttempt } from '../connections/failed-attempts';
 import type { Sighting } from '../connections/sighting';
 import type { Subject } from '../connections/subject';
-import { UDP } from '../table/protocols';
+import type { Awaited } from '../connections/wait';
 import { COMMANDS } from './commands';
-import type { Direction, Step, StepName } from './model';
+import { suspectsOfEnding, suspectsOfRefusal } from './ending-suspects';
+import type { Step, StepName, Suspect, Trace } from './model';
 import { ovnSuspects } from './ovn-suspects';
-import { traceEntry } from './tracer';
-import { endParts, type Tuple } from './tuples';
+import { latestTracer, traceEntry } from './tracer';
+import type { Tuple } from './tuples';
 import { whereAndWhy } from './words';
 
-export interface Suspect {
-  step: StepName;
-  direction: Direction;
-  sentence: Sentence;
-  /** A read-only command whose output tells. */
-  test: string;
-}
-
-const MOST_SUSPECTS = 5;
+export const MOST_SUSPECTS = 5;
 
 /** The likeliest first. What a connection waits for says which packet is missing. */
 const ORDER: Record<'request' | 'reply' | 'data', StepName[]> = {
@@ -54,6 +47,7 @@ const ORDER: Record<'request' | 'reply' | 'data', StepName[]> = {
 };
 
 const words = say('suspect');
+const BY_RULE = words`A rule drops the request or its reply.`;
 
 /** An entry is made only once its first packet has passed every hook, so its node had a route and forwarded. */
 function isRuledOut({ node, direction, step }: Step, seen: readonly Step[]): boolean {
@@ -74,7 +68,7 @@ function suspectOf(alike: readonly Step[], flow: Tuple, namesNodes: boolean): Su
     alike.some((each) => each.direction !== direction);
   const stop = words`It stops${whereAndWhy(first, false)}.`;
   const suspicion = isBothWays
-    ? words`A rule drops the request or its reply.`
+    ? BY_RULE
     : (question?.suspicion ?? stop);
   return {
     step,
@@ -84,54 +78,8 @@ function suspectOf(alike: readonly Step[], flow: Tuple, namesNodes: boolean): Su
   };
 }
 
-/** What can answer a first packet in that way, the likeliest first. */
-export function suspectsOfRefusal({ flow, server, refusal }: Refused): Suspect[] {
-  const direction = 'request';
-  const place = endParts(server);
-  const sender = refusal.kind === 'reset' ? undefined : refusal.from;
-  const where = sender ? words`on ${addressPart(sender)}` : words`on the way`;
-  const rule: Suspect = {
-    step: 'filter',
-    direction,
-    sentence: words`A rule ${where} rejects it.`,
-    test: COMMANDS.rules(flow),
-  };
-  const listener: Suspect = {
-    step: 'socket',
-    direction,
-    sentence: words`Nothing listens on ${place}: its program is down, or bound to another address.`,
-    test: COMMANDS.listeners(flow),
-  };
-  if (refusal.kind === 'reset') return [listener, rule];
-  if (refusal.kind === 'forbidden') return [rule];
-  // A closed port of TCP sends a reset, and one of UDP an error from the server itself.
-  const isFromServer = sender === server.address || sender === flow.destination.address;
-  if (refusal.kind === 'closed')
-    return flow.protocol === UDP && isFromServer ? [listener, rule] : [rule];
-  const host = endParts({ address: server.address });
-  return [
-    {
-      step: 'neighbour',
-      direction,
-      sentence: words`${host} is down, or the next hop towards it does not answer ${where}.`,
-      test: 'ip neigh',
-    },
-    {
-      step: 'route',
-      direction,
-      sentence: words`There is no route to ${host} ${where}.`,
-      test: COMMANDS.routes(flow),
-    },
-    rule,
-  ];
-}
-
-/** For the connection of an entry that is not known to be fine, the likeliest first. */
-export function suspectsOf(subject: Subject, sighting: Sighting): Suspect[] {
-  const { hops, progress } = connectionAt(subject, sighting);
-  const { flow, courses } = traceEntry(subject, hops[0]);
+function suspectsAlong({ flow, courses }: Trace, awaits: Awaited | undefined, subject: Subject): Suspect[] {
   const { steps: all } = courses.find(({ isLikely }) => isLikely) ?? courses[0];
-  const awaits = progress.kind === 'waiting' ? progress.awaits : undefined;
   const isData = all[0].phase === 'data';
   const steps = all.filter(({ phase }) => phase === all[0].phase || awaits === 'completion');
   // An open connection was seen everywhere, before it began to fail.
@@ -161,7 +109,31 @@ export function suspectsOf(subject: Subject, sighting: Sighting): Suspect[] {
   const keyOf = ({ node, step, direction, outcome }: Step): string =>
     `${node} ${step} ${outcome} ${step === 'beyond' ? direction : ''}`;
   const namesNodes = subject.investigation.nodes.length > 1;
-  const traced = grouped(ranked, keyOf).map((alike) => suspectOf(alike, flow, namesNodes));
+  return grouped(ranked, keyOf).map((alike) => suspectOf(alike, flow, namesNodes));
+}
+
+/** For a connection that has no entry to go by, the likeliest first. */
+export function suspectsOfAttempt(subject: Subject, attempt: FailedAttempt): Suspect[] {
+  const { setback } = attempt;
+  if (setback.kind !== 'silence') return suspectsOfRefusal(attempt, setback);
+  const trace = subject.shared(latestTracer).ofAttempt(attempt);
+  const traced = suspectsAlong(trace, setback.awaits, subject);
+  // A host of which only packets or sockets are known is traced as if it filtered nothing.
+  const hasRules = subject.investigation.snapshots.some(({ context }) => context.rules);
+  if (hasRules || traced.some(({ step }) => step === 'filter')) return traced.slice(0, MOST_SUSPECTS);
+  const test = COMMANDS.rules(trace.flow);
+  const rule: Suspect = { step: 'filter', direction: 'request', sentence: BY_RULE, test };
+  const isFirstPacket = setback.awaits === 'handshake' || setback.awaits === 'query';
+  return (isFirstPacket ? [rule, ...traced] : [...traced, rule]).slice(0, MOST_SUSPECTS);
+}
+
+/** For the connection of an entry that is not known to be fine, the likeliest first. */
+export function suspectsOf(subject: Subject, sighting: Sighting): Suspect[] {
+  const { hops, progress } = connectionAt(subject, sighting);
+  const ofEnding = suspectsOfEnding(subject.standing(sighting));
+  if (ofEnding) return ofEnding;
+  const awaits = progress.kind === 'waiting' ? progress.awaits : undefined;
+  const traced = suspectsAlong(traceEntry(subject, hops[0]), awaits, subject);
   // The host's own rules, routes and neighbours never see what OVN forwards.
   const inOvn = ovnSuspects(hops);
   const pastOvn = traced.filter(

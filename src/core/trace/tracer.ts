@@ -1,4 +1,5 @@
 import type { Sighting } from '../connections/sighting';
+import type { FailedAttempt } from '../connections/failed-attempts';
 import type { Subject } from '../connections/subject';
 import { addressBits } from '../context/network/prefix';
 import { RuleSet } from '../context/rules/rule-set';
@@ -85,6 +86,11 @@ export class Tracer {
   /** As a connection that is open, and of which no node has an entry. */
   ofOpen(flow: Tuple): Trace {
     return this.trace(flow, flow, [], 'data');
+  }
+
+  ofAttempt({ flow, setback }: FailedAttempt): Trace {
+    const isOpen = setback.kind === 'silence' && setback.awaits === 'acknowledgement';
+    return isOpen ? this.ofOpen(flow) : this.ofNew(flow);
   }
 
   /** By its entries, the client's end first. */

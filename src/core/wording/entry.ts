@@ -3,7 +3,7 @@ import { joined, say, type Part, type Sentence } from '../base/sentence';
 import { counted, duration } from '../base/words';
 import { connectionAt, type Progress } from '../connections/connection';
 import { addressWords, endWords } from '../connections/end-words';
-import { groupAt, type Group } from '../connections/ends';
+import { groupAt, isTunnel, type Group } from '../connections/ends';
 import { zoneWords } from '../connections/ovn-zones';
 import type { Sighting } from '../connections/sighting';
 import type { Subject } from '../connections/subject';
@@ -136,6 +136,8 @@ function progressWords(progress: Progress, { snapshot, row }: Sighting): string 
   }
   const group = groupAt(snapshot, row);
   if (group) return GROUP_WORDS[group];
+  if (isTunnel(table, row) && isUnreplied(table, row))
+    return 'no answer is due, as each direction of a tunnel is a flow of its own';
   if (progress.kind === 'waiting') return waitWords(progress, table, row);
   // The userspace datapath prints no flags, so only TCP's state tells.
   const isUntold = isOfUserspace(snapshot.dump) && table.protocol[row] !== TCP;

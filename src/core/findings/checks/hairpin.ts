@@ -13,6 +13,8 @@ import { explainerOf } from '../../explain/explainer';
 import { groupRows, rowsByGroup, type RowTest } from '../../table/groups';
 import { DNAT, isUnreplied } from '../../table/table';
 import { addressOf, differ } from '../../table/values';
+import { COMMANDS } from '../../trace/commands';
+import { tupleAt } from '../../trace/tuples';
 import { NEEDS } from '../engine/needs';
 import { whereWords } from '../engine/tally-words';
 import type { Check, Observation } from '../finding';
@@ -110,6 +112,14 @@ function observe(
             },
           ],
     stale: isMendedByRules ? { by: 'rules' } : undefined,
+    suspects: () => [
+      {
+        step: 'nat',
+        direction: 'reply',
+        sentence: say('suspect')`${placeWords(snapshot, backend)} answers the client directly, so the NAT is not undone.`,
+        test: COMMANDS.routes(tupleAt(table, 'reply', rows[0])),
+      },
+    ],
   };
 }
 

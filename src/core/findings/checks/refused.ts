@@ -1,15 +1,20 @@
 // Connections that are refused at once, where no trace says by what.
-import { addressPart, joined, say, type Part, type Sentence } from '../../base/sentence';
-import { counted, plural } from '../../base/words';
-import { placeWords } from '../../connections/end-words';
+import { addressPart, joined, say, type Part } from '../../base/sentence';
+import { plural } from '../../base/words';
+import type { Setback } from '../../connections/attempts';
+import {
+  attemptWords,
+  evidenceOf,
+  failedAttempts,
+  isSilent,
+  type FailedAttempts,
+} from '../../connections/failed-attempts';
 import { hasPackets } from '../../connections/packets';
-import { refusals, type Rebuff, type Refusals } from '../../connections/refusals';
 import { entriesOf } from '../../connections/sighting';
 import type { Subject } from '../../connections/subject';
 import { hasEvents } from '../../table/table';
-import { failures } from '../../trace/failures';
-import { suspectsOfRefusal } from '../../trace/suspects';
-import { isSameEnd } from '../../trace/tuples';
+import { unexplainedAttempts } from '../../trace/failures';
+import { suspectsOfAttempt } from '../../trace/suspects';
 import { overall } from '../engine/needs';
 import { CHECK_WAY, type Check, type Observation } from '../finding';
 
@@ -25,52 +30,32 @@ const ERRORS = {
   unreachable: 'host or network unreachable',
 };
 
-const rebuffWords = (rebuff: Rebuff): Part[] =>
-  rebuff.kind === 'reset'
-    ? ['the answer to the SYN is a reset']
-    : [addressPart(rebuff.from), ` answers with ICMP ${ERRORS[rebuff.kind]}`];
+const refusalWords = (setback: Setback): Part[] =>
+  'from' in setback
+    ? [addressPart(setback.from), ` answers with ICMP ${ERRORS[setback.kind]}`]
+    : ['the answer to the SYN is a reset'];
 
-function describe({ attempts }: Refusals, { investigation }: Subject): Sentence {
-  const [{ flow, server, refusal, entry }] = attempts;
-  const { protocol, source, destination } = flow;
-  const snapshot = entry?.snapshot ?? investigation.snapshots[investigation.snapshots.length - 1];
-  const isOfOneClient = attempts.every((each) => each.flow.source.address === source.address);
-  return joined(CODE, [
-    counted(attempts.length, 'connection'),
-    isOfOneClient ? [' from ', addressPart(source.address)] : [],
-    ' to ',
-    placeWords(snapshot, { protocol, ...destination }),
-    isSameEnd(server, destination)
-      ? []
-      : [', sent on to ', ...placeWords(snapshot, { protocol, ...server }), ','],
-    ` ${plural(attempts.length, 'is', 'are')} refused: `,
-    rebuffWords(refusal),
-    '.',
-  ]);
-}
-
-function observe(found: Refusals, subject: Subject): Observation {
+function observe(found: FailedAttempts, subject: Subject): Observation {
   const { attempts, isLasting } = found;
-  const { file, line } = attempts[0].refusal;
+  const [first] = attempts;
   return {
     severity: isLasting ? 'warning' : 'info',
-    describe: () => describe(found, subject),
+    describe: () =>
+      joined(CODE, [
+        attemptWords(found, subject),
+        ` ${plural(attempts.length, 'is', 'are')} refused: `,
+        refusalWords(first.setback),
+        '.',
+      ]),
     next: NEXT,
     entries: entriesOf(attempts.flatMap(({ entry }) => entry ?? [])),
-    evidence: [{ file, line, why: say('refusal')`The first refusal` }],
-    suspects: suspectsOfRefusal(attempts[0]),
+    evidence: [evidenceOf(first.setback)],
+    suspects: () => suspectsOfAttempt(subject, first),
   };
 }
 
-function run(subject: Subject): Observation[] {
-  const explained = new Set(
-    subject.shared(failures).flatMap(({ witnesses }) => witnesses.map(({ refusal }) => refusal)),
-  );
-  return subject
-    .shared(refusals)
-    .filter(({ attempts }) => !attempts.some(({ refusal }) => explained.has(refusal)))
-    .map((found) => observe(found, subject));
-}
+const run = (subject: Subject): Observation[] =>
+  subject.shared(unexplainedAttempts).flatMap((found) => (isSilent(found) ? [] : observe(found, subject)));
 
 const ATTEMPTS = overall(
   say('needs-attempts')`packets or events (tcpdump -nni any, or conntrack -E -o timestamp)`,
@@ -78,7 +63,7 @@ const ATTEMPTS = overall(
     hasPackets(subject) ||
     subject.latest.some(({ dump }) => dump.notSnapshot === 'events') ||
     subject.investigation.logs.some(({ rows }) => hasEvents(rows.table)) ||
-    subject.shared(refusals).length > 0,
+    !subject.shared(failedAttempts).every(isSilent),
 );
 
 export const refused: Check = {

@@ -1,7 +1,8 @@
-import { joined, namePart, say, type Part } from '../../base/sentence';
+import { joined, namePart, say, type Part, type Sentence } from '../../base/sentence';
 import { clockTime } from '../../base/time';
 import { counted, plural } from '../../base/words';
 import { addressWords } from '../../connections/end-words';
+import { ovnZonesOf } from '../../connections/ovn-zones';
 import type { Evidence } from '../../connections/sighting';
 import type { SnapshotSubject } from '../../connections/subject';
 import { brokenIn, trafficOf } from '../../connections/traffic';
@@ -20,7 +21,7 @@ import { SNAT } from '../../table/table';
 import { addressOf } from '../../table/values';
 import { NEEDS, orElse } from '../engine/needs';
 import { whereWords } from '../engine/tally-words';
-import type { Check, Observation, Severity, Staleness } from '../finding';
+import type { Check, Observation, Severity, Staleness, Tally } from '../finding';
 
 const CODE = 'stale-snat';
 
@@ -38,6 +39,10 @@ const DELETE = {
 const CHANGE_RULE = say(
   'change-snat-rule',
 )`Change the SNAT rule to the interface's address, or use MASQUERADE. Then delete these entries.`;
+
+const SHOW_RULES = say(
+  'show-snat-rules',
+)`Add the output of iptables-save or nft list ruleset, which shows the address that new connections get.`;
 
 const POLICY_ROUTES = 'ip addr; ip rule; ip route show table all';
 
@@ -179,6 +184,23 @@ function weigh(subject: SnapshotSubject, astray: Astray): Observation[] {
     : [];
 }
 
+/** With no rules and no earlier addresses, it may as well be one of a pool that is routed here. */
+function noteForeign(subject: SnapshotSubject, address: string, rows: number[]): Observation[] {
+  const { snapshot } = subject;
+  const traffic = trafficOf(subject, rows, { isGone: false });
+  const open = [...traffic.stuck, ...traffic.sending];
+  if (open.length === 0 || traffic.isAnswered) return [];
+  const describe = (tally: Tally): Sentence =>
+    joined(CODE, [
+      counted(tally.count, 'connection'),
+      whereWords(tally),
+      ` ${plural(tally.count, 'is', 'are')} SNATed to `,
+      addressWords(snapshot, address),
+      ', which the node does not have. Unless that address is routed to it, no reply comes back.',
+    ]);
+  return [{ severity: 'info', describe, next: SHOW_RULES, entries: [{ snapshot, rows: open }] }];
+}
+
 function run(subject: SnapshotSubject): Observation[] {
   const { snapshot, table, earlier } = subject;
   const explainer = explainerOf(snapshot);
@@ -197,9 +219,14 @@ function run(subject: SnapshotSubject): Observation[] {
       isAstray(subject, row, addresses[group])
     );
   };
-  return [...rowsByGroup(byAddress, mayBeAstray)].flatMap(([group, rows]) =>
+  const stale = [...rowsByGroup(byAddress, mayBeAstray)].flatMap(([group, rows]) =>
     weigh(subject, { address: addresses[group], rows, way: explainer.waysOut(rows[0]).at(0) }),
   );
+  const { rules, network } = snapshot.context;
+  if (rules || !network || ovnZonesOf(snapshot)) return stale;
+  const isForeign = addresses.map((address, group) => network.isLocal(address) === false && !wasDropped[group]);
+  const foreign = rowsByGroup(byAddress, (row) => isForeign[byAddress.of[row]] && table.zone[row] <= 0);
+  return [...stale, ...[...foreign].flatMap(([group, rows]) => noteForeign(subject, addresses[group], rows))];
 }
 
 export const staleSnat: Check = {
@@ -207,7 +234,7 @@ export const staleSnat: Check = {
   title: 'SNAT to the address of a former way out',
   scope: 'snapshot',
   explains: ['lost-in-path', 'not-accepted'],
-  needs: [orElse(NEEDS.routes, NEEDS.natRules), NEEDS.replies],
+  needs: [orElse(NEEDS.addresses, NEEDS.natRules), NEEDS.replies],
   wants: [NEEDS.ovnDatabase, NEEDS.routes, NEEDS.natRules],
   run,
 };

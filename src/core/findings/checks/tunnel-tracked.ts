@@ -1,21 +1,15 @@
 import { allOf, equals, is } from '../../base/condition';
 import { joined, say } from '../../base/sentence';
 import { counted, entries, percent } from '../../base/words';
+import { isTunnel, TUNNELS } from '../../connections/ends';
 import type { SnapshotSubject } from '../../connections/subject';
 import { groupRows, rowsByGroup } from '../../table/groups';
-import { UDP } from '../../table/protocols';
 import { onNodes } from '../engine/tally-words';
 import { NEEDS } from '../engine/needs';
 import type { Check, Observation, Tally } from '../finding';
 
 const CODE = 'tunnel-tracked';
 
-/** 8472 is Linux's own default for VXLAN, from before a port was assigned. */
-const TUNNELS: ReadonlyMap<number, string> = new Map([
-  [4789, 'VXLAN'],
-  [8472, 'VXLAN'],
-  [6081, 'Geneve'],
-]);
 const LARGE_SHARE = 1 / 4;
 
 function observe({ snapshot, table, whole }: SnapshotSubject, rows: number[]): Observation {
@@ -38,9 +32,9 @@ function observe({ snapshot, table, whole }: SnapshotSubject, rows: number[]): O
 }
 
 function run(subject: SnapshotSubject): Observation[] {
-  const { size, protocol, original } = subject.table;
-  const isOuter = (row: number): boolean =>
-    protocol[row] === UDP && TUNNELS.has(original.dport[row]);
+  const { table } = subject;
+  const { size, original } = table;
+  const isOuter = (row: number): boolean => isTunnel(table, row);
   const tunnels = rowsByGroup(groupRows(size, [original.dport], isOuter));
   return [...tunnels.values()].map((rows) => observe(subject, rows));
 }

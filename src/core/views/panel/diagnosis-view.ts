@@ -9,7 +9,7 @@ import type { Diagnosis } from '../../diagnose/diagnosis';
 import type { CheckRun, Finding, Severity } from '../../findings/finding';
 import { ZoneNames } from '../../logs/zone-names';
 import { failures } from '../../trace/failures';
-import type { Suspect } from '../../trace/suspects';
+import type { Suspect } from '../../trace/model';
 import { flowText } from '../../trace/tuples';
 import { flushView, type FlushView } from '../../wording/flush-view';
 import { cites } from '../detail';

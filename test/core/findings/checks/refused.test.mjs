@@ -67,7 +67,7 @@ describe('with no rules or sockets', () => {
   test.each([
     ['a server that has come up since', times(3, (n) => reset(n)) + accepted(3)],
     ['a reset after the handshake', times(3, (n) => accepted(n) + back(n, 'R.'))],
-    ['a scan of ports', times(6, (n) => reset(n, `198.51.100.1.${20 + n}`))],
+    ['a scan of ports', times(30, (n) => reset(n, `198.51.100.1.${20 + n}`))],
     ['strangers at one port', times(30, (n) => reset(n, '198.51.100.1.23', `192.0.2.${n + 1}`))],
     [
       'a packet that is too large',
@@ -103,6 +103,12 @@ describe('with the files of the nodes', () => {
       message: expect.stringContaining('a rule in FORWARD rejects the request'),
     });
     expect((await told({ ...under('REJECT'), 'gw/tcpdump.txt': accepted(0) })).found).toEqual([]);
+  });
+
+  test('a client that tries several ports is told of, and is no witness', async () => {
+    const tries = rejected(0) + reset(1, '198.51.100.1.22') + reset(2, '198.51.100.1.23');
+    const { found } = await told({ ...under('REJECT'), 'gw/tcpdump.txt': tries });
+    expect(found).toEqual(Array(3).fill('info refused'));
   });
 
   test('a DROP has refused nothing', async () => {

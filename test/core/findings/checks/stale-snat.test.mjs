@@ -44,7 +44,7 @@ test.each([
     },
     [],
   ],
-  ['an address that may be of a pool, with no rules', { ...OLD, ...STALLED }, {}, []],
+  ['an address that may be of a pool, with no rules', { ...OLD, ...STALLED }, {}, ['info']],
   [
     "the way out's own address, though the rule has another",
     { ...OLD, ...STALLED, seenAs: '198.51.100.2:4000' },

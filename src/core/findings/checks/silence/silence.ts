@@ -1,7 +1,9 @@
 import { joined, say, type Sentence } from '../../../base/sentence';
 import { backendAt } from '../../../connections/ends';
+import { evidenceOf, failedAttempts } from '../../../connections/failed-attempts';
 import { limitsOf } from '../../../connections/limits';
 import { isMostly } from '../../../connections/measures';
+import { hasPackets } from '../../../connections/packets';
 import { entriesOf, type Evidence, type Sighting } from '../../../connections/sighting';
 import {
   isEstablished,
@@ -13,9 +15,11 @@ import type { Subject } from '../../../connections/subject';
 import { lastHop } from '../../../connections/waiting';
 import { ESTABLISHED } from '../../../table/protocols';
 import { hasTimeouts } from '../../../table/table';
-import { NEEDS, onEachNode } from '../../engine/needs';
+import { unexplainedAttempts } from '../../../trace/failures';
+import { suspectsOfAttempt } from '../../../trace/suspects';
+import { NEEDS, onEachNode, orElse, overall } from '../../engine/needs';
 import { CHECK_WAY, type Check, type Observation } from '../../finding';
-import { describeDirectReturn, describeSilence } from './words';
+import { describeDirectReturn, describeRepeats, describeSilence } from './words';
 
 const next = (...words: string[]): Sentence => joined('check-silence', words);
 
@@ -72,6 +76,32 @@ function observeSilence(code: string, silence: Silence, subject: Subject): Obser
   return { severity: 'warning', describe, next: nextFor(silence), entries, evidence };
 }
 
+/** Of connections that have no entry. */
+function observeAttempts(code: string, subject: Subject): Observation[] {
+  return subject.shared(unexplainedAttempts).flatMap((found) => {
+    const { attempts, isLasting } = found;
+    const [first] = attempts;
+    const { setback } = first;
+    if (setback.kind !== 'silence') return [];
+    if ((setback.awaits === 'acknowledgement') !== (code === 'stalled')) return [];
+    return {
+      severity: isLasting ? 'warning' : 'info',
+      describe: () => describeRepeats(code, found, setback.awaits, subject),
+      next: CHECK_SERVER,
+      entries: [],
+      sockets: attempts.flatMap(({ socket, flow }) => (socket ? { ...socket, flow } : [])),
+      evidence: [evidenceOf(setback)],
+      suspects: () => suspectsOfAttempt(subject, first),
+    };
+  });
+}
+
+/** With no dump, packets and sockets show only the connections that are tried again. */
+const SIGHTINGS = orElse(
+  NEEDS.dump,
+  overall(NEEDS.dump.lacking, (subject) => hasPackets(subject) || subject.shared(failedAttempts).length > 0),
+);
+
 /** A dead server fails new and established connections alike, and is one finding. */
 const isAboutNewConnections = ({ connections }: Silence): boolean =>
   !isMostly(connections, isEstablished);
@@ -86,13 +116,15 @@ export const noReply: Check = {
   title: 'Handshakes and DNS queries that get no answer',
   symptom: true,
   scope: 'investigation',
-  needs: [NEEDS.dump],
-  wants: [TIMEOUTS, NEEDS.flags],
-  run: (subject) =>
-    subject
+  needs: [SIGHTINGS],
+  wants: [NEEDS.dump, TIMEOUTS, NEEDS.flags],
+  run: (subject) => [
+...subject
       .shared(silences)
       .filter(isAboutNewConnections)
       .map((silence) => observeSilence('no-reply', silence, subject)),
+...observeAttempts('no-reply', subject),
+],
 };
 
 const LONG_LIMIT = onEachNode(
@@ -106,11 +138,13 @@ export const stalled: Check = {
   title: 'Established connections that are no longer answered',
   symptom: true,
   scope: 'investigation',
-  needs: [NEEDS.dump],
-  wants: [TIMEOUTS, LONG_LIMIT],
-  run: (subject) =>
-    subject
+  needs: [SIGHTINGS],
+  wants: [NEEDS.dump, TIMEOUTS, LONG_LIMIT],
+  run: (subject) => [
+...subject
       .shared(silences)
       .filter((silence) => !isAboutNewConnections(silence))
       .map((silence) => observeSilence('stalled', silence, subject)),
+...observeAttempts('stalled', subject),
+],
 };

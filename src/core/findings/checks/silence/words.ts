@@ -1,6 +1,8 @@
 import { addressPart, joined, say, type Part, type Sentence } from '../../../base/sentence';
 import { counted, duration, plural } from '../../../base/words';
 import { addressWords, commonlyDialledWords, serverWords } from '../../../connections/end-words';
+import { attemptWords, type FailedAttempts } from '../../../connections/failed-attempts';
+import type { Subject } from '../../../connections/subject';
 import { isEstablished, type Silence } from '../../../connections/silences/silences';
 import type { Awaited } from '../../../connections/wait';
 import { lastHop, type Waiting } from '../../../connections/waiting';
@@ -89,4 +91,16 @@ export function describeDirectReturn(code: string, { connections }: Silence): Se
     ` has passed here for ${counted(connections.length, 'handshake')}. `,
     'It is silent, or its replies go round this node by design.',
   ]);
+}
+
+const REPEATS: Partial<Record<Awaited, string>> = {
+  handshake: 'the SYN is sent again, with no answer',
+  completion: 'the server answers the SYN again, and the handshake is not completed',
+  query: 'the DNS query is sent again, and no answer is seen',
+  acknowledgement: 'the same data is sent again, and is not acknowledged',
+};
+
+export function describeRepeats(code: string, found: FailedAttempts, awaits: Awaited, subject: Subject): Sentence {
+  const verb = plural(found.attempts.length, 'waits', 'wait');
+  return joined(code, [attemptWords(found, subject), ` ${verb}: ${REPEATS[awaits]}.`]);
 }

@@ -1,0 +1,208 @@
+// A first packet that is refused or dropped leaves no entry. Packets, events and sockets still show
+// that someone tried, and what came of it.
+import type { Location } from '../base/problem';
+import type { Packet } from '../context/packets/packets';
+import type { PacketTuple } from '../explain/facts/flow';
+import type { Snapshot } from '../investigation/investigation';
+import { rowsWhere } from '../table/groups';
+import { endOf } from '../table/ports';
+import { ICMPV6, STATES, TCP, UDP } from '../table/protocols';
+import { extra, Flag, hasEvents, isUnreplied, sameTuple } from '../table/table';
+import type { Side, Table } from '../table/table';
+import { endpoint } from '../table/values';
+import { SLACK } from './measures';
+import { asPacketsShowIt, isAck, isSyn } from './packets';
+import type { Sighting } from './sighting';
+import type { ListedSocket } from './sockets';
+import { isOverdue, waitFor, type Awaited } from './wait';
+
+type End = PacketTuple['source'];
+type ErrorKind = 'closed' | 'forbidden' | 'unreachable';
+
+/** What came in place of an answer: a reset, an ICMP error, or nothing though the sender tried again. */
+export type Setback = Location &
+  ({ kind: 'reset' } | { kind: ErrorKind; from: string } | { kind: 'silence'; awaits: Awaited });
+
+/** One connection, as an input other than a table of entries shows it. */
+export interface Attempt {
+  /** As its client sends it. */
+  flow: PacketTuple;
+  /** Where it was last seen to be going. */
+  server: End;
+  isAnswered?: boolean;
+  setback?: Setback;
+  /** Its entry, where a dump or its events have one. */
+  entry?: Sighting;
+  socket?: ListedSocket;
+}
+
+const CLOSE = STATES.indexOf('CLOSE');
+const DNS_PORT = 53;
+
+export const endKey = ({ address, port }: End): string => endpoint(address, port);
+const flowKey = (protocol: number, from: End, to: End): string =>
+  `${protocol} ${endKey(from)} ${endKey(to)}`;
+
+/** By the type and code of ICMP and of ICMPv6. A packet that is too large is not refused. */
+function kindOfError({ protocol, icmp }: Packet): ErrorKind | undefined {
+  const isIpv6 = protocol === ICMPV6;
+  const { type, code = 0 } = icmp ?? {};
+  if (type !== (isIpv6 ? 1 : 3) || (!isIpv6 && code === 4)) return undefined;
+  if (code === (isIpv6 ? 4 : 3)) return 'closed';
+  return (isIpv6 ? [1] : [9, 10, 13]).includes(code) ? 'forbidden' : 'unreachable';
+}
+
+interface SeenAttempt extends Attempt {
+  requests: Packet[];
+  replies: Packet[];
+}
+
+const isReset = ({ flags }: Packet): boolean => flags?.includes('R') === true;
+
+/** What it would be waiting for. Other UDP than DNS may be meant to go one way. */
+function awaitedBy({ flow, requests, replies }: SeenAttempt): Awaited | undefined {
+  if (flow.protocol === UDP) return flow.destination.port === DNS_PORT ? 'query' : undefined;
+  if (requests.some(isReset) || replies.some(isReset)) return undefined;
+  if (!requests.every(isSyn) || !replies.every(isSyn)) return 'acknowledgement';
+  return replies.length > 0 ? 'completion' : 'handshake';
+}
+
+/** A capture may lack one direction, so only a packet that is sent again shows that no answer came. */
+function silenceOf(attempt: SeenAttempt): Setback | undefined {
+  const awaits = awaitedBy(attempt);
+  if (!awaits) return undefined;
+  // A keepalive may repeat one byte.
+  const counts = (packet: Packet): boolean => awaits !== 'acknowledgement' || packet.length !== 1;
+  const requests = awaits === 'completion' ? [] : attempt.requests.filter(counts);
+  const replies = attempt.replies.filter(counts);
+  const wait = asPacketsShowIt(waitFor(awaits, 0), { requests, replies });
+  if (!wait?.retry || !isOverdue(wait)) return undefined;
+  return { file: wait.retry.file, line: wait.retry.line, kind: 'silence', awaits };
+}
+
+/** Sorts the packets of one run of tcpdump by connection. */
+class PacketAttempts {
+  readonly all: SeenAttempt[] = [];
+  private readonly byFlow = new Map<string, SeenAttempt>();
+  /** A SYN keeps its sequence number through NAT. */
+  private readonly bySequence = new Map<number, SeenAttempt>();
+  /** Without `-v`, an error shows little more of its packet than where it was going. */
+  private readonly latestTo = new Map<string, SeenAttempt>();
+
+  take(packet: Packet): void {
+    const { protocol, file, line } = packet;
+    if (packet.icmp) return this.takeError(packet);
+    // `-q` prints no flags, and so nothing of how TCP fares.
+    if (protocol !== UDP && packet.flags === undefined) return;
+    const source = { address: packet.src, port: packet.sport };
+    const destination = { address: packet.dst, port: packet.dport };
+    const asked = this.byFlow.get(flowKey(protocol, destination, source));
+    if (!asked) return this.takeRequest({ protocol, source, destination }, packet);
+    asked.replies.push(packet);
+    if (!isReset(packet)) asked.isAnswered ||= !asked.setback;
+    else if (!asked.isAnswered && isSyn(asked.requests[0]))
+      asked.setback ??= { file, line, kind: 'reset' };
+  }
+
+  private takeRequest(flow: PacketTuple, packet: Packet): void {
+    const { protocol, source, destination } = flow;
+    const key = flowKey(protocol, source, destination);
+    const sequence = isSyn(packet) && !isAck(packet) ? packet.seq : undefined;
+    const known = sequence ? this.bySequence.get(sequence) : this.byFlow.get(key);
+    // Its request was not captured.
+    if (!known && isSyn(packet) && isAck(packet)) return;
+    const attempt = known ?? { flow, server: destination, requests: [], replies: [] };
+    if (!known) this.all.push(attempt);
+    if (!this.byFlow.has(key)) attempt.server = destination;
+    attempt.requests.push(packet);
+    this.byFlow.set(key, attempt);
+    if (sequence) this.bySequence.set(sequence, attempt);
+    this.latestTo.set(`${source.address} ${destination.address}`, attempt);
+    this.latestTo.set(`${source.address} ${endKey(destination)}`, attempt);
+  }
+
+  private takeError(packet: Packet): void {
+    const { file, line, src: from, dst: client, icmp } = packet;
+    const kind = kindOfError(packet);
+    const { dst: address, dport: port, protocol } = icmp?.about ?? {};
+    if (!kind || !address) return;
+    const attempt = this.latestTo.get(`${client} ${endKey({ address, port })}`);
+    if (!attempt || attempt.isAnswered) return;
+    if ((protocol ?? attempt.flow.protocol) === attempt.flow.protocol)
+      attempt.setback ??= { file, line, kind, from };
+  }
+}
+
+/** Takes one run of tcpdump. */
+export function attemptsInPackets(packets: readonly Packet[]): Attempt[] {
+  const attempts = new PacketAttempts();
+  for (const packet of packets) attempts.take(packet);
+  for (const attempt of attempts.all) attempt.setback ??= silenceOf(attempt);
+  return attempts.all;
+}
+
+/** Those that have sent their SYN again. */
+export function attemptsInSockets(snapshot: Snapshot): Attempt[] {
+  return (snapshot.context.sockets?.list ?? []).flatMap((socket) => {
+    const { protocol, state, local, peer, retries, location } = socket;
+    if (state !== 'SYN_SENT' || !retries || !local.address || !peer.address) return [];
+    const server = { address: peer.address, port: peer.port };
+    const source = { address: local.address, port: local.port };
+    const setback: Setback = { ...location, kind: 'silence', awaits: 'handshake' };
+    const flow = { protocol, source, destination: server };
+    return { flow, server, setback, socket: { socket, snapshot } };
+  });
+}
+
+export function endAt(table: Table, side: Side, end: 'src' | 'dst', row: number): End {
+  const { address, port } = endOf(table, side, end, row);
+  return { address, port: typeof port === 'number' ? port : undefined };
+}
+
+export const portsKey = (sport = 0, dport = 0): number => sport * 2 ** 16 + dport;
+
+/** The kernel removes an entry at once when its first reply is a reset. Older ones do not say CLOSE. */
+function resetRows(table: Table): number[] {
+  const { original, protocol, state } = table;
+  const opened = new Map<number, number>();
+  const isStream = hasEvents(table);
+  if (!isStream && !state.includes(CLOSE)) return [];
+  return rowsWhere(table.size, (row) => {
+    if (protocol[row] !== TCP || !isUnreplied(table, row)) return false;
+    if (!isStream) return state[row] === CLOSE;
+    const flags = table.flags[row];
+    const ports = portsKey(original.sport[row], original.dport[row]);
+    if (flags & Flag.NEW) opened.set(ports, row);
+    if (!(flags & Flag.DESTROY)) return false;
+    const first = opened.get(ports);
+    opened.delete(ports);
+    if (state[row] === CLOSE) return true;
+    if (first === undefined || flags & Flag.USERSPACE) return false;
+    const livedMs = (extra(table, 'time', row) ?? NaN) - (extra(table, 'time', first) ?? NaN);
+    const wasSyn = STATES[state[first]] === 'SYN_SENT';
+    return wasSyn && livedMs < SLACK * 1000 && sameTuple(original, first, original, row);
+  });
+}
+
+/** Those that were reset and, of events, those to the same ports that were answered. */
+export function attemptsInTable(
+  table: Table,
+  file: string,
+  entryAt?: (row: number) => Sighting,
+): Attempt[] {
+  const reset = new Set(resetRows(table));
+  if (reset.size === 0) return [];
+  const ports = new Set([...reset].map((row) => table.original.dport[row]));
+  const isAnswer = (row: number): boolean =>
+    (table.flags[row] & Flag.UPDATE) !== 0 &&
+    STATES[table.state[row]] === 'SYN_RECV' &&
+    ports.has(table.original.dport[row]);
+  return rowsWhere(table.size, (row) => reset.has(row) || isAnswer(row)).map((row) => {
+    const source = endAt(table, 'original', 'src', row);
+    const flow = { protocol: TCP, source, destination: endAt(table, 'original', 'dst', row) };
+    const server = endAt(table, 'reply', 'src', row);
+    if (!reset.has(row)) return { flow, server, isAnswered: true };
+    const setback: Setback = { file, line: table.line[row], kind: 'reset' };
+    return { flow, server, setback, entry: entryAt?.(row) };
+  });
+}

@@ -1,0 +1,170 @@
+// Which of the attempts that came to nothing are worth telling. Firewalls refuse and drop by design.
+import { grouped } from '../base/lists';
+import { addressPart, say, type Part } from '../base/sentence';
+import { counted } from '../base/words';
+import { familyOf } from '../context/network/prefix';
+import { TCP } from '../table/protocols';
+import { hasEvents, isLive } from '../table/table';
+import {
+  attemptsInPackets,
+  attemptsInSockets,
+  attemptsInTable,
+  endAt,
+  endKey,
+  portsKey,
+  type Attempt,
+  type Setback,
+} from './attempts';
+import { placeWords } from './end-words';
+import { FEW, SEVERAL } from './measures';
+import type { Evidence } from './sighting';
+import { latestWith, type SnapshotSubject, type Subject } from './subject';
+
+export type FailedAttempt = Attempt & { setback: Setback };
+
+/** The attempts at one server that failed in one way. */
+export interface FailedAttempts {
+  attempts: FailedAttempt[];
+  /** They are more than a stray try. */
+  isLasting: boolean;
+  /** Their client tries many places. It may be a scanner, so they are no witness. */
+  isSearch: boolean;
+}
+
+/** An input with no more connections than this was picked out, and each is a question. */
+const MOST_PICKED = 20;
+
+const hasFailed = (attempt: Attempt): attempt is FailedAttempt => attempt.setback !== undefined;
+
+export const isSilent = ({ attempts: [{ setback }] }: FailedAttempts): boolean =>
+  setback.kind === 'silence';
+
+export function evidenceOf({ file, line, kind }: Setback): Evidence {
+  const why = kind === 'silence' ? say('sent-again')`It was sent again` : say('refusal')`The first refusal`;
+  return { file, line, why };
+}
+
+/** "3 connections from 10.1.0.7 to 10.96.0.5:80/tcp, sent on to 10.2.0.9:8080/tcp," */
+export function attemptWords({ attempts }: FailedAttempts, { investigation }: Subject): Part[] {
+  const [{ flow, server, entry }] = attempts;
+  const { protocol, source, destination } = flow;
+  const snapshot = entry?.snapshot ?? investigation.snapshots[investigation.snapshots.length - 1];
+  const isOfOneClient = attempts.every((each) => each.flow.source.address === source.address);
+  const sentOn = [', sent on to ', ...placeWords(snapshot, { protocol, ...server }), ','];
+  return [
+    counted(attempts.length, 'connection'),
+    ...(isOfOneClient ? [' from ', addressPart(source.address)] : []),
+    ' to ',
+    ...placeWords(snapshot, { protocol, ...destination }),
+    ...(endKey(server) === endKey(destination) ? [] : sentOn),
+  ];
+}
+
+/** A capture may be of either side of a NAT. */
+function addEntries(attempts: readonly Attempt[], { snapshot, table }: SnapshotSubject): void {
+  const byPorts = new Map(
+    attempts.map((each) => [portsKey(each.flow.source.port, each.flow.destination.port), each]),
+  );
+  const { original, reply } = table;
+  for (let row = 0; row < table.size && byPorts.size > 0; row++) {
+    const attempt =
+      byPorts.get(portsKey(original.sport[row], original.dport[row])) ??
+      byPorts.get(portsKey(reply.dport[row], reply.sport[row])) ??
+      byPorts.get(portsKey(reply.sport[row], reply.dport[row]));
+    if (!attempt || !isLive(table, row)) continue;
+    const ends = [
+      endAt(table, 'original', 'src', row),
+      endAt(table, 'reply', 'dst', row),
+      endAt(table, 'reply', 'src', row),
+    ];
+    if (ends.some(({ address }) => address === attempt.flow.source.address))
+      attempt.entry ??= { snapshot, row };
+  }
+}
+
+/** A client that fails once each at several places is searching, as a scanner or traceroute does. */
+function searchesAmong(failed: readonly FailedAttempt[]): Set<FailedAttempt> {
+  const tries = grouped(failed, ({ flow }) => flow.source.address).flatMap((own) => {
+    const byPlace = grouped(own, ({ flow }) => endKey(flow.destination));
+    return byPlace.length < FEW ? [] : byPlace.filter(({ length }) => length < FEW).flat();
+  });
+  return new Set(tries);
+}
+
+/** Those whose client was answered later: by that server or, as for a name, over the other family. */
+function curedAmong(attempts: readonly Attempt[]): Set<Attempt> {
+  const pairOf = ({ flow, server }: Attempt): string => `${flow.source.address} ${endKey(server)}`;
+  const portOf = ({ flow: { destination } }: Attempt, isOwnFamily: boolean): string =>
+    `${(familyOf(destination.address) === 6) === isOwnFamily} ${destination.port}`;
+  const answeredLater = new Set<string>();
+  const cured = new Set<Attempt>();
+  for (const attempt of attempts.toReversed()) {
+    if (!attempt.setback) {
+      if (attempt.isAnswered) answeredLater.add(pairOf(attempt)).add(portOf(attempt, true));
+    } else if (answeredLater.has(pairOf(attempt)) || answeredLater.has(portOf(attempt, false)))
+      cured.add(attempt);
+  }
+  return cured;
+}
+
+function keyOf({ flow, server, setback }: FailedAttempt): string {
+  const way = setback.kind === 'silence' ? setback.awaits : setback.kind;
+  return `${flow.protocol} ${endKey(server)} ${way}`;
+}
+
+/** Takes the attempts of one listing, in their order. `size`: how many connections that shows. */
+function worthTelling(attempts: readonly Attempt[], size = attempts.length): FailedAttempts[] {
+  const cured = curedAmong(attempts);
+  const failed = attempts.filter(hasFailed);
+  const searches = searchesAmong(failed);
+  return grouped(failed, keyOf).flatMap((own) => {
+    const isSearch = own.every((attempt) => searches.has(attempt));
+    const [{ flow, server, setback }] = own;
+    const byClient = grouped(own, (each) => each.flow.source.address);
+    if (byClient.every((tries) => cured.has(tries[tries.length - 1]))) return [];
+    // Strangers knock at every port. One that is forwarded was meant to be open.
+    const isForwarded = endKey(server) !== endKey(flow.destination);
+    const isRepeated = (isForwarded ? [own] : byClient).some(({ length }) => length >= FEW);
+    // A resolver may keep its port, and a capture may leave out the answers.
+    const isLasting = isRepeated && !isSearch && (flow.protocol === TCP || setback.kind !== 'silence');
+    // One datagram to a closed port is mostly a late answer to a query.
+    const isTelling = flow.protocol === TCP || setback.kind === 'silence' || own.length >= SEVERAL;
+    return isLasting || (isTelling && size <= MOST_PICKED) ? { attempts: own, isLasting, isSearch } : [];
+  });
+}
+
+/** Where a connection that only waits has an entry, that speaks for it. */
+function onTheWire(subject: Subject): FailedAttempts[] {
+  const ofPackets = latestWith('packets', subject)
+    .flatMap(({ context }) => grouped(context.packets?.all ?? [], ({ listing }) => listing))
+    .flatMap((packets) => worthTelling(attemptsInPackets(packets)));
+  const ofSockets = latestWith('sockets', subject).flatMap((snapshot) =>
+    worthTelling(attemptsInSockets(snapshot), snapshot.context.sockets?.list.length),
+  );
+  const found = [...ofPackets, ...ofSockets];
+  const failed = found.flatMap(({ attempts }) => attempts);
+  for (const own of subject.latest) addEntries(failed, own);
+  return found.filter((each) => !isSilent(each) || !each.attempts.some(({ entry }) => entry));
+}
+
+function inEntries(subject: Subject): FailedAttempts[] {
+  const ofDumps = subject.latest.flatMap(({ snapshot: standing, table: { size } }) => {
+    if (size === 0) return [];
+    const [{ snapshot }] = subject.historyOf({ snapshot: standing, row: 0 });
+    const { table, file } = snapshot.dump;
+    const attempts = attemptsInTable(table, file, (row) => subject.standing({ snapshot, row }));
+    return worthTelling(attempts, size);
+  });
+  const ofLogs = subject.investigation.logs.flatMap(({ file, rows: { table } }) =>
+    hasEvents(table) ? worthTelling(attemptsInTable(table, file), table.size) : [],
+  );
+  return [...ofDumps, ...ofLogs];
+}
+
+/** Each place once, by the input that shows most of it. */
+export function failedAttempts(subject: Subject): FailedAttempts[] {
+  const alike = grouped([...inEntries(subject), ...onTheWire(subject)], ({ attempts: [first] }) =>
+    keyOf(first),
+  );
+  return alike.map((own) => own.reduce((a, b) => (b.attempts.length > a.attempts.length ? b : a)));
+}
