@@ -40,7 +40,8 @@ export const isSilent = ({ attempts: [{ setback }] }: FailedAttempts): boolean =
   setback.kind === 'silence';
 
 export function evidenceOf({ file, line, kind }: Setback): Evidence {
-  const why = kind === 'silence' ? say('sent-again')`It was sent again` : say('refusal')`The first refusal`;
+  const why =
+    kind === 'silence' ? say('sent-again')`It was sent again` : say('refusal')`The first refusal`;
   return { file, line, why };
 }
 
@@ -126,10 +127,13 @@ function worthTelling(attempts: readonly Attempt[], size = attempts.length): Fai
     const isForwarded = endKey(server) !== endKey(flow.destination);
     const isRepeated = (isForwarded ? [own] : byClient).some(({ length }) => length >= FEW);
     // A resolver may keep its port, and a capture may leave out the answers.
-    const isLasting = isRepeated && !isSearch && (flow.protocol === TCP || setback.kind !== 'silence');
+    const isLasting =
+      isRepeated && !isSearch && (flow.protocol === TCP || setback.kind !== 'silence');
     // One datagram to a closed port is mostly a late answer to a query.
     const isTelling = flow.protocol === TCP || setback.kind === 'silence' || own.length >= SEVERAL;
-    return isLasting || (isTelling && size <= MOST_PICKED) ? { attempts: own, isLasting, isSearch } : [];
+    return isLasting || (isTelling && size <= MOST_PICKED)
+      ? { attempts: own, isLasting, isSearch }
+      : [];
   });
 }
 

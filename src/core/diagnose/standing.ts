@@ -61,7 +61,8 @@ function* candidates(subject: Subject): Generator<Sighting> {
     const isHalfClosed = (state: number): boolean => state === HALF_CLOSED;
     const hangs = isPicked && !dump.notSnapshot && table.state.filter(isHalfClosed).length >= FEW;
     for (let row = 0; row < table.size; row++) {
-      const lacksAnswer = isUnreplied(table, row) && !groupAt(snapshot, row) && !isTunnel(table, row);
+      const lacksAnswer =
+        isUnreplied(table, row) && !groupAt(snapshot, row) && !isTunnel(table, row);
       const endsBadly = table.state[row] === RESET || (hangs && isHalfClosed(table.state[row]));
       const looksBad = lacksAnswer || (isPicked && endsBadly);
       if (!looksBad && !(isPicked && isBare(table, row))) continue;

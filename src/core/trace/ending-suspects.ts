@@ -11,7 +11,10 @@ import { endParts, tupleAt } from './tuples';
 const words = say('suspect');
 
 /** What can answer a first packet in that way, the likeliest first. */
-export function suspectsOfRefusal({ flow, server }: Attempt, refusal: Pick<Setback, 'kind'> & { from?: string }): Suspect[] {
+export function suspectsOfRefusal(
+  { flow, server }: Attempt,
+  refusal: Pick<Setback, 'kind'> & { from?: string },
+): Suspect[] {
   const direction = 'request';
   const place = endParts(server);
   const sender = refusal.from;

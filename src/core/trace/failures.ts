@@ -225,7 +225,8 @@ function blameAttempts(subject: Subject, tracer: Tracer): Blamed[] {
       const wait = setback.kind === 'silence' ? waitFor(setback.awaits, UNKNOWN_WAIT) : undefined;
       if (socket || wait?.awaits === 'query') return [];
       const trace = tracer.ofAttempt(first);
-      const blame = wait?.awaits === 'acknowledgement' ? blameFor({ flow, wait }, trace) : blameOf(trace);
+      const blame =
+        wait?.awaits === 'acknowledgement' ? blameFor({ flow, wait }, trace) : blameOf(trace);
       if (!blame || !canCause(blame.stop, setback)) return [];
       if (wait?.awaits !== 'acknowledgement' && blame.stop.phase !== 'opening') return [];
       const witnesses = attempts.map((each) => ({
@@ -323,5 +324,8 @@ export function unexplainedAttempts(subject: Subject): FailedAttempts[] {
   const explained = new Set(witnesses.map(({ setback, socket }) => setback ?? socket?.socket));
   return subject
     .shared(failedAttempts)
-    .filter(({ attempts }) => !attempts.some(({ setback, socket }) => explained.has(socket?.socket ?? setback)));
+    .filter(
+      ({ attempts }) =>
+        !attempts.some(({ setback, socket }) => explained.has(socket?.socket ?? setback)),
+    );
 }

@@ -172,7 +172,9 @@ export class Passage {
     const snat = reply.destination.address;
     // A new TCP connection gets a new entry. Other flows keep theirs for as long as they send.
     const mayOutliveAddress =
-      original.protocol !== TCP && !isKept(source, reply.destination) && !this.spot.site.holds(snat);
+      original.protocol !== TCP &&
+      !isKept(source, reply.destination) &&
+      !this.spot.site.holds(snat);
     let suspicion: Sentence | undefined;
     if (
       client !== undefined &&

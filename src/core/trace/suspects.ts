@@ -67,9 +67,7 @@ function suspectOf(alike: readonly Step[], flow: Tuple, namesNodes: boolean): Su
     first.lines.length === 0 &&
     alike.some((each) => each.direction !== direction);
   const stop = words`It stops${whereAndWhy(first, false)}.`;
-  const suspicion = isBothWays
-    ? BY_RULE
-    : (question?.suspicion ?? stop);
+  const suspicion = isBothWays ? BY_RULE : (question?.suspicion ?? stop);
   return {
     step,
     direction,
@@ -78,7 +76,11 @@ function suspectOf(alike: readonly Step[], flow: Tuple, namesNodes: boolean): Su
   };
 }
 
-function suspectsAlong({ flow, courses }: Trace, awaits: Awaited | undefined, subject: Subject): Suspect[] {
+function suspectsAlong(
+  { flow, courses }: Trace,
+  awaits: Awaited | undefined,
+  subject: Subject,
+): Suspect[] {
   const { steps: all } = courses.find(({ isLikely }) => isLikely) ?? courses[0];
   const isData = all[0].phase === 'data';
   const steps = all.filter(({ phase }) => phase === all[0].phase || awaits === 'completion');
@@ -120,7 +122,8 @@ export function suspectsOfAttempt(subject: Subject, attempt: FailedAttempt): Sus
   const traced = suspectsAlong(trace, setback.awaits, subject);
   // A host of which only packets or sockets are known is traced as if it filtered nothing.
   const hasRules = subject.investigation.snapshots.some(({ context }) => context.rules);
-  if (hasRules || traced.some(({ step }) => step === 'filter')) return traced.slice(0, MOST_SUSPECTS);
+  if (hasRules || traced.some(({ step }) => step === 'filter'))
+    return traced.slice(0, MOST_SUSPECTS);
   const test = COMMANDS.rules(trace.flow);
   const rule: Suspect = { step: 'filter', direction: 'request', sentence: BY_RULE, test };
   const isFirstPacket = setback.awaits === 'handshake' || setback.awaits === 'query';

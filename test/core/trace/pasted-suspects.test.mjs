@@ -7,7 +7,12 @@ import { NODES } from '../../support/small-network.mjs';
 const FLOW = { client: '10.0.2.7:4000', dialled: '203.0.113.9:443' };
 const DATAGRAM = { protocol: 'udp', timeout: 29, unreplied: true };
 const halfClosed = (count) =>
-  lines(count, (n) => ({ ...FLOW, client: `10.0.2.7:${4000 + n}`, state: 'CLOSE_WAIT', timeout: 30 }));
+  lines(count, (n) => ({
+    ...FLOW,
+    client: `10.0.2.7:${4000 + n}`,
+    state: 'CLOSE_WAIT',
+    timeout: 30,
+  }));
 
 async function suspectsIn(input) {
   const { suspects } = (await diagnosed(input)).diagnosis;
@@ -38,7 +43,10 @@ test('UDP may have outlived its SNAT address, unless the node is seen to have it
   const leftAs = (address) => line({ ...FLOW, ...DATAGRAM, seenAs: `${address}:4000` });
   expect((await suspectsIn(leftAs('198.51.100.9')))[0]).toMatch(/^nat: .*SNAT to 198.51.100.9/);
 
-  const beside = (address) => ({ 'ct.txt': leftAs(address), 'ip-addr.txt': NODES['gw/ip-addr.txt'] });
+  const beside = (address) => ({
+    'ct.txt': leftAs(address),
+    'ip-addr.txt': NODES['gw/ip-addr.txt'],
+  });
   expect((await diagnosed(beside('198.51.100.9'))).findings).toMatchObject([
     { code: 'stale-snat', severity: 'info', fix: [] },
   ]);

@@ -16,7 +16,7 @@ import type {
   Verdict,
 } from './model';
 import { isTableName } from './iptables/table-builder';
-import { IPVS_CHAIN, IPVS_SET } from './well-known';
+import { IPVS_CHAIN, IPVS_SET, isOfKubeProxy } from './well-known';
 
 const ADDRESS_FIELDS: Expression[] = [
   'source',
@@ -42,7 +42,10 @@ class RuleMasker {
     return {
       ...table,
       file: masks.file(table.file),
-      name: isTableName(table.name) ? table.name : masks.name('table', table.name),
+      name:
+        isTableName(table.name) || isOfKubeProxy(table.name)
+          ? table.name
+          : masks.name('table', table.name),
       chains: table.chains.map((chain) => ({
         ...chain,
         name: this.chainName(chain.name),
@@ -81,7 +84,7 @@ class RuleMasker {
   }
 
   private chainName(name: string): string {
-    return name === IPVS_CHAIN ? name : this.masks.name('chain', name);
+    return name === IPVS_CHAIN || isOfKubeProxy(name) ? name : this.masks.name('chain', name);
   }
 
   private step(step: Step): Step {

@@ -8,3 +8,7 @@ export const IPVS_INTERFACE = 'kube-ipvs0';
 export const IPVS_SET = /^KUBE-(?:6-)?CLUSTER-IP$/;
 /** nft does not print the names of ipsets, but only that mode has this chain. */
 export const IPVS_CHAIN = 'KUBE-NODE-PORT';
+
+/** In each of its modes, kube-proxy has a chain or a table of one of these names. */
+export const isOfKubeProxy = (name: string): boolean =>
+  name === 'KUBE-SERVICES' || name === 'kube-proxy';

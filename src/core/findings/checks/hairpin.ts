@@ -116,7 +116,9 @@ function observe(
       {
         step: 'nat',
         direction: 'reply',
-        sentence: say('suspect')`${placeWords(snapshot, backend)} answers the client directly, so the NAT is not undone.`,
+        sentence: say(
+          'suspect',
+        )`${placeWords(snapshot, backend)} answers the client directly, so the NAT is not undone.`,
         test: COMMANDS.routes(tupleAt(table, 'reply', rows[0])),
       },
     ],

@@ -55,7 +55,9 @@ function observe(found: FailedAttempts, subject: Subject): Observation {
 }
 
 const run = (subject: Subject): Observation[] =>
-  subject.shared(unexplainedAttempts).flatMap((found) => (isSilent(found) ? [] : observe(found, subject)));
+  subject
+    .shared(unexplainedAttempts)
+    .flatMap((found) => (isSilent(found) ? [] : observe(found, subject)));
 
 const ATTEMPTS = overall(
   say('needs-attempts')`packets or events (tcpdump -nni any, or conntrack -E -o timestamp)`,

@@ -224,9 +224,17 @@ function run(subject: SnapshotSubject): Observation[] {
   );
   const { rules, network } = snapshot.context;
   if (rules || !network || ovnZonesOf(snapshot)) return stale;
-  const isForeign = addresses.map((address, group) => network.isLocal(address) === false && !wasDropped[group]);
-  const foreign = rowsByGroup(byAddress, (row) => isForeign[byAddress.of[row]] && table.zone[row] <= 0);
-  return [...stale, ...[...foreign].flatMap(([group, rows]) => noteForeign(subject, addresses[group], rows))];
+  const isForeign = addresses.map(
+    (address, group) => network.isLocal(address) === false && !wasDropped[group],
+  );
+  const foreign = rowsByGroup(
+    byAddress,
+    (row) => isForeign[byAddress.of[row]] && table.zone[row] <= 0,
+  );
+  return [
+    ...stale,
+    ...[...foreign].flatMap(([group, rows]) => noteForeign(subject, addresses[group], rows)),
+  ];
 }
 
 export const staleSnat: Check = {

@@ -10,7 +10,12 @@ const syn = (second) => at(second, CLIENT, DOOR, 'Flags [S], seq 7, win 512, len
 const synAck = (second) => at(second, DOOR, CLIENT, 'Flags [S.], seq 9, ack 8, win 512, length 0');
 const ack = (second, of) => at(second, CLIENT, DOOR, `Flags [.], ack ${of}, win 512, length 0`);
 const data = (second, seq, length = 1448) =>
-  at(second, DOOR, CLIENT, `Flags [.], seq ${seq}:${seq + length}, ack 1, win 512, length ${length}`);
+  at(
+    second,
+    DOOR,
+    CLIENT,
+    `Flags [.], seq ${seq}:${seq + length}, ack 1, win 512, length ${length}`,
+  );
 const query = (second) => at(second, CLIENT, '10.96.0.10.53', '7+ A? db.example. (28)');
 const OPENED = syn(0) + synAck(0) + ack(0, 1);
 const waiting = (port) => `SYN-SENT 0 1 10.2.3.4:${port} 10.100.7.1:443 timer:(on,1sec,3)`;
@@ -29,7 +34,13 @@ test.each([
   ['a SYN-ACK', syn(0) + synAck(0) + synAck(1), 'info no-reply', /not completed/, 'beyond'],
   ['a query', query(0) + query(5), 'info no-reply', /DNS query/, 'filter'],
   ['data', OPENED + data(1, 1) + data(2, 1) + data(4, 1), 'info stalled', /same data/, 'mtu'],
-  ['the SYN of three sockets', sockets(...[1, 2, 3].map(waiting)), 'warning no-reply', /^3 conn/, 'filter'],
+  [
+    'the SYN of three sockets',
+    sockets(...[1, 2, 3].map(waiting)),
+    'warning no-reply',
+    /^3 conn/,
+    'filter',
+  ],
 ])('%s that is sent again waits', async (_, input, found, message, suspect) => {
   expect(await told(input)).toEqual({ found, message: expect.stringMatching(message), suspect });
 });
@@ -41,7 +52,10 @@ test.each([
   ['data that is acknowledged at last', OPENED + data(1, 1) + data(3, 1) + ack(3, 1449)],
   ['a keepalive of one byte', data(1, 1, 1) + data(9, 1, 1)],
   ['TCP with no flags', [1, 3].map((second) => at(second, CLIENT, DOOR, 'tcp 9')).join('')],
-  ['UDP that goes one way', [1, 3].map((second) => at(second, CLIENT, DOOR, 'UDP, length 9')).join('')],
+  [
+    'UDP that goes one way',
+    [1, 3].map((second) => at(second, CLIENT, DOOR, 'UDP, length 9')).join(''),
+  ],
 ])('%s does not', async (_, input) => {
   expect((await told(input)).found).toBe('');
 });

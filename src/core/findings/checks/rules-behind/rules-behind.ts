@@ -20,6 +20,7 @@ import { alternatives } from '../../../explain/summary';
 import { rowsByGroup } from '../../../table/groups';
 import { DNAT } from '../../../table/table';
 import { addressOf } from '../../../table/values';
+import { isOfKubeProxy } from '../../../context/rules/well-known';
 import type { Snapshot } from '../../../investigation/investigation';
 import { NEEDS } from '../../engine/needs';
 import type { Check, Observation } from '../../finding';
@@ -191,7 +192,7 @@ function observe(subject: SnapshotSubject, others: readonly SnapshotSubject[]): 
 }
 
 function showsKubernetes({ context: { names, rules } }: Snapshot): boolean {
-  const isProxys = ({ name }: { name: string }): boolean => /^kube-/i.test(name);
+  const isProxys = ({ name }: { name: string }): boolean => isOfKubeProxy(name);
   return (
     names.services.length + names.backendLists.length > 0 ||
     names.holders.some(({ kind }) => kind === 'pod') ||

@@ -99,7 +99,10 @@ function observeAttempts(code: string, subject: Subject): Observation[] {
 /** With no dump, packets and sockets show only the connections that are tried again. */
 const SIGHTINGS = orElse(
   NEEDS.dump,
-  overall(NEEDS.dump.lacking, (subject) => hasPackets(subject) || subject.shared(failedAttempts).length > 0),
+  overall(
+    NEEDS.dump.lacking,
+    (subject) => hasPackets(subject) || subject.shared(failedAttempts).length > 0,
+  ),
 );
 
 /** A dead server fails new and established connections alike, and is one finding. */
@@ -119,12 +122,12 @@ export const noReply: Check = {
   needs: [SIGHTINGS],
   wants: [NEEDS.dump, TIMEOUTS, NEEDS.flags],
   run: (subject) => [
-...subject
+    ...subject
       .shared(silences)
       .filter(isAboutNewConnections)
       .map((silence) => observeSilence('no-reply', silence, subject)),
-...observeAttempts('no-reply', subject),
-],
+    ...observeAttempts('no-reply', subject),
+  ],
 };
 
 const LONG_LIMIT = onEachNode(
@@ -141,10 +144,10 @@ export const stalled: Check = {
   needs: [SIGHTINGS],
   wants: [NEEDS.dump, TIMEOUTS, LONG_LIMIT],
   run: (subject) => [
-...subject
+    ...subject
       .shared(silences)
       .filter((silence) => !isAboutNewConnections(silence))
       .map((silence) => observeSilence('stalled', silence, subject)),
-...observeAttempts('stalled', subject),
-],
+    ...observeAttempts('stalled', subject),
+  ],
 };

@@ -100,7 +100,12 @@ const REPEATS: Partial<Record<Awaited, string>> = {
   acknowledgement: 'the same data is sent again, and is not acknowledged',
 };
 
-export function describeRepeats(code: string, found: FailedAttempts, awaits: Awaited, subject: Subject): Sentence {
+export function describeRepeats(
+  code: string,
+  found: FailedAttempts,
+  awaits: Awaited,
+  subject: Subject,
+): Sentence {
   const verb = plural(found.attempts.length, 'waits', 'wait');
   return joined(code, [attemptWords(found, subject), ` ${verb}: ${REPEATS[awaits]}.`]);
 }
