@@ -1,6 +1,7 @@
 // Forms that the tools print, and what the model keeps of them.
 import { describe, expect, test } from 'vitest';
 import { counterRise } from '../../../../src/core/context/rules/counter-rise';
+import { readMixed, withoutPlaces } from '../../../support/context.mjs';
 import { line } from '../../../support/core.mjs';
 import { explained, lineOf, nftTable, ROUTER, saved } from '../../../support/rules.mjs';
 
@@ -204,5 +205,33 @@ describe('counters between two listings', () => {
       undefined,
       { least: 2, most: 2 },
     ]);
+  });
+});
+
+describe('iptables -L that a terminal wrapped', () => {
+  const HEADING = ' pkts bytes target     prot opt in     out     source               destination';
+  const LISTING = [
+    '# iptables -t nat -nvL',
+    'Chain PREROUTING (policy ACCEPT 0 packets, 0 bytes)',
+    HEADING,
+    '    0     0 RETURN     0    --  docker0 *       0.0.0.0/0            0.0.0.0/0           ',
+    '    0     0 DNAT       6    --  !docker0 *       0.0.0.0/0            0.0.0.0/0            tcp dpt:8443 /* the web server of the shop, which is rather long */ to:172.17.0.25:4443',
+    '    0     0 DNAT       17   --  !docker0 *       192.168.100.0/24     0.0.0.0/0            udp dpt:5140 to:172.17.0.25:5141',
+    '',
+  ].join('\n');
+  function read(text) {
+    const { rules, problems } = readMixed(text);
+    return { tables: withoutPlaces(rules.tables), problems };
+  }
+
+  test('gives the same rules at any width', () => {
+    const whole = read(LISTING);
+    expect([whole.tables[0].chains[0].rules.length, whole.problems]).toEqual([3, []]);
+    for (let width = 60; width <= 180; width += 4)
+      expect(read(LISTING.replace(new RegExp(`.{${width}}(?=.)`, 'g'), '$&\n'))).toEqual(whole);
+  });
+
+  test('takes no prose below its last row', () => {
+    expect(read(`${LISTING}and that is all of them\n`)).toEqual(read(LISTING));
   });
 });

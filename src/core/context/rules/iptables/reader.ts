@@ -4,6 +4,7 @@ import { baseName } from '../../text/lines';
 import type { RuleListing, RuleTable, Step } from '../model';
 import { ELLIPSIS, type ListingNotes } from '../reading';
 import { countOf, parseColumns, type Columns } from './column-grammar';
+import { RowLines } from './row-lines';
 import { readRule, RuleLines } from './rule-lines';
 import { hookOf, isTableName, TableBuilder } from './table-builder';
 
@@ -20,6 +21,13 @@ const LISTED_CHAIN =
 const HEADING = /^(num +)?(pkts +bytes +)?target +prot +opt /;
 /** Enough of a row of `-L` to tell it from the prose after the listing. */
 const LOOKS_LIKE_ROW = / (?:--|-f|!f) |::\/0/;
+
+/** Its target, protocol and options, behind its number and counters. IPv6 had no options before 1.8.9. */
+const ROW_START = /^(?:\d+[KMGT]? +){0,3}(?:\S+ +){1,2}(?:--|-f|!f) /;
+const OLD_IPV6_ROW = /^(?:\d+[KMGT]? +){0,3}(?:[A-Za-z]\S* +)?!?[a-z][\w-]* {3,}\S/;
+const beginsRow = (text: string): boolean => ROW_START.test(text) || OLD_IPV6_ROW.test(text);
+const isRestOfHeading = (text: string): boolean =>
+  'out source destination'.endsWith(text.replace(/ +/g, ' '));
 
 /** A row of `-L` that has lost the heading of its chain. */
 const STRAY_ROW =
@@ -73,6 +81,11 @@ export class IptablesReader implements SectionReader<RuleListing> {
   /** The latest rule, which the next line may go on. */
   private rule?: RuleLines;
   private widest = 0;
+  /** The same for `-L`, whose rows are indented. */
+  private row?: RowLines;
+  private widestRow = 0;
+  private isAtHeading = false;
+  private isWrapped = false;
   private hasStrayRows = false;
   private readonly askedTable?: string;
   private readonly namedBackend?: RuleTable['backend'];
@@ -89,7 +102,14 @@ export class IptablesReader implements SectionReader<RuleListing> {
   take({ text: indented, number }: ContextLine): boolean {
     const text = indented.trimStart();
     if (text === '') return true;
+    if (this.takeRestOfRow(indented, text)) {
+      this.lastLine = number;
+      return true;
+    }
+    this.endRow();
+    this.isAtHeading = HEADING.test(text);
     this.widest = Math.max(this.widest, text.length);
+    if (this.listed) this.widestRow = Math.max(this.widestRow, indented.length);
     const goesOn =
       !APPEND.test(text) && !beginsAnything(text) && this.rule?.extend(text, number, this.widest);
     if (!goesOn) this.endRule();
@@ -98,13 +118,14 @@ export class IptablesReader implements SectionReader<RuleListing> {
       this.takeRule(text, number) ||
       this.takeChain(text, number) ||
       this.takeFrame(text, number) ||
-      this.takeRow(text, number);
+      this.takeRow(indented, number);
     if (taken) this.lastLine = number;
     return taken;
   }
 
   finish(): RuleListing | undefined {
     this.endRule();
+    this.endRow();
     if (!this.awaitsCommit && !this.notes.isCollected) this.table?.markOpenEnd();
     this.close();
     const { tables, hasLegacyTables } = this;
@@ -193,15 +214,37 @@ export class IptablesReader implements SectionReader<RuleListing> {
     return true;
   }
 
-  private takeRow(text: string, line: number): boolean {
+  private takeRestOfRow(indented: string, text: string): boolean {
+    const { row } = this;
+    const isRest = row
+      ? !beginsAnything(text) &&
+        !beginsRow(text) &&
+        row.extend(indented, this.widestRow, this.isWrapped)
+      : this.isAtHeading && isRestOfHeading(text);
+    this.isWrapped ||= isRest;
+    if (isRest) this.widestRow = Math.max(this.widestRow, indented.length);
+    return isRest;
+  }
+
+  private takeRow(indented: string, line: number): boolean {
+    const text = indented.trimStart();
     const { chain, columns } = this.listed ?? {};
     if (chain === undefined || !columns) return this.takeStray(text, line);
+    if (!LOOKS_LIKE_ROW.test(text) && !parseColumns(text, columns, this.family)) return false;
+    this.row = new RowLines(chain, columns, this.family, line, indented);
+    return true;
+  }
+
+  private endRow(): void {
+    if (!this.row) return;
+    const { chain, columns, line } = this.row;
+    const text = this.row.text(this.widestRow);
+    this.row = undefined;
     const row = parseColumns(text, columns, this.family);
     if (!row) {
-      if (!LOOKS_LIKE_ROW.test(text)) return false;
       const opaque = this.notes.notUnderstood(line, text);
       this.open().add(chain, { line, steps: [{ kind: 'unknown-action', opaque }] });
-      return true;
+      return;
     }
     const unknowns: Step[] = [];
     if (row.unread.length > 0)
@@ -216,7 +259,6 @@ export class IptablesReader implements SectionReader<RuleListing> {
       ...readRule(row.options.trim(), line, this.notes, unknowns),
       ...row.counted,
     });
-    return true;
   }
 
   private takeStray(text: string, line: number): boolean {
