@@ -38,6 +38,7 @@ export class EndpointListReader {
   private readonly splitter: ContextSplitter;
   private readonly addresses = new Set<string>();
   private lastLine = 0;
+  private lastAddressLine?: number;
   private readonly blocks = new LineBlocks(
     LONGEST_JSON_LINE,
     (block) => this.takeBlock(block),
@@ -58,14 +59,22 @@ export class EndpointListReader {
 
   private take(line: string): void {
     const number = ++this.lastLine;
+    // Trying each kind of context on each line would make a long list ten times slower.
+    const listed = this.lastAddressLine === number - 1 ? addressIn(line.trimEnd()) : undefined;
+    if (listed) return this.add(listed);
     if (this.splitter.claims(line, number)) return;
     const text = cleanLine(line).trimStart();
     if (REMARK.test(text) || isFence(text) || (promptOf(text) ?? titleOf(text))) return;
     for (const word of text.split(SEPARATORS).filter(Boolean)) {
       const address = addressIn(word);
       if (!address) throw refusal(number, say('no-address')`${quote(text)} is no endpoint.`);
-      this.addresses.add(address);
+      this.add(address);
     }
+  }
+
+  private add(address: string): void {
+    this.addresses.add(address);
+    this.lastAddressLine = this.lastLine;
     if (this.addresses.size > MOST_ADDRESSES)
       throw new InputError(
         say('too-large')`more than the limit of ${digits(MOST_ADDRESSES)} addresses.`,
