@@ -3,7 +3,15 @@ import fs from 'node:fs';
 import { chromium } from 'playwright-core';
 import { npm, onPath, run } from './run.mjs';
 
-const NAMES = ['chromium', 'chromium-browser', 'google-chrome', 'google-chrome-stable', 'chrome'];
+/** The first has no windows to draw, and takes a tenth less time. */
+const NAMES = [
+  'chromium-headless-shell',
+  'chromium',
+  'chromium-browser',
+  'google-chrome',
+  'google-chrome-stable',
+  'chrome',
+];
 const USUAL_PLACES = [
   '/Applications/Google Chrome.app/Contents/MacOS/Google Chrome',
   '/Applications/Chromium.app/Contents/MacOS/Chromium',
@@ -20,7 +28,7 @@ const find = () =>
 export function ensureBrowser() {
   if (!find() && process.getuid?.() === 0 && onPath(['apt-get'])) {
     run('apt-get', ['update', '-qq']);
-    run('apt-get', ['install', '-y', '-qq', 'chromium', 'fonts-dejavu-core'], {
+    run('apt-get', ['install', '-y', '-qq', 'chromium-headless-shell', 'fonts-dejavu-core'], {
       env: { ...process.env, DEBIAN_FRONTEND: 'noninteractive' },
     });
   }

@@ -1,4 +1,5 @@
 // Writes the library's types as one file. It takes seconds, so only packing does it, not every build.
+// Lint has checked the types, and tsconfig.library.json spares this a second check.
 import fs from 'node:fs';
 import path from 'node:path';
 import { generateDtsBundle } from 'dts-bundle-generator';
@@ -11,6 +12,6 @@ const [types] = generateDtsBundle(
       output: { noBanner: true, exportReferencedTypes: false },
     },
   ],
-  { preferredConfigPath: path.join(ROOT, 'tsconfig.json') },
+  { preferredConfigPath: path.join(ROOT, 'tsconfig.library.json') },
 );
 fs.writeFileSync(path.join(ROOT, 'dist/index.d.ts'), types);

@@ -30,6 +30,13 @@ const SETTINGS = {
 };
 /** The default command reads the table of the machine that it runs on, which no test may do. */
 const NO_CAPTURE = { 'conntrack.capture.command': ['false'] };
+/** The palette would take four times as long, after each test. */
+const TIDY_UP = {
+  key: 'ctrl+alt+shift+f9',
+  command: 'runCommands',
+  args: { commands: ['workbench.action.closeAllGroups', 'notifications.clearAll'] },
+};
+const TIDY_UP_PRESS = { code: 'F9', keyCode: 120, ctrlKey: true, altKey: true, shiftKey: true };
 const BROWSER_FLAGS = [
   '--disable-gpu',
   '--disable-quic',
@@ -73,11 +80,11 @@ function middleOfCharacter(editor, { line, text }) {
   return [x + width / 2, y + height / 2];
 }
 
-/** @type {(profile: string, owner: string, settings: object) => void} */
-function writeSettings(profile, owner, settings) {
-  const folder = path.join(profile, 'data', owner);
-  fs.mkdirSync(folder, { recursive: true });
-  fs.writeFileSync(path.join(folder, 'settings.json'), JSON.stringify(settings));
+/** @type {(profile: string, name: string, settings: object) => void} */
+function writeSettings(profile, name, settings) {
+  const file = path.join(profile, 'data', name);
+  fs.mkdirSync(path.dirname(file), { recursive: true });
+  fs.writeFileSync(file, JSON.stringify(settings));
 }
 
 /**
@@ -125,9 +132,10 @@ export class Workbench {
   static async start(folder, { settings, scale = 1, shared, ...options } = {}) {
     const server = shared ? { ...shared, stop() {} } : await startServer(options);
     const { profile } = server;
-    writeSettings(profile, 'User', { ...SETTINGS, ...NO_CAPTURE, ...settings });
+    writeSettings(profile, 'User/keybindings.json', [TIDY_UP]);
+    writeSettings(profile, 'User/settings.json', { ...SETTINGS, ...NO_CAPTURE, ...settings });
     // A server takes machine settings, such as the capture command, from here.
-    writeSettings(profile, 'Machine', { ...NO_CAPTURE, ...settings });
+    writeSettings(profile, 'Machine/settings.json', { ...NO_CAPTURE, ...settings });
     const browser = await chromium.launch({ executablePath: ensureBrowser(), args: BROWSER_FLAGS });
     const context = await browser.newContext({
       viewport: { width: 1400, height: 850 },
@@ -202,6 +210,14 @@ export class Workbench {
     });
     // Only the search is repeated: a click that timed out may still have run the command.
     await row.click();
+  }
+
+  /** Closes all editors, which must be saved, and all notifications. */
+  async tidyUp() {
+    // A real key might go to a webview that is still loading, and be lost.
+    await this.page.locator('.monaco-workbench').dispatchEvent('keydown', TIDY_UP_PRESS);
+    const left = this.page.locator('.tab, .notification-list-item').filter({ visible: true });
+    await left.first().waitFor({ state: 'detached' });
   }
 
   /** @param {string} name a file at the top of the workspace */

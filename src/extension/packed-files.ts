@@ -4,7 +4,7 @@ import * as vscode from 'vscode';
 import { fileOnDisk, readPacked } from '../node/archives/read-packed';
 import { startOf } from '../node/files/bytes';
 import { reasonOf } from '../node/files/failures';
-import { isPacking } from '../node/files/packed';
+import { isPacking } from '../node/archives/signatures';
 
 const SCHEME = 'conntrack-packed';
 const PACKED_NAME = /\.[gx]z$/;

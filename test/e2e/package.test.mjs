@@ -117,7 +117,7 @@ describe.each([
   });
 
   test('its results and options have real types', () => {
-    const tsc = path.join(ROOT, 'node_modules', 'typescript', 'bin', 'tsc');
+    const tsc = path.join(ROOT, 'node_modules', 'typescript-native', 'bin', 'tsc');
     const flags = ['--noEmit', '--strict', '--module', 'nodenext', '--target', 'es2022'];
     expect(run(consumer, process.execPath, tsc, ...flags, 'types.mts')).toBe('');
   });

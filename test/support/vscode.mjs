@@ -13,7 +13,7 @@ export function useVsCode(files, options = () => ({})) {
   beforeAll(async () => {
     const own = await options(folder);
     const needsOwnServer = own.trusted === false || own.otherExtensions;
-    const shared = needsOwnServer ? undefined : inject('server');
+    const shared = needsOwnServer ? undefined : inject('servers')[process.env.VITEST_POOL_ID - 1];
     vscode.workbench = await Workbench.start(folder, { ...own, shared });
   });
   afterEach(async ({ task }) => {
@@ -26,8 +26,7 @@ export function useVsCode(files, options = () => ({})) {
       await workbench.run('View: Revert and Close Editor');
       await expect.poll(() => unsaved.count()).toBeLessThan(count);
     }
-    await workbench.run('View: Close All Editor Groups');
-    await workbench.run('Notifications: Clear All Notifications');
+    await workbench.tidyUp();
     // code-server logs errors of its own, about the native modules that it was installed without.
     expect(
       workbench.errors

@@ -3,13 +3,11 @@ import fs from 'node:fs';
 import path from 'node:path';
 import type { Source } from '../../core';
 import { slicesOf, startOf, storedBytes } from '../files/bytes';
-import { isPacking, unpacked, type Chunks } from '../files/packed';
+import { unpacked, type Chunks } from '../files/packed';
 import type { Meter } from './limits';
 import type { Member, Stored } from './member';
+import { isPacking, isZip } from './signatures';
 import { isTar, TAR_BLOCK, tarMembers } from './tar';
-
-const isZip = (start: Uint8Array): boolean =>
-  Buffer.from(start).toString('latin1', 0, 4) === 'PK\x03\x04';
 
 /** Fewer, if the chunks end before that. */
 export async function firstBytes(

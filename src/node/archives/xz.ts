@@ -1,8 +1,7 @@
+import { XzReadableStream } from 'xz-decompress';
 import { InputError, say } from '../../core';
 import { asDamage, CORRUPT, DamageError, orDamage } from './member';
-
-/** The first four bytes of a stream. Streams start at multiples of four, so no read splits them. */
-const MAGIC = Buffer.from([0xfd, 0x37, 0x7a, 0x58]);
+import { isXz, XZ_MAGIC } from './signatures';
 
 /** Where a stream's header names its checksum, and the one checksum that the decoder lacks. */
 const CHECK = { offset: 7, sha256: 0x0a };
@@ -16,8 +15,6 @@ const HAS_FILTER = say(
   'unreadable',
 )`xz with a filter such as --x86 cannot be read. Unpack it first.`;
 
-export const isXz = (start: Uint8Array): boolean => MAGIC.equals(start.subarray(0, MAGIC.length));
-
 /**
  * A file may be several streams in a row, and the decoder stops after one. Fed in these pieces, it
  * has taken nothing of the next stream when it does.
@@ -27,7 +24,7 @@ async function* splitAtStreams(
 ): AsyncGenerator<Uint8Array, void> {
   for await (const chunk of chunks) {
     let rest = Buffer.from(chunk.buffer, chunk.byteOffset, chunk.length);
-    for (let at = rest.indexOf(MAGIC, 1); at > 0; at = rest.indexOf(MAGIC, 1)) {
+    for (let at = rest.indexOf(XZ_MAGIC, 1); at > 0; at = rest.indexOf(XZ_MAGIC, 1)) {
       yield rest.subarray(0, at);
       rest = rest.subarray(at);
     }
@@ -41,8 +38,6 @@ async function* oneStream(
 ): AsyncGenerator<Uint8Array> {
   if (isXz(first) && first[CHECK.offset] === CHECK.sha256) throw new InputError(HAS_SHA256);
   if (isXz(first) && (first[FILTERS.offset] & FILTERS.bits) !== 0) throw new InputError(HAS_FILTER);
-  // It brings Node's web streams with it, which a job with no xz need not wait for.
-  const { XzReadableStream } = await import('xz-decompress');
   const taken = { isAll: false };
   const input = new ReadableStream<Uint8Array>(
     {

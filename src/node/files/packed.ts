@@ -2,7 +2,7 @@
 import { pipeline, Readable } from 'node:stream';
 import { constants, createGunzip } from 'node:zlib';
 import { InputError, say, type Sentence } from '../../core';
-import { isXz, unxz } from '../archives/xz';
+import { isPacking, isXz } from '../archives/signatures';
 
 export type Chunks = AsyncIterable<Uint8Array> | Iterable<Uint8Array>;
 
@@ -46,10 +46,6 @@ export interface Watcher {
   /** The text could be read, but it is not all that the file holds. */
   onCaveat?: (caveat: Sentence) => void;
 }
-
-const isGzip = (start: Uint8Array): boolean => start[0] === 0x1f && start[1] === 0x8b;
-
-export const isPacking = (start: Uint8Array): boolean => isGzip(start) || isXz(start);
 
 function otherFormatOf(start: Uint8Array): Sentence | undefined {
   const hex = Buffer.from(start.subarray(0, SIGNATURE_LENGTH)).toString('hex');
@@ -106,7 +102,9 @@ export async function* unpacked(
       yield Buffer.from(first);
       for await (const chunk of rest) yield Buffer.from(chunk);
     })();
-    yield* isXz(first) ? unxz(copies) : gunzipped(copies, unpacking);
+    yield* isXz(first)
+      ? (await import('../archives/xz')).unxz(copies)
+      : gunzipped(copies, unpacking);
   } finally {
     await rest.return();
   }

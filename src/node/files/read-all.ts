@@ -4,7 +4,7 @@ import path from 'node:path';
 import { Worker } from 'node:worker_threads';
 import type { ReadJob } from '../../core';
 import { sizeOf, startOf } from './bytes';
-import { isPacking } from './packed';
+import { isPacking } from '../archives/signatures';
 import { readFile, type ContentOrRefusal } from './read-file';
 import type { ReaderAnswer, ReaderMessage, ReaderRequest } from './reader-thread';
 

@@ -231,7 +231,7 @@ test('a file of packets serves the dump beside it, and is no log', async () => {
   expect([snapshots[0].context.packets.all.length, logs]).toEqual([PLAIN.length, []]);
 });
 
-test('packets past the limit are left out, with a problem', () => {
+test('packets past the limit are left out, with a problem', { tags: 'large' }, () => {
   const { packets, problems } = readMixed(syn('10:00:00.000000').repeat(200_002));
   expect(packets.all).toHaveLength(200_000);
   expect(problems).toEqual([expect.stringMatching(/^200001: .*limit is 200,000 packets/)]);

@@ -3,14 +3,15 @@ import { isDumpText, mayHoldRules } from '../../../src/core';
 import { line } from '../../support/core.mjs';
 import { fixture, sample } from '../../support/files.mjs';
 import { GATEWAY } from '../../support/gateway.mjs';
-import { countLine } from '../../support/stand-ins.mjs';
 
 const NOTES = `Incident notes\nThe API hung at noon.\nThis entry looks odd:\n${line()}Ask the network team.\n`;
+
+const COUNT = 'conntrack v1.4.7 (conntrack-tools): 90 flow entries have been shown.';
 
 test.each([
   ['a table', sample('before.txt')],
   ['one entry', line()],
-  ['a terminal', `[root@n1 ~]# conntrack -L | grep 6443\n${line()}${countLine(90)}\n[root@n1 ~]# `],
+  ['a terminal', `[root@n1 ~]# conntrack -L | grep 6443\n${line()}${COUNT}\n[root@n1 ~]# `],
   ['an entry with the rules', `${GATEWAY['iptables-save.txt']}\n${line()}`],
   ['a capture of an empty table', '# conntrack-lens capture format=2 time=2026-12-25T10:00:00Z\n'],
   ...['list-xml-ktimestamp.xml', 'ovs-m-s.txt', 'list-save.txt', 'proc-nf_conntrack.txt'].map(

@@ -195,7 +195,7 @@ describe('bounds', () => {
     expect(verdictsOf(rules, sentTo(20), sentTo(21))).toEqual(['agrees', 'differs']);
   });
 
-  test('ways that never meet again are given up', () => {
+  test('ways that never meet again are given up', { tags: 'large' }, () => {
     const marking = Array.from(
       { length: 31 },
       (_, at) =>

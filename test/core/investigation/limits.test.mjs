@@ -13,7 +13,7 @@ const numbered = (count, make) =>
   Object.fromEntries(Array.from({ length: count }, (_, n) => make(n)));
 const loadFolder = (files) => investigate('diagnose', [scratch(files, onTestFinished)], {});
 
-describe('a folder that was picked by mistake', () => {
+describe('a folder that was picked by mistake', { tags: 'large' }, () => {
   const PAGES = numbered(700, (n) => [`a/page${n}.txt`, SENTENCE]);
 
   test('is refused, with the number of files that were not looked at', async () => {
@@ -38,7 +38,7 @@ describe('a folder that was picked by mistake', () => {
   });
 });
 
-describe.each(['diagnose', 'analyze'])('for %s, a file', (purpose) => {
+describe.each(['diagnose', 'analyze'])('for %s, a file', { tags: 'large' }, (purpose) => {
   const load = (file) => investigate(purpose, [file], {});
   const saved = (text) => path.join(scratch({ file: text }, onTestFinished), 'file');
 
@@ -54,7 +54,7 @@ describe.each(['diagnose', 'analyze'])('for %s, a file', (purpose) => {
   });
 });
 
-test('a pipe that starts like no input is not held without end', async () => {
+test('a pipe that starts like no input is not held without end', { tags: 'large' }, async () => {
   const pipe = path.join(scratch({}, onTestFinished), 'pipe');
   execFileSync('mkfifo', [pipe]);
   const written = fs.promises.writeFile(pipe, prose(66)).catch((error) => error.code);
@@ -62,7 +62,7 @@ test('a pipe that starts like no input is not held without end', async () => {
   expect(await written).toBe('EPIPE');
 });
 
-describe.each(['diagnose', 'compare'])('for %s, one text', (purpose) => {
+describe.each(['diagnose', 'compare'])('for %s, one text', { tags: 'large' }, (purpose) => {
   const load = (count) =>
     investigate(purpose, [{ name: 'watch', text: `Then:\n${line()}`.repeat(count) }], {});
 

@@ -46,13 +46,13 @@ test.each([
   expect(() => backendsIn(text)).toThrow(reason);
 });
 
-test('past the limit of addresses, a list is refused', () => {
+test('past the limit of addresses, a list is refused', { tags: 'large' }, () => {
   const address = (_, index) => `10.${index >> 16}.${(index >> 8) & 255}.${index & 255}\n`;
   const list = Array.from({ length: 1_000_001 }, address).join('');
   expect(() => backendsIn(list)).toThrow('limit of 1,000,000 addresses');
 });
 
-test('past the limit of objects, a list is refused', () => {
+test('past the limit of objects, a list is refused', { tags: 'large' }, () => {
   const list = `apiVersion: v1\nitems:\n${'- kind: ConfigMap\n'.repeat(200_001)}kind: List\n`;
   expect(() => backendsIn(list)).toThrow('limit of 200,000 objects');
 });

@@ -293,14 +293,18 @@ test('KYAML gives what JSON does, whatever its strings hold', () => {
   );
 });
 
-test('JSON on one line may be longer than a line of a dump, and what follows it may not', () => {
-  const long = 'x'.repeat(3 * 2 ** 20);
-  const items = [podAt('shop/db-1', '10.2.0.1', { annotations: { long } })];
-  const text = `${JSON.stringify({ apiVersion: 'v1', items, kind: 'List' })}\n`;
-  expect(namesOf(text).nameOf('10.2.0.1')).toBe('shop/db-1');
-  expect(() => namesOf(`${text}${long}\n`)).toThrow('line 2 is longer than the limit of 1 MiB');
-  expect(() => namesOf(`{"items":["${long.repeat(22)}`)).toThrow('the limit of 64 MiB');
-});
+test(
+  'JSON on one line may be longer than a line of a dump, and what follows it may not',
+  { tags: 'large' },
+  () => {
+    const long = 'x'.repeat(3 * 2 ** 20);
+    const items = [podAt('shop/db-1', '10.2.0.1', { annotations: { long } })];
+    const text = `${JSON.stringify({ apiVersion: 'v1', items, kind: 'List' })}\n`;
+    expect(namesOf(text).nameOf('10.2.0.1')).toBe('shop/db-1');
+    expect(() => namesOf(`${text}${long}\n`)).toThrow('line 2 is longer than the limit of 1 MiB');
+    expect(() => namesOf(`{"items":["${long.repeat(22)}`)).toThrow('the limit of 64 MiB');
+  },
+);
 
 test('docker inspect gives containers, and the members of networks', () => {
   const NetworkSettings = {

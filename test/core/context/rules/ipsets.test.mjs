@@ -193,7 +193,7 @@ test('anonymising keeps the verdict, and hides names and elements', async () => 
   expect(JSON.stringify(result)).not.toMatch(/payroll|203\.0\.113/);
 });
 
-test('past the limit, a listing is refused', () => {
+test('past the limit, a listing is refused', { tags: 'large' }, () => {
   expect(() => under(`create s hash:ip\n${'add s 1\n'.repeat(1_000_001)}`)).toThrow(
     'more than 1,000,000 elements',
   );

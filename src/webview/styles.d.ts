@@ -1,0 +1,2 @@
+// esbuild gathers the style sheets that main.tsx imports.
+declare module '*.css';
