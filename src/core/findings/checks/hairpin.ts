@@ -3,6 +3,7 @@ import { counted, plural } from '../../base/words';
 import { overdueWait, progressOf } from '../../connections/connection';
 import { placeWords } from '../../connections/end-words';
 import { backendAt, dialledAt, placeLabel } from '../../connections/ends';
+import { isInOvnZone } from '../../connections/ovn-zones';
 import type { Evidence } from '../../connections/sighting';
 import type { SnapshotSubject } from '../../connections/subject';
 import { trafficOf } from '../../connections/traffic';
@@ -196,9 +197,11 @@ function checkOwnBackends(subject: SnapshotSubject): Observation[] {
 }
 
 function checkSubnets(subject: SnapshotSubject): Observation[] {
-  const { table } = subject;
+  const { snapshot, table } = subject;
   const { size, zone, protocol, reply } = table;
-  const subnets = sharedSubnets(subject, (row) => isUnreplied(table, row));
+  // OVN undoes its NAT at the client's own port, which no reply can go round.
+  const mayBeBypassed = (row: number): boolean => !isInOvnZone(snapshot, row);
+  const subnets = sharedSubnets(subject, (row) => isUnreplied(table, row) && mayBeBypassed(row));
   if (subnets.size === 0) return [];
   // On a bridge that passes its frames to netfilter, the replies do come through the node.
   const answered = sharedSubnets(subject, (row) => !isUnreplied(table, row));
@@ -206,7 +209,7 @@ function checkSubnets(subject: SnapshotSubject): Observation[] {
   const servers = groupRows(
     size,
     [zone, protocol, reply.src, reply.sport],
-    (row) => subnets.has(reply.src[row]) && !isOwnBackend(subject, row),
+    (row) => subnets.has(reply.src[row]) && !isOwnBackend(subject, row) && mayBeBypassed(row),
   );
   return [...rowsByGroup(servers).values()].flatMap((rows) => {
     const subnet = subnets.get(reply.src[rows[0]]);
