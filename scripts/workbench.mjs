@@ -148,6 +148,9 @@ export class Workbench {
       await page.goto(`${server.url}/?${new URLSearchParams({ folder })}`, { waitUntil: 'commit' });
       const files = page.locator('.explorer-folders-view .monaco-list-row');
       await files.first().waitFor({ timeout: 120_000 });
+      // A menu that opens before the extension is registered never shows its commands.
+      await workbench.findCommand('Conntrack: Open Manual');
+      await page.keyboard.press('Escape');
     } catch (error) {
       await workbench.stop();
       throw error;
@@ -197,6 +200,12 @@ export class Workbench {
 
   /** @param {string} title as the palette shows it, with its category */
   async run(title) {
+    // Only the search is repeated: a click that timed out may still have run the command.
+    await (await this.findCommand(title)).click();
+  }
+
+  /** Gives its row in the palette. @param {string} title */
+  async findCommand(title) {
     const input = this.page.locator('.quick-input-box input');
     const rows = this.page.locator('.quick-input-list .label-name');
     const row = rows.getByText(title, { exact: true }).first();
@@ -208,8 +217,7 @@ export class Workbench {
       await input.fill(`>${title}`, { timeout: 2000 });
       await row.click({ trial: true, timeout: 3000 });
     });
-    // Only the search is repeated: a click that timed out may still have run the command.
-    await row.click();
+    return row;
   }
 
   /** Closes all editors, which must be saved, and all notifications. */

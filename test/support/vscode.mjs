@@ -6,6 +6,15 @@ import { ROOT, scratch } from './files.mjs';
 
 const RESULTS = path.join(ROOT, 'test-results');
 
+/** This worker's server. Vitest's own numbers for its workers can repeat, so each claims one. */
+let ownServer;
+
+function takeServer() {
+  // Only the call that makes the folder gives its path.
+  const claim = ({ profile }) => fs.mkdirSync(path.join(profile, 'taken'), { recursive: true });
+  return (ownServer ??= inject('servers').find(claim));
+}
+
 /** A new window of VS Code for a test file, on a folder of these files. Each test starts with no editors open. */
 export function useVsCode(files, options = () => ({})) {
   const folder = scratch(files, afterAll);
@@ -13,7 +22,7 @@ export function useVsCode(files, options = () => ({})) {
   beforeAll(async () => {
     const own = await options(folder);
     const needsOwnServer = own.trusted === false || own.otherExtensions;
-    const shared = needsOwnServer ? undefined : inject('servers')[process.env.VITEST_POOL_ID - 1];
+    const shared = needsOwnServer ? undefined : takeServer();
     vscode.workbench = await Workbench.start(folder, { ...own, shared });
   });
   afterEach(async ({ task }) => {

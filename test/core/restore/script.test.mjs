@@ -33,7 +33,7 @@ describe.skipIf(!HAS_REAL_TABLE).concurrent('the script', () => {
     ['a handshake', `${ELSEWHERE} --state SYN_SENT -t 120`, 'may work'],
     ['an idle connection', `${ELSEWHERE} ${OPEN} -t 400000`, 'may work'],
     ['a connection with data in flight', `${ELSEWHERE} ${OPEN} -t 290`, 'may work'],
-    ['a pickup that its sender has reset', `${ELSEWHERE} --state CLOSE -t 10`, 'closed or reset'],
+    ['a pickup that its sender has reset', `${ELSEWHERE} --state CLOSE -t 99`, 'closed or reset'],
     [
       'its own closed entry',
       `${REQUEST} --dst-nat 10.0.0.5:6443 --state TIME_WAIT -u SEEN_REPLY -t 99`,
