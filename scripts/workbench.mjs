@@ -142,6 +142,8 @@ export class Workbench {
       deviceScaleFactor: scale,
       permissions: ['clipboard-read', 'clipboard-write'],
     });
+    // A window sometimes takes 20 s longer to come back from a reload.
+    context.setDefaultTimeout(90_000);
     const workbench = new Workbench(browser, await context.newPage(), profile, server.stop);
     const { page } = workbench;
     try {

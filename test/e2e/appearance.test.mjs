@@ -1,7 +1,9 @@
+import { execFileSync } from 'node:child_process';
 import axe from 'axe-core';
 import { expect, test } from 'vitest';
+import { VSIX } from '../../scripts/run.mjs';
 import { fixture, sample } from '../support/files.mjs';
-import { fromExplorer, panelParts, saveScreenshot, useVsCode } from '../support/vscode.mjs';
+import { fromExplorer, panelParts, saveScreenshot, textOf, useVsCode } from '../support/vscode.mjs';
 
 const FULL = { width: 1400, height: 850 };
 /** Leaves the panel half of its full width. */
@@ -111,4 +113,27 @@ test('the walkthrough starts with the flush, and goes on to a diagnosis', async 
   await saveScreenshot(workbench, 'walkthrough');
   await page.getByRole('button', { name: 'Open Sample Diagnosis' }).click();
   await headline().toContain('shop/db');
+});
+
+test("the extension's own page has no link or picture that needs a repository", () => {
+  const page = execFileSync(
+    'unzip',
+    ['-p', VSIX, 'extension/readme.md', 'extension/changelog.md'],
+    { encoding: 'utf8' },
+  );
+  expect(page).toContain('# Changelog');
+  expect(page).toContain('# Conntrack Lens');
+  expect(page).not.toContain('](');
+});
+
+test('the manual opens with its pictures, and its links lead to its pages', async () => {
+  const { workbench } = vscode;
+  await workbench.run('Conntrack: Open Manual');
+  const { panel } = workbench;
+  await textOf(panel.locator('h1')).toBe('Conntrack Lens');
+  const picture = panel.locator('img').first();
+  await expect.poll(() => picture.evaluate((image) => image.naturalWidth)).toBeGreaterThan(0);
+  await saveScreenshot(workbench, 'manual');
+  await panel.getByRole('link', { name: 'Worked incidents' }).first().click();
+  await textOf(panel.locator('h1')).toBe('Worked incidents');
 });

@@ -1,5 +1,8 @@
+import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
+import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
+import { lines } from '../support/core.mjs';
 import { fixture, sample, sosreport } from '../support/files.mjs';
 import {
   fromExplorer,
@@ -7,6 +10,7 @@ import {
   panelParts,
   paste,
   reload,
+  saveScreenshot,
   textOf,
   useVsCode,
 } from '../support/vscode.mjs';
@@ -20,7 +24,9 @@ const inBlue = (dump) => ({
   'sos_commands/conntrack/namespaces/blue/ip_netns_exec_blue_conntrack_-L_-o_extended': dump,
 });
 
-const vscode = useVsCode({
+const packed = lines(40, (index) => ({ client: `10.0.8.4:${20000 + index}` }));
+
+const FILES = {
   'before.txt': before,
   'after.txt': after,
   'later.txt': after,
@@ -40,6 +46,12 @@ const vscode = useVsCode({
     time: '2026-12-25T10:46:29Z',
     files: { ...inBlue(before), 'var/log/openvswitch/ovs-vswitchd.log': log },
   }),
+  ...sosreport('sos', { dump: packed, time: '2026-03-04T10:00:00Z' }),
+  'table.txt.gz': gzipSync(packed),
+};
+const vscode = useVsCode(FILES, (folder) => {
+  execFileSync('sh', ['-ec', 'tar -cJf sos.tar.xz sos; rm -r sos'], { cwd: folder });
+  return {};
 });
 const { button, field, filter, headline, matches, text } = panelParts(vscode);
 const compare = (...names) => fromExplorer(vscode.workbench, names, 'Compare Snapshots');
@@ -202,4 +214,22 @@ test('a selection says that it is one, and the status bar means the whole file',
   await matches().toBe('3 entries');
   await button('Read the whole file').click();
   await matches().toBe('1,699 entries');
+});
+
+test.each([
+  ['sos.tar.xz', 'conntrack_-L_-o_extended'],
+  ['table.txt.gz', 'table.txt'],
+])('a link into %s opens the text, read-only, at its line', async (file, shown) => {
+  const { workbench } = vscode;
+  const { page, panel } = workbench;
+  await fromExplorer(workbench, [file], 'Analyze Dump');
+  await textOf(panel.locator('.matches')).toBe('40 entries');
+  await panel.getByRole('combobox', { name: 'Filter' }).fill('sport == 20030');
+  await textOf(panel.locator('.matches')).toMatch(/^1 /);
+  await panel.locator('#row-0').dblclick();
+  await expect.poll(() => workbench.cursor()).toBe(`${shown}:31`);
+  await textOf(page.locator('.editor-group-container.active .view-lines')).toContain('sport=20030');
+  await page.keyboard.type('x');
+  await textOf(page.locator('.monaco-editor-overlaymessage')).toContain('This file is packed');
+  await saveScreenshot(workbench, `link into ${file}`);
 });

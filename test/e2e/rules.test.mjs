@@ -1,11 +1,20 @@
 import { expect, test } from 'vitest';
 import { DNS_RULE, GATEWAY, WEB_RULE } from '../support/gateway.mjs';
+import { recorded } from '../support/ovn.mjs';
 import { fromExplorer, paste, saveScreenshot, textOf, useVsCode } from '../support/vscode.mjs';
+
+const { 'dump.txt': dump, ...databases } = recorded('stale-backend', /^(?:dump|ovn-appctl|ovnnb)/);
+const entries = ['172.30.141.239,sport=40309', '172.30.0.10,sport=33296', 'zone=64000'].map(
+  (text) => `${dump.split('\n').find((line) => line.includes(text))}\n`,
+);
+const BALANCER_LINE = 36;
 
 const vscode = useVsCode({
   ...GATEWAY,
   'incident/gw/ct.txt': GATEWAY['after.txt'],
   'incident/names/hosts': GATEWAY.hosts,
+  'ovn/conntrack.txt': entries.join(''),
+  ...Object.fromEntries(Object.entries(databases).map(([name, text]) => [`ovn/${name}`, text])),
 });
 
 test('a lens on a NAT rule lists its entries, with no dump open', async () => {
@@ -63,4 +72,22 @@ test('a dump takes the context of a panel that shows it, from other folders too'
   await workbench.panel.getByRole('row').filter({ hasText: 'laptop' }).first().dblclick();
   await textOf(workbench.editor('ct.txt').locator('.view-lines')).toMatch(/src=10.0.1.2\s*laptop/);
   await workbench.hover(1, 'tcp', /laptop.*dialled shop/);
+});
+
+test("a hover in a zone of OVN's names the pods, and leads to the load balancer's line", async () => {
+  const { workbench } = vscode;
+  await workbench.inExplorer('ovn').click();
+  await workbench.open('conntrack.txt');
+  await workbench.hover(2, 'udp', /backend was removed at 19:20:55/);
+  await saveScreenshot(workbench, 'hover on a removed backend');
+  const hover = await workbench.hover(
+    1,
+    'tcp',
+    /port of shop\/web-.*dialled shop\/api.*load balancer Service_shop\/api_TCP_cluster/s,
+  );
+  await saveScreenshot(workbench, 'hover with a load balancer');
+  await hover.getByRole('link', { name: `ovnnb_db.db:${BALANCER_LINE}` }).click();
+  await expect.poll(() => workbench.cursor()).toBe(`ovnnb_db.db:${BALANCER_LINE}`);
+  await textOf(workbench.editor('ovnnb_db.db').locator('.view-lines')).toContain('Load_Balancer');
+  await saveScreenshot(workbench, "the load balancer's line");
 });
