@@ -35,7 +35,7 @@ fs.rmSync(results, { force: true });
 const tests = passes([
   'node_modules/vitest/vitest.mjs',
   'run',
-  ...(e2eOnly ? ['--project=package', '--project=e2e'] : []),
+  ...(e2eOnly ? ['--project=install', '--project=e2e'] : []),
   '--reporter=default',
   '--reporter=json',
   `--outputFile=${results}`,

@@ -86,9 +86,11 @@ class Host {
   /** The usual files, as `{ 'FOLDER/conntrack.txt': text }`. `commands` adds or replaces some. */
   collect(folder = this.name, commands = {}) {
     const wanted = Object.entries({ ...COLLECTED, ...commands }).filter(([, command]) => command);
-    return Object.fromEntries(
-      wanted.map(([file, command]) => [`${folder}/${file}`, this.run(command)]),
+    // Entering the namespace costs more than most of these commands do.
+    const outputs = this.run(...wanted.map(([, command]) => `(${command})\nprintf '\\0'`)).split(
+      '\0',
     );
+    return Object.fromEntries(wanted.map(([file], at) => [`${folder}/${file}`, outputs[at]]));
   }
 
   /** `collect`, with the first listing of the table that matches a pattern. */

@@ -1,6 +1,7 @@
 import { execFileSync } from 'node:child_process';
 import fs from 'node:fs';
 import path from 'node:path';
+import { onPath } from '../../scripts/run.mjs';
 import { sample, scratch } from './files.mjs';
 
 export const countLine = (count, version = '1.4.7') =>
@@ -46,11 +47,6 @@ const SHELL_TOOLS = [
 export const BUSYBOX = Object.fromEntries(SHELL_TOOLS.map((name) => [name, 'busybox']));
 export const DASH = { sh: 'dash', awk: 'mawk' };
 
-const pathsOf = (tools) =>
-  String(execFileSync('sh', ['-c', 'for t; do which $t || exit; done', 'sh', ...tools]))
-    .trim()
-    .split('\n');
-
 /**
  * A made-up node: a folder with a table, and with scripts for programs. They find nothing on their
  * PATH but each other and the shell's usual tools, so they cannot touch this machine's table.
@@ -63,8 +59,7 @@ export function standInNode(programs, cleanUp, links = {}) {
   const all = { ...WRAPPERS, ...(programs.conntrack ? {} : { cat: CAT }), ...programs };
   // A stand-in takes a tool's place. Written over a link, it would replace the real tool.
   const names = SHELL_TOOLS.filter((name) => !(name in all));
-  const tools = pathsOf(names.map((name) => links[name] ?? name));
-  for (const [at, name] of names.entries()) fs.symlinkSync(tools[at], path.join(bin, name));
+  for (const name of names) fs.symlinkSync(onPath([links[name] ?? name]), path.join(bin, name));
   for (const [name, script] of Object.entries(all)) {
     const text = `#!/bin/sh\nexport NODE='${home}' PATH='${bin}'\n${script}\n`;
     fs.writeFileSync(path.join(bin, name), text, { mode: 0o755, flag: 'wx' });
