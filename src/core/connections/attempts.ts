@@ -6,7 +6,7 @@ import type { PacketTuple } from '../explain/facts/flow';
 import type { Snapshot } from '../investigation/investigation';
 import { rowsWhere } from '../table/groups';
 import { endOf } from '../table/ports';
-import { ICMPV6, STATES, TCP, UDP } from '../table/protocols';
+import { ICMPV6, STATES, SYN_SENT, TCP, UDP, UNACKNOWLEDGED_TIMEOUT } from '../table/protocols';
 import { extra, Flag, hasEvents, isUnreplied, sameTuple } from '../table/table';
 import type { Side, Table } from '../table/table';
 import { endpoint } from '../table/values';
@@ -161,26 +161,37 @@ export function endAt(table: Table, side: Side, end: 'src' | 'dst', row: number)
 
 export const portsKey = (sport = 0, dport = 0): number => sport * 2 ** 16 + dport;
 
-/** The kernel removes an entry at once when its first reply is a reset. Older ones do not say CLOSE. */
+/**
+ * The kernel removes an entry at once when its first reply is a reset. That ends a pickup too, which
+ * is no refusal. `opening` is the NEW event of the same entry, if the stream holds it.
+ */
+function endsInRefusal(table: Table, row: number, opening: number | undefined): boolean {
+  const { state, timeout, flags } = table;
+  const isReset = state[row] === CLOSE;
+  if (opening === undefined) return isReset && timeout[row] < UNACKNOWLEDGED_TIMEOUT - SLACK;
+  if (state[opening] !== SYN_SENT) return false;
+  // Each SYN renews the timeout, so the answer to one finds it whole.
+  if (isReset) return timeout[row] < 0 || timeout[opening] - timeout[row] < SLACK;
+  // Older kernels print no state.
+  const livedMs = (extra(table, 'time', row) ?? NaN) - (extra(table, 'time', opening) ?? NaN);
+  return livedMs < SLACK * 1000 && !(flags[row] & Flag.USERSPACE);
+}
+
 function resetRows(table: Table): number[] {
-  const { original, protocol, state } = table;
+  const { original, protocol, state, flags } = table;
   const opened = new Map<number, number>();
   const isStream = hasEvents(table);
   if (!isStream && !state.includes(CLOSE)) return [];
   return rowsWhere(table.size, (row) => {
     if (protocol[row] !== TCP || !isUnreplied(table, row)) return false;
     if (!isStream) return state[row] === CLOSE;
-    const flags = table.flags[row];
     const ports = portsKey(original.sport[row], original.dport[row]);
-    if (flags & Flag.NEW) opened.set(ports, row);
-    if (!(flags & Flag.DESTROY)) return false;
-    const first = opened.get(ports);
+    if (flags[row] & Flag.NEW) opened.set(ports, row);
+    if (!(flags[row] & Flag.DESTROY)) return false;
+    const latest = opened.get(ports);
     opened.delete(ports);
-    if (state[row] === CLOSE) return true;
-    if (first === undefined || flags & Flag.USERSPACE) return false;
-    const livedMs = (extra(table, 'time', row) ?? NaN) - (extra(table, 'time', first) ?? NaN);
-    const wasSyn = STATES[state[first]] === 'SYN_SENT';
-    return wasSyn && livedMs < SLACK * 1000 && sameTuple(original, first, original, row);
+    const isOwn = latest !== undefined && sameTuple(original, latest, original, row);
+    return endsInRefusal(table, row, isOwn ? latest : undefined);
   });
 }
 

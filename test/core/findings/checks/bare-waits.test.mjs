@@ -32,7 +32,7 @@ async function told(input) {
 test.each([
   ['a SYN', syn(0) + syn(1) + syn(3), 'info no-reply', /the SYN is sent again/, 'filter'],
   ['a SYN-ACK', syn(0) + synAck(0) + synAck(1), 'info no-reply', /not completed/, 'beyond'],
-  ['a query', query(0) + query(5), 'info no-reply', /DNS query/, 'filter'],
+  ['a query', query(0) + query(5), 'info no-reply', /DNS queries/, 'filter'],
   ['data', OPENED + data(1, 1) + data(2, 1) + data(4, 1), 'info stalled', /same data/, 'mtu'],
   [
     'the SYN of three sockets',

@@ -25,6 +25,7 @@ const events = (state, lived = 0) =>
       `[${1798771000 + n * 200}.100000]\t    [NEW] tcp      6 120 SYN_SENT ${entry(n)}\n` +
       `[${1798771000 + n * 200 + lived}.100200]\t[DESTROY] tcp      6 ${state}${entry(n)}\n`,
   );
+const endsOf = (stream) => stream.replace(/.*\[NEW\].*\n/g, '');
 
 async function told(input) {
   const { findings, diagnosis } = await diagnosed(input);
@@ -46,6 +47,8 @@ describe('with no rules or sockets', () => {
   test.each([
     ['packets on both sides of a NAT', times(3, (n) => syn(n) + reset(n, WEB) + back(n, 'R.'))],
     ['events', events('120 CLOSE ')],
+    ['events in which a later SYN draws them', events('120 CLOSE ', 7)],
+    ['DESTROY events alone', endsOf(events('120 CLOSE '))],
     ['events of a kernel that prints no state', events('')],
   ])('%s show the resets', async (_, input) => {
     expect(await told(input)).toEqual(THROUGH_NAT);
@@ -74,6 +77,9 @@ describe('with no rules or sockets', () => {
       times(3, (n) => syn(n) + error('198.51.100.1 unreachable - need to frag (mtu 1400)')),
     ],
     ['handshakes that expired', events('', 120)],
+    ['handshakes that their client resets after a wait', events('79 CLOSE ', 41)],
+    ['pickups that are reset', events('CLOSE ').replaceAll('120 SYN_SENT', '300 ESTABLISHED')],
+    ['the ends of such pickups', endsOf(events('300 CLOSE '))],
     [
       'IPv6 that is refused, and IPv4 that is then answered',
       times(

@@ -96,7 +96,7 @@ export function describeDirectReturn(code: string, { connections }: Silence): Se
 const REPEATS: Partial<Record<Awaited, string>> = {
   handshake: 'the SYN is sent again, with no answer',
   completion: 'the server answers the SYN again, and the handshake is not completed',
-  query: 'the DNS query is sent again, and no answer is seen',
+  query: 'DNS queries keep going out, and no answer is seen',
   acknowledgement: 'the same data is sent again, and is not acknowledged',
 };
 
