@@ -17,6 +17,8 @@ const SETTINGS = {
   'workbench.tips.enabled': false,
   'workbench.colorTheme': 'Default Dark Modern',
   'workbench.reduceMotion': 'on',
+  // A new webview takes the focus late, which would close a list that a test has just opened.
+  'workbench.quickOpen.closeOnFocusLost': false,
   'workbench.editor.enablePreview': false,
   'workbench.editor.empty.hint': 'hidden',
   'editor.minimap.enabled': false,
@@ -34,7 +36,13 @@ const NO_CAPTURE = { 'conntrack.capture.command': ['false'] };
 const TIDY_UP = {
   key: 'ctrl+alt+shift+f9',
   command: 'runCommands',
-  args: { commands: ['workbench.action.closeAllGroups', 'notifications.clearAll'] },
+  args: {
+    commands: [
+      'workbench.action.closeQuickOpen',
+      'workbench.action.closeAllGroups',
+      'notifications.clearAll',
+    ],
+  },
 };
 const TIDY_UP_PRESS = { code: 'F9', keyCode: 120, ctrlKey: true, altKey: true, shiftKey: true };
 const BROWSER_FLAGS = [
