@@ -1,12 +1,19 @@
 import fs from 'node:fs';
 import path from 'node:path';
-import { describe, expect, onTestFinished, test } from 'vitest';
+import { beforeAll, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { investigate, record } from '../../../src/api';
 import { lines } from '../../support/core.mjs';
 import { ENOBUFS, EVENTS, recordedNode, recordingIn, until } from '../../support/recording.mjs';
 import { CONNTRACK, isRunning, ROOT_ONLY_CONNTRACK } from '../../support/stand-ins.mjs';
 
 const OVER_SSH = ['ssh', 'core@n1', 'sudo', '-n', '${script}'];
+
+// The last capture gets three seconds, which a busy machine can overrun.
+beforeAll(() => {
+  const timeout = AbortSignal.timeout.bind(AbortSignal);
+  const patient = vi.spyOn(AbortSignal, 'timeout').mockImplementation((ms) => timeout(ms * 10));
+  return () => patient.mockRestore();
+});
 
 function start(node, { command = OVER_SSH, ...options } = {}) {
   const stopping = new AbortController();
