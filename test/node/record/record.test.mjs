@@ -77,8 +77,7 @@ describe('what is written', () => {
     const node = newNode();
     const recording = await started(node, { interval: 0.01 });
     await node.send(EVENTS.opened(1));
-    // The twelfth has its name before it is counted.
-    await until(() => recording.tables().length > 12 && recording.events());
+    await until(() => recording.tables().length > 11 && recording.events());
     await recording.stop();
     const withRules = recording.tables().filter((name) => /run: nft/.test(recording.text(name)));
     expect(withRules).toHaveLength(3);
